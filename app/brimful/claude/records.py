@@ -1,0 +1,181 @@
+"""The lines of a transcript, for every client from 1.0 on.
+
+Only the fields that Brimful uses are named. Large values stay `Raw` until someone asks for them.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+Count = Annotated[int, Meta(ge=0, le=10**9)] | None
+NOTHING = Raw(b"")
+ROWS = frozenset({"user", "assistant", "attachment", "system"})
+_USED = ROWS | {"progress", "api-request", "api-request-shape"}
+_LAST_TIME = 4e9  # later than this is a broken clock, and overflows date libraries
+
+
+class CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count = None
+    ephemeral_5m_input_tokens: Count = None
+
+
+class OutputDetails(Struct, gc=False):
+    thinking_tokens: Count = None
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: Count = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count = None
+    cache_creation_input_tokens: Count = None
+    cache_read_input_tokens: Count = None
+    output_tokens: Count = None
+    cache_creation: CacheWrites | None = None
+    output_tokens_details: OutputDetails | None = None
+    server_tool_use: ServerTools | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None  # of an iteration
+    model: str | None = None  # of an iteration
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    name: str | None = None
+    tool_use_id: str | None = None
+    is_error: Any = None
+    text: Raw = NOTHING
+    thinking: Raw = NOTHING
+    input: Raw = NOTHING
+    content: Raw = NOTHING
+    source: Raw = NOTHING
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    usage: Usage | None = None
+    content: str | list[Block] | None = None
+
+
+class Preserved(Struct, rename="camel", gc=False):
+    uuids: list[str] | None = None
+    head_uuid: str | None = None
+    tail_uuid: str | None = None
+
+
+class CompactMetadata(Struct, rename="camel", gc=False):
+    trigger: str | None = None
+    pre_tokens: Count = None
+    post_tokens: Count = None
+    duration_ms: float | None = None
+    preserved_messages: Preserved | None = None
+    preserved_segment: Preserved | None = None
+
+
+class Progress(Struct, rename="camel", gc=False):
+    """Clients up to 2.1.84 copy a subagent's rows into its parent's file."""
+
+    agent_id: str | None = None
+    message: "Record | str | None" = None
+
+
+class Record(Struct, rename="camel", gc=False):
+    type: str | None = None
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    git_branch: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    message: Message | None = None
+    requested_model: str | None = None
+    request_ref: str | None = None
+    source_tool_use_id: str | None = msgspec.field(default=None, name="sourceToolUseID")
+    parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
+    forked_from: Raw = NOTHING
+    data: Progress | None = None
+    attachment: Raw = NOTHING
+    rendered: Raw = NOTHING
+    content: Raw = NOTHING
+    tag: str | None = None
+    context_usage: Raw = NOTHING
+    compact_metadata: CompactMetadata | None = None
+    microcompact_metadata: Raw = NOTHING
+    id: str | None = None
+    shape_hash: str | None = None
+    shape: Raw = NOTHING
+    custom_title: str | None = None
+    ai_title: str | None = None
+    summary: str | None = None
+
+
+class _Kind(Struct):
+    type: Any = None
+
+
+decode = msgspec.json.Decoder(Record).decode
+DECODE_ERRORS = (ValueError, RecursionError)
+_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
+
+
+def repair(data: bytes) -> bytes:
+    """Replace lone surrogates and invalid UTF-8, which msgspec rejects; drop a byte-order mark."""
+    data = re.sub(_SURROGATE, lambda match: match[1] or rb"\ufffd", data)
+    return data.decode("utf-8-sig", "replace").encode()
+
+
+def salvage(line: bytes) -> Sequence[Record] | None:
+    """The records of a line that `decode` rejected, or None where it is unreadable.
+
+    A blank line holds none, and two writers can leave two on one line.
+    """
+    line = repair(line)
+    try:
+        return msgspec.json.Decoder(Record).decode_lines(line)
+    except DECODE_ERRORS:
+        kind = typed(line, _Kind)
+        unused = kind is not None and isinstance(kind.type, str) and kind.type not in _USED
+        return () if unused else None
+
+
+def typed(data: Raw | bytes, kind: Any = Any) -> Any:
+    """Decode a raw value, or give None where it is absent or of another type."""
+    if not data:
+        return None
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except msgspec.ValidationError:
+        return None
+    except DECODE_ERRORS:
+        repaired = repair(bytes(data))
+        return None if repaired == bytes(data) else typed(repaired, kind)
+
+
+def seconds(timestamp: str | None) -> float | None:
+    """A timestamp as seconds since the epoch."""
+    try:
+        moment = datetime.fromisoformat(timestamp or "").timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment if 86_400 < moment < _LAST_TIME else None
+
+
+def version(text: str | None) -> tuple[int, ...]:
+    """A client version that can be compared. An unknown one is empty."""
+    return tuple(int(number) for number in re.findall(r"[0-9]{1,9}", text or "")[:3])

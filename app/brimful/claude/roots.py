@@ -1,0 +1,168 @@
+"""Finds Claude Code's config folders and the transcripts in them, by listing folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from brimful.claude import tail
+from brimful.claude.files import open_shared, read_json
+from brimful.claude.records import version
+from brimful.redact import shown
+
+COMPACTION_CALLS = "model-calls"
+_CALLS_FILE = "calls.jsonl.record"
+_FOLDERS_SINCE = (2, 1, 20)
+_DESKTOP = "local-agent-mode-sessions"
+
+
+class Source(Struct, frozen=True, gc=False):
+    """One transcript file."""
+
+    path: str
+    session_id: str  # empty for the subagent files of 2.0, which name it only inside
+    agent: str  # empty for the main thread
+    stamp: str
+    size: int
+    modified: float
+
+
+class AgentMeta(Struct, rename="camel"):
+    agent_type: str | None = None
+    description: str | None = None
+    tool_use_id: str | None = None
+    parent_agent_id: str | None = None
+    finished: bool | None = None
+
+
+def default_root() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def desktop_roots() -> list[Path]:
+    """The config folder of each session that the desktop app keeps apart."""
+    home = Path.home()
+    apps = [home / "Library/Application Support/Claude", home / ".config/Claude"]
+    if roaming := os.environ.get("APPDATA"):
+        apps.append(Path(roaming, "Claude"))
+    if local := os.environ.get("LOCALAPPDATA"):
+        apps += Path(local, "Packages").glob("Claude_*/LocalCache/Roaming/Claude")
+    return sorted(root for app in apps for root in (app / _DESKTOP).glob("*/*/*/.claude"))
+
+
+def find_roots(given: Iterable[str | Path] = (), added: Iterable[str] = ()) -> list[Path]:
+    """The `given` roots, or else the default, the desktop app's and the user's. Some may not exist."""
+    roots = list(given) or [default_root(), *desktop_roots(), *added]
+    return list(dict.fromkeys(Path(os.path.realpath(Path(r).expanduser())) for r in roots))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []
+
+
+def _source(path: str, session_id: str, agent: str) -> Source:
+    try:
+        status = os.stat(path)  # noqa: PTH116  (Windows' directory listings lag behind appends)
+    except OSError:
+        return Source(path, session_id, agent, "unreadable", 0, 0.0)
+    return Source(path, session_id, agent, tail.stamp(status), status.st_size, status.st_mtime)
+
+
+def _identify(name: str, session_folder: str) -> tuple[str, str] | None:
+    """The session and agent of a file, from its name and the session folder that it is under."""
+    if name.startswith("agent-") and name.endswith(".jsonl"):
+        return session_folder, name[6:-6]
+    if session_folder:
+        return (session_folder, COMPACTION_CALLS) if name == _CALLS_FILE else None
+    return (name[:-6], "") if name.endswith(".jsonl") else None
+
+
+def _walk(folder: str, session_folder: str) -> Iterator[Source]:
+    for entry in _entries(folder):
+        if entry.is_dir(follow_symlinks=False):
+            if entry.name not in ("tool-results", "memory"):
+                yield from _walk(entry.path, session_folder or entry.name)
+        elif who := _identify(entry.name, session_folder):
+            yield _source(entry.path, *who)
+
+
+def list_sources(root: Path) -> list[Source]:
+    projects = _entries(str(root / "projects"))
+    return [source for project in projects for source in _walk(project.path, "")]
+
+
+def source_at(path: Path, root: Path) -> Source | None:
+    """The transcript at a path under `root`, or None where the path names something else."""
+    if not path.is_relative_to(root / "projects"):
+        return None
+    parts = path.relative_to(root / "projects").parts
+    who = len(parts) > 1 and _identify(parts[-1], parts[1] if len(parts) > 2 else "")
+    return _source(str(path), *who) if who else None
+
+
+def _main_source(path: Path) -> Source:
+    return _source(str(path), path.name.removesuffix(".jsonl"), "")
+
+
+def find_main(root: Path, session_id: str) -> Source | None:
+    """A session's main transcript, without listing any project's files."""
+    if not session_id or Path(session_id).name != session_id:
+        return None
+    paths = (Path(entry.path, f"{session_id}.jsonl") for entry in _entries(str(root / "projects")))
+    found = [source for source in map(_main_source, paths) if source.modified]
+    return max(found, key=lambda source: source.modified, default=None)
+
+
+def neighbours(main: Source) -> list[Source]:
+    """The other sessions in a session's folder, most lately written first."""
+    named = ((e.path, _identify(e.name, "")) for e in _entries(str(Path(main.path).parent)))
+    found = [_source(path, *who) for path, who in named if who and not who[1] and path != main.path]
+    return sorted(found, key=lambda source: -source.modified)
+
+
+def session_of(source: Source) -> str:
+    if source.session_id:
+        return source.session_id
+    with suppress(OSError), open_shared(source.path) as stream:
+        for record in tail.records_at(stream, 0):
+            return record.session_id or ""
+    return ""
+
+
+def keeps_agents_flat(client: str | None) -> bool:
+    return (0,) < version(client) < _FOLDERS_SINCE
+
+
+def side_sources(main: Source, flat: bool = False) -> list[Source]:
+    """A session's subagents and compaction calls. Clients of 2.0 kept them `flat`, beside it."""
+    path = Path(main.path)
+    found = list(_walk(str(path.with_suffix("")), main.session_id))
+    for entry in _entries(str(path.parent)) if flat else ():
+        who = _identify(entry.name, "")
+        if who and who[1] and session_of(_source(entry.path, *who)) == main.session_id:
+            found.append(_source(entry.path, main.session_id, who[1]))
+    return sorted(found, key=lambda source: source.path)
+
+
+def agent_meta(source: Source) -> AgentMeta:
+    return read_json(source.path.removesuffix(".jsonl") + ".meta.json", AgentMeta) or AgentMeta()
+
+
+def outside_source(path: Path) -> Source:
+    """A file that the user names. Its own name may be anything, and it may be a subagent's."""
+    id, agent = path.name.removesuffix(".jsonl"), ""
+    with suppress(OSError):
+        if (row := tail.last_row(str(path))) and row.session_id:
+            id = shown(row.session_id) or id
+            agent = row.agent_id or "" if path.name.startswith("agent-") else ""
+    return _source(str(path), id, agent)
+
+
+def restat(source: Source) -> Source:
+    return _source(source.path, source.session_id, source.agent)

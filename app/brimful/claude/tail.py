@@ -1,0 +1,130 @@
+"""Reads a transcript from where the last read ended, as if it may have been replaced since."""
+
+import os
+import zlib
+from collections.abc import Callable, Sequence
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from brimful.claude.files import open_shared
+from brimful.claude.records import DECODE_ERRORS, Record, decode, salvage
+
+LONGEST_LINE = 100_000_000
+_CHUNK = 1 << 22
+_SEAL = 512
+
+
+class StartOver(Exception):
+    """What was read so far no longer explains the file: read it again from the top."""
+
+
+class Cursor(Struct, array_like=True):
+    """How far a file has been read, and how to tell that it is still that file."""
+
+    offset: int = 0
+    seal: int = 0
+    inode: int = 0
+    stamp: str = ""  # empty until the end of the file is reached
+    skipped: int = 0
+
+
+def stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _seal(stream: BinaryIO, offset: int) -> int:
+    size = min(offset, _SEAL)
+    stream.seek(0)
+    head = stream.read(size)
+    stream.seek(offset - size)
+    return zlib.crc32(stream.read(size), zlib.crc32(head))
+
+
+def _long_line(stream: BinaryIO, start: int) -> tuple[bytes | None, int]:
+    """Measure a line before reading it. One that is too long is None, with no size until it ends."""
+    chunk = b""
+    while not chunk.endswith(b"\n") and (chunk := stream.readline(_CHUNK)):
+        pass
+    size = stream.tell() - start
+    if size > LONGEST_LINE:
+        return None, size if chunk else 0
+    stream.seek(start)
+    return stream.read(size), size
+
+
+def read(
+    path: str,
+    cursor: Cursor,
+    add: Callable[[Record, int], object],
+    budget: int | None = None,
+    wanted: Callable[[bytes], bool] | None = None,
+) -> bool:
+    """Pass each new record and its offset to `add`. False means that `budget` bytes ran out.
+
+    Lines that are not `wanted` are passed over without being decoded.
+    """
+    with open_shared(path) as stream:
+        status = os.fstat(stream.fileno())
+        inode = status.st_ino & (2**63 - 1)
+        offset = cursor.offset
+        if offset:
+            edited = status.st_size == offset and cursor.stamp not in ("", stamp(status))
+            if edited or inode != cursor.inode or _seal(stream, offset) != cursor.seal:
+                raise StartOver
+        stop = offset + (budget or 2**62)
+        readline = stream.readline
+        line: bytes | None
+        while offset < stop and (line := readline(_CHUNK)):
+            size = len(line)
+            if size == _CHUNK and line[-1] != 10:
+                line, size = _long_line(stream, offset)
+                if line is None:
+                    cursor.skipped += bool(size)
+                    offset += size
+                    continue
+            if wanted and not wanted(line):
+                offset += size
+                continue
+            try:
+                record = decode(line)
+            except DECODE_ERRORS:
+                records = salvage(line)
+                if not records and line[-1] != 10:
+                    break  # half-written
+                cursor.skipped += records is None
+                for record in records or ():
+                    add(record, offset)
+            else:
+                add(record, offset)
+            offset += size
+        done = offset < stop
+        cursor.offset, cursor.inode, cursor.seal = offset, inode, _seal(stream, offset)
+        cursor.stamp = stamp(status) if done else ""
+        return done
+
+
+def _records(line: bytes) -> Sequence[Record]:
+    try:
+        return (decode(line),)
+    except DECODE_ERRORS:
+        return salvage(line) or ()
+
+
+def records_at(stream: BinaryIO, offset: int) -> Sequence[Record]:
+    """The records of the line that starts at `offset`."""
+    stream.seek(offset)
+    return _records(stream.readline(LONGEST_LINE))
+
+
+def last_row(path: str, size: int = 1 << 13) -> Record | None:
+    """The last conversation row of a file, looked for in its last few megabytes."""
+    with open_shared(path) as stream:
+        start = max(0, os.fstat(stream.fileno()).st_size - size)
+        stream.seek(start)
+        lines = stream.read(size).split(b"\n")[bool(start) :]
+    for line in reversed(lines):
+        for record in _records(line):
+            if record.uuid and record.timestamp:
+                return record
+    return last_row(path, size * 8) if start and size < _CHUNK else None

@@ -1,0 +1,47 @@
+"""A small rotating log that never holds transcript text."""
+
+import logging
+import traceback
+from pathlib import Path
+
+from brimful import paths
+
+_BYTES = 500_000
+
+
+def log_file() -> Path:
+    return paths.state_file("brimful.log")
+
+
+def describe(error: BaseException) -> str:
+    """An error's type and place. Its message is left out, since it may quote a transcript."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = (f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames)
+    return f"{type(error).__name__} at {' > '.join(places)}"
+
+
+def start() -> None:
+    import os
+    from io import TextIOWrapper
+    from logging.handlers import RotatingFileHandler
+
+    class PrivateHandler(RotatingFileHandler):
+        def _open(self) -> TextIOWrapper:
+            paths.make_private(log_file().parent)
+            return open(
+                self.baseFilename,
+                "a",
+                encoding="utf-8",
+                opener=lambda name, flags: os.open(name, flags, 0o600),
+            )
+
+        def emit(self, record: logging.LogRecord) -> None:
+            record.exc_info = record.exc_text = None
+            super().emit(record)
+
+    handler = PrivateHandler(log_file(), maxBytes=_BYTES, backupCount=2, delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.raiseExceptions = False  # a full disk must not turn into noise on standard error
+    logger = logging.getLogger("brimful")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
