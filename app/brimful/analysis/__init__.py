@@ -1,0 +1,1 @@
+"""Pure logic over records: no files, clocks or processes."""

@@ -1,0 +1,102 @@
+"""Shares the API's exact counts out among the items that one step added."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import accumulate
+
+from msgspec import Struct
+
+from brimful.analysis.figure import Basis
+from brimful.analysis.item import Kind
+from brimful.analysis.request import Request
+
+_CALIBRATION_STEPS = 15
+_TINY = 100  # an item this small says nothing about the tokenizer, and cannot explain a jump
+_SLACK = 300
+
+
+class Fresh(Struct, gc=False):
+    """An item that no request has counted yet."""
+
+    index: int
+    kind: Kind
+    estimate: float
+    tokens: int
+    basis: Basis = Basis.ESTIMATED
+
+
+def share(total: int, weights: Sequence[float]) -> list[int]:
+    """Whole numbers in proportion to `weights` that sum exactly to `total`."""
+    if not any(weights):
+        weights = [1] * len(weights)
+    whole, given, shares = sum(weights), 0, []
+    for reached in accumulate(weights):
+        shares.append(round(total * reached / whole) - given)
+        given += shares[-1]
+    return shares
+
+
+def _spread(total: int, items: list[Fresh], exact: bool = True) -> None:
+    if len(items) == 1:
+        items[0].tokens, items[0].basis = total, Basis.OBSERVED if exact else Basis.ESTIMATED
+        return
+    for item, tokens in zip(items, share(total, [item.estimate for item in items]), strict=True):
+        item.tokens, item.basis = tokens, Basis.ESTIMATED
+
+
+class Attribution:
+    """Holds the calibration: a model's id can mislead about its tokenizer."""
+
+    def __init__(self) -> None:
+        self._ratios: deque[float] = deque(maxlen=_CALIBRATION_STEPS)
+        self.factor = 1.0
+
+    def calibrate(self, tokens: int, estimate: float) -> None:
+        self._ratios.append(tokens / estimate)
+        if (count := len(self._ratios)) >= 3:
+            ratios = sorted(self._ratios)
+            self.factor = (ratios[count // 2] + ratios[(count - 1) // 2]) / 2
+
+    def guess(self, items: list[Fresh]) -> int:
+        """Size items by the calibrated estimator alone."""
+        for item in items:
+            factor = 1 if item.kind is Kind.IMAGE else self.factor
+            item.tokens, item.basis = round(item.estimate * factor), Basis.ESTIMATED
+        return sum([item.tokens for item in items])
+
+    def output(self, request: Request, items: list[Fresh]) -> None:
+        """Size the blocks of a response whose output count is final."""
+        thinking = [item for item in items if item.kind is Kind.THINKING]
+        visible = [item for item in items if item.kind is not Kind.THINKING]
+        if not (thinking and visible):
+            _spread(request.reply, items)
+            return
+        # Thinking text is a summary, or empty: its size is the API's count, or what is left over.
+        counted = 0 < request.thinking <= request.reply
+        hidden = request.thinking if counted else max(0, request.reply - self.guess(visible))
+        _spread(hidden, thinking, counted)
+        _spread(request.reply - hidden, visible, counted)
+
+    def step(self, total: int, items: list[Fresh], exact: bool, suspect: bool) -> None:
+        """Size what was added between two requests, given how far the count rose.
+
+        Items keep their estimates where they cannot explain `total`. That is likelier in a
+        `suspect` step, where the client may have changed something without recording it.
+        """
+        expected = self.guess(items)
+        if not items or total < 0 or total < expected / 4 - _SLACK:
+            return
+        thinking = [item for item in items if item.kind is Kind.THINKING]
+        if thinking and total > expected:
+            _spread(total - expected + sum(item.tokens for item in thinking), thinking, exact=False)
+            return
+        texts = [item for item in items if item.kind is not Kind.IMAGE or not item.estimate]
+        pixels = expected - sum([item.tokens for item in texts])
+        if not texts or pixels > total:
+            texts, pixels = items, 0
+        small = expected - pixels < _TINY
+        if total > 2 * expected + _SLACK and (suspect or small):
+            return
+        _spread(total - pixels, texts, exact and len(items) == 1)
+        if exact and len(items) == 1 and items[0].kind is Kind.TOOL_RESULT and not small:
+            self.calibrate(total, items[0].estimate)

@@ -1,0 +1,162 @@
+"""Work habits: an inferred reading of how tools are used. It says nothing of answer quality."""
+
+import zlib
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from brimful.claude import tools
+from brimful.claude.records import Block
+from brimful.formats import basename
+from brimful.settings import HabitThresholds
+
+# The most that each signal can take off 100, in the order of `Habits._signals`.
+SIGNALS = {
+    "Few reads per edit": 25,
+    "Edits to files not read first": 25,
+    "One file edited over and over": 20,
+    "Whole-file rewrites": 15,
+    "One command failing again and again": 30,
+}
+PRESSURE = "Context pressure"
+_PRESSURE_POINTS = 20
+_HEALTHY_READS_PER_EDIT = 1.5
+_CALL_WEIGHT = 0.04  # of one call in the moving read-to-edit ratio
+_EDIT_WEIGHT = 0.12  # of one edit in the moving shares
+_SMOOTHING = 0.2
+_SHORT_SPAN = 8  # tool calls
+_REPEATS = 3
+_REMEMBERED_FILES = 5_000
+
+
+class Score(Struct, frozen=True):
+    score: int
+    colour: Literal["green", "yellow", "red"]
+    alert: bool
+    edits: int
+    signals: dict[str, int]  # the points that each takes off
+    basis: str = "inferred"
+
+
+def _digest(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+class Habits(Struct, array_like=True):
+    """Files and commands are kept as checksums, so that the state holds no text."""
+
+    edits: int = 0
+    reading: float = 0.6
+    editing: float = 0.2
+    blind: float = 0
+    rewriting: float = 0
+    thrashing: float = 0
+    known: set[int] = set()
+    recent: list[tuple[int, int]] = []  # the file that each of the last calls edited, and when
+    waiting: dict[str, tuple[bool, int]] = {}  # Write and shell calls with no result yet
+    failing: int = 0
+    failures: int = 0
+    lost: tuple[float, ...] = (0, 0, 0, 0, 0)
+    series: dict[int, tuple[int, tuple[float, ...]]] = {}  # by the thread's count of requests
+
+    def called(self, tool: str, id: str | None, arguments: dict[str, Any], step: int) -> None:
+        edited = 0
+        if tool in tools.WRITES:
+            file = _digest(basename(tools.file_path(arguments)))
+            if tool == "Write":  # only the result tells a new file from a rewrite
+                self._await(id, False, file)
+            else:
+                self._edit(file, rewrite=False, new=False)
+            edited = file
+        elif tool in tools.SHELLS:
+            command = tools.subject(arguments)
+            self._await(id, True, _digest(command))
+            if words := tools.shell_reads(command):
+                self._read(words)
+        elif tool in tools.READS or tool in tools.SEARCHES:
+            self._read([tools.subject(arguments)])
+        else:
+            return
+        self.recent = [*self.recent[1 - _SHORT_SPAN :], (edited, step)]
+        self._smooth(step)
+
+    def _await(self, id: str | None, shell: bool, digest: int) -> None:
+        if len(self.waiting) > 100:  # an interrupted call never gets its result
+            self.waiting.clear()
+        self.waiting[id or ""] = shell, digest
+
+    def answered(self, result: Block, step: int) -> None:
+        if not (call := self.waiting.pop(result.tool_use_id or "", None)):
+            return
+        shell, digest = call
+        if not shell:
+            new = b"File created" in bytes(memoryview(result.content)[:60])
+            if not result.is_error:
+                self._edit(digest, rewrite=not new, new=new)
+        elif result.is_error:
+            self.failures = self.failures + 1 if digest == self.failing else 1
+            self.failing = digest
+        elif digest == self.failing or self.failures >= _REPEATS:
+            self.failures = 0 if digest == self.failing else self.failures - 1
+        self._smooth(step)
+
+    def compacted(self, step: int) -> None:
+        """The model starts afresh, so the smoothing does too. It still knows of its files."""
+        fresh = Habits()
+        for name in ("reading", "editing", "blind", "rewriting", "thrashing", "failures", "lost"):
+            setattr(self, name, getattr(fresh, name))
+        self.recent = []
+        self.series[step + 1] = self.edits, self.lost
+
+    def _read(self, files: list[str]) -> None:
+        if len(self.known) > _REMEMBERED_FILES:
+            self.known.clear()
+        self.known.update(_digest(basename(file)) for file in files)
+        self.reading += _CALL_WEIGHT * (1 - self.reading)
+        self.editing -= _CALL_WEIGHT * self.editing
+
+    def _edit(self, file: int, rewrite: bool, new: bool) -> None:
+        self.edits += 1
+        if not new:
+            self.editing += _CALL_WEIGHT * (1 - self.editing)
+            self.reading -= _CALL_WEIGHT * self.reading
+        # Several edits in one response are one attempt.
+        attempts = len({step for edited, step in self.recent if edited == file}) + (not rewrite)
+        self.blind += _EDIT_WEIGHT * ((not new and file not in self.known) - self.blind)
+        self.rewriting += _EDIT_WEIGHT * (rewrite - self.rewriting)
+        self.thrashing += _EDIT_WEIGHT * ((attempts >= _REPEATS) - self.thrashing)
+        self.known.add(file)
+
+    def _signals(self) -> tuple[float, ...]:
+        """How strong each signal is now, from 0 to 1."""
+        ratio = self.reading / max(self.editing, 1e-6)
+        failing = min(1, (self.failures - 1) / _REPEATS) if self.failures >= _REPEATS else 0
+        few_reads = max(0, 1 - ratio / _HEALTHY_READS_PER_EDIT)
+        return few_reads, min(1, 1.5 * self.blind), self.thrashing, self.rewriting, failing
+
+    def _smooth(self, step: int) -> None:
+        self.lost = tuple([
+            lost + _SMOOTHING * (points * signal - lost)
+            for lost, points, signal in zip(self.lost, SIGNALS.values(), self._signals(), strict=True)
+        ])  # fmt: skip
+        self.series[step] = self.edits, self.lost
+
+
+def pressure(fill: float | None) -> float:
+    """Points lost to a full window: none up to half full, then a smooth rise."""
+    x = min(1, max(0, 2 * (fill or 0) - 1))
+    return _PRESSURE_POINTS * x * x * (3 - 2 * x)
+
+
+def score(
+    edits: int, lost: tuple[float, ...], fill: float | None, limits: HabitThresholds
+) -> Score:
+    signals = dict(zip(SIGNALS, lost, strict=True)) | {PRESSURE: pressure(fill)}
+    value = max(0, round(100 - sum(signals.values())))
+    return Score(
+        score=value,
+        colour="green" if value >= limits.green else "yellow" if value >= limits.yellow else "red",
+        alert=value < limits.alert and edits >= limits.alert_edits,
+        edits=edits,
+        signals={name: round(points) for name, points in signals.items() if round(points)},
+    )

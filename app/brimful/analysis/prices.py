@@ -1,0 +1,100 @@
+"""What a request costs at API list prices, by its model and date."""
+
+import zlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from operator import mul
+
+import msgspec
+
+from brimful.analysis.models import model_key
+from brimful.analysis.request import Request
+from brimful.paths import resource
+from brimful.settings import PriceOverride
+
+BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
+LIST_PRICES = "API list prices. Subscribers do not pay these."
+SEARCH_USD = 0.01
+_US_ONLY = 1.1
+_TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
+Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
+
+
+class _Period(msgspec.Struct, frozen=True):
+    since: str = ""
+    rates: Rates = (None,) * len(BUCKETS)  # per million
+    long_above: int | None = None
+    long: tuple[float, ...] = ()  # multiples for a prompt above that
+    fast: float | None = None  # the multiple for fast mode
+
+
+class _Table(msgspec.Struct):
+    date: str
+    models: dict[str, list[_Period]]
+
+
+@cache
+def _table() -> _Table:
+    return msgspec.json.decode(resource("prices.json").read_bytes(), type=_Table)
+
+
+class Prices:
+    """The bundled table with the user's overrides merged over it."""
+
+    def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
+        self.overrides = dict(overrides)
+        self._by_key = {model_key(name): override for name, override in overrides.items()}
+        self._rates: dict[tuple[str, int, int, bool, bool], Rates | None] = {}
+
+    @property
+    def date(self) -> str:
+        return _table().date
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """Changes whenever any price may have."""
+        return zlib.crc32(msgspec.json.encode([_table(), self._by_key], order="sorted"))
+
+    def rates(self, request: Request) -> Rates | None:
+        day = int(request.time // 86_400) if request.time else -1
+        size = -(-request.context // _TIER_STEP)
+        key = (request.model, day, size, request.fast, request.us_only)
+        if key not in self._rates:
+            self._rates[key] = self._look_up(*key)
+        return self._rates[key]
+
+    def _look_up(self, model: str, day: int, size: int, fast: bool, us_only: bool) -> Rates | None:
+        date = datetime.fromtimestamp(day * 86_400, UTC).isoformat() if day >= 0 else "9"
+        periods = _table().models.get(model_key(model), [_Period()])
+        period = [each for each in periods if each.since <= date][-1]
+        override = self._by_key.get(model_key(model), PriceOverride())
+        multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
+        if fast:
+            if period.fast is None:
+                return None
+            multiples = [multiple * period.fast for multiple in multiples]
+        elif period.long_above and size * _TIER_STEP > period.long_above:
+            multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
+        own = [getattr(override, bucket) for bucket in BUCKETS]
+        merged = [
+            listed if mine is None else mine for mine, listed in zip(own, period.rates, strict=True)
+        ]
+        return tuple(
+            None if r is None else r * m / 1e6 for r, m in zip(merged, multiples, strict=True)
+        )
+
+    def split(self, request: Request) -> tuple[float, ...] | None:
+        """Dollars for each bucket, then for web searches. None where a needed rate is not known."""
+        if (rates := self.rates(request)) is None:
+            return None
+        counts = request.buckets
+        if None in rates:
+            if any(count and rate is None for count, rate in zip(counts, rates, strict=True)):
+                return None
+            rates = tuple(rate or 0 for rate in rates)
+        return (*map(mul, counts, rates), request.searches * SEARCH_USD)
+
+    def usd(self, request: Request) -> float | None:
+        split = self.split(request)
+        return None if split is None else sum(split)

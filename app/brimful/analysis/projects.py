@@ -1,0 +1,39 @@
+"""Groups the folders that sessions started in into projects."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from brimful.formats import basename
+
+_WORKTREE = r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*"
+_HOME = r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)"
+
+
+def group(folders: Iterable[tuple[str, bool]]) -> dict[str, str]:
+    """The project of each folder, given whether its sessions recorded a git branch.
+
+    A worktree belongs to the repository that holds it, and so does a subfolder of a repository.
+    A home folder under version control holds other repositories, so it takes in nothing.
+    """
+    folders = set(folders)
+    own = {folder: re.sub(_WORKTREE, "", folder) for folder, _ in folders}
+    tracked = {own[folder] for folder, in_git in folders if in_git or own[folder] != folder}
+    repositories = {folder for folder in tracked if not re.fullmatch(_HOME, folder)}
+
+    def top(folder: str) -> str:
+        above = (folder[: match.start()] for match in re.finditer(r"[/\\]", folder))
+        return (
+            next((each for each in above if each in repositories), folder)
+            if folder in tracked
+            else folder
+        )
+
+    return {folder: top(project) for folder, project in own.items()}
+
+
+def labels(projects: Iterable[str]) -> dict[str, str]:
+    """Each project's folder name, or its whole path where two share a name."""
+    names = {project: basename(project) for project in projects}
+    taken = Counter(names.values())
+    return {project: name if taken[name] == 1 else project for project, name in names.items()}

@@ -1,0 +1,411 @@
+"""The fold: one thread's state, advanced record by record."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct, field
+
+from brimful.analysis.estimator import estimate
+from brimful.analysis.figure import Basis, Figure
+from brimful.analysis.habits import Habits
+from brimful.analysis.models import find_model, has_1m_suffix, model_key
+from brimful.analysis.request import COMPACTION, Claim, Request, read_extras, read_request
+from brimful.analysis.runway import SAMPLE
+from brimful.analysis.skills import Skills
+from brimful.claude import content, remarks
+from brimful.claude.records import ROWS, Message, Record, seconds, typed
+from brimful.claude.remarks import Remark
+from brimful.claude.tail import StartOver
+from brimful.redact import preview, shown
+
+START = -1
+_FORGOTTEN = -(10**9)
+_KEPT_REQUESTS = 64
+_TYPICAL_OVERHEAD = 25_000
+_PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 5)
+
+
+class Compaction(Struct, array_like=True):
+    id: str
+    time: float | None
+    auto: bool
+    model: str | None
+    long: bool
+    version: str | None
+    last: int | None  # input and output of the last request before it
+    before: int | None  # the context when it began
+    passed: int
+    idle: float | None  # seconds since that request
+    pre_tokens: int | None
+    post_tokens: int | None
+    copied: bool
+    after: int | None = None  # input of the first request after it
+
+
+class Added(Struct, array_like=True, gc=False):
+    """A row that the API has not counted yet. It is sized only if someone asks before then."""
+
+    record: Record | None
+    tokens: float = 0
+    prompt_parent: str | None = None
+
+
+class Thread(Struct):
+    """A position is the number of a request, START, or -1 - n just after the nth compaction."""
+
+    agent: str = ""
+    detailed: bool = True  # False leaves out what only a meter needs, to index history faster
+    session_id: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+    version: str | None = None
+    title: str | None = None
+    title_rank: int = 0
+    born: str | None = None
+    opened: float | None = None  # when the client began this file, if before its first row
+    updated: str | None = None
+    typed_at: str | None = None
+    model: str | None = None
+    long: bool | None = None  # whether [1m] was asked for, where that was recorded
+    remark: Remark | None = None
+    # The largest context that the client sent on from, and that the API took, with this model.
+    passed: int = 0
+    passed_at: float | None = None
+    accepted: int = 0
+    peak: int = 0
+    first: int | None = None  # the first request's input
+    overhead: int | None = None  # system prompt and tools
+    at: int = START
+    rewinds: int = 0
+    requests: list[Request] = []  # the latest ones
+    trimmed: int = 0  # how many came before those
+    horizon: str = ""  # rows older than this have been forgotten
+    marks: dict[str, int] = {}  # the position of each row
+    compactions: list[Compaction] = []
+    added: list[Added] = []
+    replies: list[Added] = []  # lines of the last response, while its output count is not final
+    sent_ids: list[str] = []
+    call_model: str | None = None
+    cache_hour: bool | None = None
+    habits: Habits = field(default_factory=Habits)
+    skills: Skills = field(default_factory=Skills)
+    unsaved: dict[str, Request] = {}  # billed since the last `take_unsaved`
+
+    @property
+    def count(self) -> int:
+        return self.trimmed + len(self.requests)
+
+    @property
+    def last(self) -> Request | None:
+        """The request that the context builds on. None before the first of a cycle."""
+        return self.requests[self.at - self.trimmed] if self.at >= 0 else None
+
+    def add(self, record: Record, offset: int = 0) -> bool:
+        """Advance by one record. True where it is a new conversation row of this thread."""
+        kind, uuid = record.type, record.uuid
+        if kind not in ROWS or (record.is_sidechain and not self.agent):
+            self._aside(record)
+            return False
+        marks = self.marks
+        if uuid in marks:  # compactions and /branch write old rows again
+            marks[uuid] = self.at
+            return False
+        position = self._position(record.parent_uuid)
+        if record.timestamp:
+            if record.timestamp < self.horizon:  # it may repeat a row that has been forgotten
+                raise StartOver
+            self.updated = record.timestamp
+        if record.version:
+            self.version = record.version
+        if self.cwd is None or self.born is None:
+            self.cwd, self.born = self.cwd or shown(record.cwd), self.born or record.timestamp
+            self.session_id = self.session_id or record.session_id
+
+        if kind == "assistant":
+            if record.message:
+                self._assistant(record, record.message)
+            position = self.at
+        elif kind == "user":
+            position = self._user(record, position)
+        elif record.subtype == "compact_boundary":
+            self._compact(record)
+            position = self.at
+        else:
+            self._note(record)
+        if uuid:
+            marks[uuid] = position
+        return True
+
+    def _position(self, parent: str | None) -> int:
+        return (
+            self.marks.get(parent, _FORGOTTEN if self.trimmed else self.at) if parent else self.at
+        )
+
+    def _aside(self, record: Record) -> None:
+        """A record that is no row of this thread."""
+        if record.uuid:  # old clients chain rows through progress records
+            self.marks[record.uuid] = self._position(record.parent_uuid)
+            agent, row = content.nested(record) or ("", None)
+            if row and row.message and row.message.usage:
+                self._bill(row, row.message, Claim.NESTED, agent)
+        elif record.type == "api-request":
+            self.sent_ids = [*self.sent_ids[-7:], record.id or ""]
+        elif record.type == "queue-operation":
+            if self.born is None and self.opened is None:
+                self.opened = seconds(record.timestamp)
+        elif record.custom_title:
+            self._entitle(record.custom_title, _CUSTOM_TITLE)
+        elif record.ai_title:
+            self._entitle(record.ai_title, _AI_TITLE)
+        elif record.summary and self.born:  # those before the first row describe other sessions
+            self._entitle(record.summary, _SUMMARY_TITLE)
+
+    def _entitle(self, text: str, rank: int) -> None:
+        if rank >= self.title_rank and text != self.title:
+            self.title, self.title_rank = preview(text, 80), rank
+
+    def _is_copy(self, record: Record, time: float | None) -> bool:
+        return bool(record.forked_from) or bool(self.opened and time and time < self.opened)
+
+    def _bill(self, record: Record, message: Message, claim: int, agent: str) -> Request | None:
+        usage, id = message.usage, message.id or record.uuid
+        if not usage or not id or message.model == "<synthetic>":
+            return None
+        request = read_request(id, message.model or "unknown", seconds(record.timestamp), usage)
+        if request:
+            request.final = message.stop_reason is not None
+            request.claim = Claim.COPY if self._is_copy(record, request.time) else claim
+            request.agent = agent
+            if known := self.unsaved.get(id):
+                request.time = known.time
+            if not known or known.output <= request.output:
+                self.unsaved[id] = request
+            if usage.iterations and len(usage.iterations) > 1:
+                self.unsaved |= {e.id: e for e in read_extras(request, usage.iterations)}
+        return request
+
+    def _assistant(self, record: Record, message: Message) -> None:
+        last = self.last
+        if self.detailed and isinstance(message.content, list):
+            for block in message.content:
+                if block.type == "tool_use" and block.name:
+                    arguments = content.tool_input(block)
+                    self.habits.called(block.name, block.id, arguments, self.count)
+                    self.skills.called(block.name, arguments)
+        if last and last.id == message.id:
+            self._continue(last, record, message)
+            return
+        unwitnessed = record.request_ref and record.request_ref not in self.sent_ids
+        claim = Claim.SUBAGENT if self.agent else Claim.UNWITNESSED if unwitnessed else Claim.OWN
+        request = self._bill(record, message, claim, self.agent)
+        if message.model and message.model != "<synthetic>":
+            self._use_model(record.requested_model or message.model, bool(record.requested_model))
+            self.model = message.model
+        if request and request.context:
+            self._advance(request, last)
+            self.replies = [] if request.final else [Added(record)]
+        else:
+            self.added.append(Added(record))
+        if record.git_branch:
+            self.branch = shown(record.git_branch)
+
+    def _continue(self, last: Request, record: Record, message: Message) -> None:
+        """Another line of the last response. Only the latest may have the real output count."""
+        if message.usage and (message.usage.output_tokens or 0) > last.output:
+            request = self._bill(record, message, last.claim, last.agent)
+            if request:
+                request.time, request.previous, request.growth = (
+                    last.time,
+                    last.previous,
+                    last.growth,
+                )
+                last = self.requests[self.at - self.trimmed] = request
+        last.final = last.final or message.stop_reason is not None
+        if last.final:
+            self.replies = []
+        else:
+            self.replies.append(Added(record))
+
+    def _advance(self, request: Request, last: Request | None) -> None:
+        context = request.context
+        if last:
+            request.growth = context - last.context
+            if last.model == request.model and last.total > self.passed:
+                self.passed, self.passed_at = last.total, request.time
+        else:
+            if self.compactions and self.compactions[-1].after is None:
+                self.compactions[-1].after = context
+            if self.detailed and self.overhead is None:
+                self.overhead = max(0, context - round(self._size(self.added)))
+            if self.first is None and not self.compactions:
+                self.first = context
+        if context > self.accepted:
+            self.accepted, self.peak = context, max(self.peak, context)
+        if request.cache_write_1h or request.cache_write_5m:
+            self.cache_hour = request.cache_write_1h >= request.cache_write_5m
+        request.previous, self.at = self.at, self.count
+        self.requests.append(request)
+        self.added = []
+
+    def _use_model(self, model: str, shows_suffix: bool) -> None:
+        long = has_1m_suffix(model) if shows_suffix else self.long
+        if model != self.model or long != self.long:
+            other = self.model is not None and model_key(model) != model_key(self.model)
+            if other or (self.long is not None and long != self.long):
+                self.remark, self.passed, self.accepted = None, 0, 0
+            self.model, self.long = model[:-4] if has_1m_suffix(model) else model, long
+
+    def _user(self, record: Record, position: int) -> int:
+        text = content.first_text(record)
+        added = Added(record)
+        if text is None:
+            if self.habits.waiting and record.message and isinstance(record.message.content, list):
+                for block in record.message.content:
+                    self.habits.answered(block, self.count)
+        elif content.is_typed(record, text):
+            self._rewind(position, record.parent_uuid)
+            added.prompt_parent = record.parent_uuid or ""
+            self.typed_at = record.timestamp
+            if not self.title_rank and text.strip() and not text.startswith("<"):
+                self._entitle(text, _PROMPT_TITLE)
+            if self.detailed:
+                self.skills.typed(text)
+        else:
+            self._hear(record, text)
+        self.added.append(added)
+        return position
+
+    def _rewind(self, position: int, parent: str | None) -> None:
+        """A prompt takes the thread to its parent, which is in the past after a rewind or an edit."""
+        if position != self.at:
+            if position == _FORGOTTEN or 0 <= position < self.trimmed:
+                raise StartOver
+            self.at, self.added, self.replies = position, [], []
+            self.rewinds += 1
+        elif parent:
+            for index, added in enumerate(self.added):
+                if added.prompt_parent == parent:
+                    del self.added[index:]
+                    self.rewinds += 1
+                    break
+
+    def _hear(self, record: Record, text: str) -> None:
+        if remark := remarks.read_remark(record, text):
+            changed = self.remark and self.remark.window != remark.window
+            if changed or remark.source == "/autocompact":
+                self.passed = 0
+            self.remark = remark
+        elif (long := remarks.asks_for_1m(text)) is not None and long != bool(self.long):
+            self.long, self.remark, self.passed, self.accepted = long, None, 0, 0
+
+    def _note(self, record: Record) -> None:
+        """An attachment or a system row."""
+        if head := typed(record.attachment, content.AttachmentHead):
+            if head.identity and head.identity.model_id:
+                self._use_model(head.identity.model_id, True)
+            elif head.type == "model_call":
+                self._model_call(record, head)
+            elif head.type == "skill_listing" and self.detailed:
+                self.skills.offered(content.parts(record))
+        elif record.subtype in ("local_command", "informational"):
+            self._hear(record, typed(record.content, str) or "")
+        self.added.append(Added(record))
+
+    def _model_call(self, record: Record, head: content.AttachmentHead) -> None:
+        if head.sent:
+            self.call_model = head.sent.model
+        if head.came:
+            call = Message(head.came.request_id, self.call_model, "end_turn", head.came.usage)
+            self._bill(record, call, Claim.SUBAGENT, COMPACTION)
+
+    def _compact(self, record: Record) -> None:
+        meta, last, time = record.compact_metadata, self.last, seconds(record.timestamp)
+        auto = bool(meta and meta.trigger == "auto")
+        self.compactions.append(
+            Compaction(
+                id=record.uuid or record.timestamp or str(len(self.compactions)),
+                time=time,
+                auto=auto,
+                model=self.model,
+                long=bool(self.long),
+                version=self.version,
+                last=last.total if last else None,
+                before=self.context().tokens,
+                passed=self.passed,
+                idle=time - last.time if time and last and last.time else None,
+                pre_tokens=meta.pre_tokens if meta else None,
+                post_tokens=meta.post_tokens if meta else None,
+                copied=self._is_copy(record, time),
+            )
+        )
+        self.at, self.added, self.replies = START - len(self.compactions), [], []
+        if auto:
+            self.passed = 0
+        for uuid in (
+            (meta.preserved_messages.uuids or ()) if meta and meta.preserved_messages else ()
+        ):
+            self.marks[uuid] = self.at
+        self.habits.compacted(self.count)
+
+    def _size(self, rows: list[Added]) -> float:
+        model = find_model(self.model)
+        for row in rows:
+            if row.record:
+                row.tokens = sum(estimate(part, model) for part in content.parts(row.record))
+                row.record = None
+        return sum(row.tokens for row in rows)
+
+    def context(self) -> Figure:
+        """What the next request will hold."""
+        added = self._size(self.added)
+        if last := self.last:
+            added += max(0, self._size(self.replies) - last.reply)
+            if not round(added):
+                return Figure(last.total, Basis.OBSERVED, "the last request's input and output")
+            source = f"the last request's {last.total:,} tokens, and {round(added):,} added since"
+            return Figure(last.total + round(added), Basis.ESTIMATED, source)
+        if self.at == START or self.overhead is None:
+            return Figure(None, Basis.INFERRED, "the API has not reported a token count yet")
+        compaction = self.compactions[START - self.at - 1]
+        # The client's count of what it kept covers the rows that it writes up to the next prompt.
+        prompts = (n for n, row in enumerate(self.added) if row.prompt_parent is not None)
+        since = self._size(self.added[next(prompts, len(self.added)) :])
+        kept = round(max(added - since, compaction.post_tokens or 0) + since)
+        overhead = self.overhead
+        if compaction.before and overhead + kept >= compaction.before:
+            overhead = min(overhead, _TYPICAL_OVERHEAD)  # the file began mid-conversation
+        source = "what the compaction kept, plus the system prompt and tools"
+        return Figure(overhead + kept, Basis.ESTIMATED, source)
+
+    def recent(self, count: int, since: int = 0) -> list[Request]:
+        """Up to `count` requests that lead to the current position, latest first."""
+        found: list[Request] = []
+        index = self.at - self.trimmed if self.at >= 0 else len(self.requests) - 1
+        while index >= since and len(found) < count:
+            found.append(request := self.requests[index])
+            index = request.previous - self.trimmed if request.previous >= 0 else index - 1
+        return found
+
+    def take_unsaved(self) -> list[Request]:
+        requests, self.unsaved = list(self.unsaved.values()), {}
+        return requests
+
+    def drop_text(self) -> None:
+        """Size the rows that are still held, so that the state can be stored."""
+        self._size(self.added)
+        self._size(self.replies)
+        self.habits.series.clear()
+
+    def trim(self) -> None:
+        """Forget old rows, so that the state's size does not depend on the session's.
+
+        A later record that needs one of them raises StartOver.
+        """
+        drop = len(self.requests) - _KEPT_REQUESTS
+        if drop >= _KEPT_REQUESTS and len(self.recent(_KEPT_REQUESTS, since=drop)) > SAMPLE:
+            if time := self.requests[drop].time:
+                self.horizon = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")[
+                    :23
+                ]
+            self.trimmed += drop
+            del self.requests[:drop]
+            self.marks = {u: p for u, p in self.marks.items() if p >= self.trimmed or p == self.at}

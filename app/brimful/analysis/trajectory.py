@@ -1,0 +1,64 @@
+"""Turns a thread's evidence into the steps and compactions of a report, a little at a time."""
+
+from brimful.analysis.cost import cache_miss
+from brimful.analysis.evidence import Evidence
+from brimful.analysis.habits import Habits
+from brimful.analysis.item import Kind
+from brimful.analysis.prices import Prices
+from brimful.analysis.report import CompactionView, Step
+from brimful.redact import shown
+
+
+class Trajectory:
+    def __init__(self, evidence: Evidence, prices: Prices) -> None:
+        self._evidence, self._prices = evidence, prices
+        self._steps: list[Step] = []
+        self._compactions: list[CompactionView] = []
+
+    def steps(self) -> tuple[Step, ...]:
+        thread, steps, prices = self._evidence.thread, self._steps, self._prices
+        del steps[-1:]  # the last response may have gained lines
+        read_usd = steps[-1].read_usd if steps else 0.0
+        habit = (steps[-1].edits, steps[-1].lost) if steps else (0, Habits().lost)
+        for number in range(len(steps), len(thread.requests)):
+            request, point = thread.requests[number], self._evidence.points[number]
+            rates = prices.rates(request)
+            read_usd += (rates[1] or 0) if rates else 0
+            habit = thread.habits.series.get(number + 1, habit)
+            steps.append(
+                Step(
+                    number, request.id, request.time, shown(request.model) or "", point.cycle,
+                    request.context, request.reply, request.growth, point.tokens, point.cause,
+                    prices.usd(request), read_usd,
+                    cache_miss(thread.requests, number, point.reshaped, prices), *habit,
+                )
+            )  # fmt: skip
+        return tuple(steps)
+
+    def compactions(self) -> tuple[CompactionView, ...]:
+        evidence, views = self._evidence, self._compactions
+        items = evidence.items
+
+        def largest_first(indexes: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(sorted(indexes, key=lambda index: -items[index].tokens))
+
+        del views[-1:]
+        for number in range(len(views), len(evidence.cuts)):
+            cut, compaction = evidence.cuts[number], evidence.thread.compactions[number]
+            start = max((*cut.kept, *cut.dropped), default=0)
+            later = (items[index] for index in range(start, len(items)))
+            summaries = (i.index for i in later if i.kind is Kind.SUMMARY and i.offset > cut.offset)
+            views.append(
+                CompactionView(
+                    number=number + 1,
+                    time=compaction.time,
+                    trigger="auto" if compaction.auto else "manual",
+                    request=cut.request,
+                    before=compaction.before or compaction.pre_tokens,
+                    after=compaction.after,
+                    kept=largest_first(cut.kept),
+                    dropped=largest_first(cut.dropped),
+                    summary=next(summaries, None),
+                )
+            )
+        return tuple(views)
