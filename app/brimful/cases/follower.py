@@ -1,0 +1,74 @@
+"""Keeps the thread that the window shows up to date, on the worker's thread."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+
+from brimful.analysis import handoff
+from brimful.analysis.report import Report
+from brimful.cases.inspection import Inspection, inspect
+from brimful.cases.monitor import Monitor
+from brimful.errors import BrimfulError
+from brimful.index.indexer import SLICE
+from brimful.logs import describe
+
+log = logging.getLogger(__name__)
+_TASK = ("follow",)
+
+
+def follow(
+    monitor: Monitor,
+    session_id: str | None,
+    agent: str,
+    send: Callable[[Report], object],
+    fail: Callable[[str], object],
+) -> None:
+    """Take the place of whatever was followed before, whose evidence is then freed."""
+    monitor.cancel_task(_TASK)
+    monitor.on_change = None
+    if session_id is None:
+        return
+    workspace = monitor.workspace
+    inspection: Inspection | None = None
+
+    def update() -> Iterator[None]:
+        nonlocal inspection
+        try:
+            place = workspace.locate(session_id)
+            if inspection is None or inspection.gauge.place.source.path != place.source.path:
+                inspection = inspect(workspace, place, agent)
+            while not inspection.advance(SLICE):
+                yield None
+            inspection.gauge.place = place
+            inspection.gauge.look(monitor.live.client(session_id))
+            send(inspection.report())
+        except BrimfulError as error:
+            fail(str(error))
+        except Exception as error:
+            log.error("Reading a session failed: %s", describe(error))
+            inspection = None
+            fail(f"Brimful hit an unexpected {type(error).__name__}. The log has the details.")
+
+    def changed(session_ids: set[str] | None) -> None:
+        if session_ids is None or session_id in session_ids:
+            monitor.start_task(_TASK, update())
+
+    monitor.on_change = changed
+    changed(None)
+
+
+def dismiss(monitor: Monitor, session_id: str, clue_id: str, dismissed: bool = True) -> None:
+    monitor.workspace.ledger.dismiss(session_id, clue_id, dismissed)
+    if monitor.on_change:
+        monitor.on_change({session_id})
+
+
+def compact_command(monitor: Monitor, session_id: str) -> Generator[None, None, str]:
+    live = monitor.live.sessions.get(session_id)
+    inspection = (
+        live.inspection
+        if live
+        else inspect(monitor.workspace, monitor.workspace.locate(session_id))
+    )
+    while not inspection.advance(SLICE):
+        yield None
+    return handoff.compact_command(inspection.report())

@@ -1,0 +1,91 @@
+"""Full text, read from the transcript on demand and redacted on the way out. None is stored."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from brimful.analysis.estimator import image_bytes
+from brimful.analysis.item import Item, Kind
+from brimful.claude import content, tail
+from brimful.claude.content import Part
+from brimful.claude.files import open_shared
+from brimful.errors import BrimfulError
+from brimful.redact import redact
+
+LONGEST = 400_000  # characters of one item that are shown
+_AROUND = 3_000  # characters each side of a match that redaction gets to see
+_LINES_PER_SLICE = 300
+
+
+class FullText(Struct, frozen=True):
+    text: str
+    image: bytes | None = None
+    cut: int = 0  # characters left out
+
+
+def _parts(stream: BinaryIO, offset: int) -> list[Part]:
+    found: list[Part] = []
+    for record in tail.records_at(stream, offset):
+        if record.data and (inner := content.nested(record)):
+            record = inner[1]
+        found += content.parts(record) or content.standing(record)
+    return found
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        return open_shared(path)
+    except OSError as error:
+        raise BrimfulError(f"Cannot read {path}: {error.strerror}") from None
+
+
+def full_text(path: str, item: Item) -> FullText:
+    with _open(path) as stream:
+        parts = _parts(stream, item.offset)
+    part = next((part for part in parts if hash(part.image or part.text) == item.digest), None)
+    if part is None:
+        raise BrimfulError("The transcript has changed since this item was read.")
+    if part.kind is Kind.IMAGE:
+        return FullText("", image_bytes(part.image or ""))
+    text = redact(part.text[: LONGEST + _AROUND])
+    return FullText(text[:LONGEST], cut=max(0, len(part.text) - LONGEST))
+
+
+def snippet(text: str, needle: str) -> str | None:
+    """The line around a case-folded `needle`. What redaction hides is never found."""
+    lowered = text.lower()
+    at = lowered.find(needle)
+    while at >= 0:
+        begin = text.rfind("-----BEGIN", max(0, at - 10 * _AROUND), at)  # a key block is long
+        start = max(0, at - _AROUND) if begin < 0 else min(begin, max(0, at - _AROUND))
+        end = at + len(needle) + _AROUND
+        words = text[start:end]
+        if start and start != begin:
+            words = words[len(words.split(maxsplit=1)[0]) :] if " " in words[:_AROUND] else words
+        safe = redact(words)
+        if (found := safe.lower().find(needle)) >= 0:
+            line = safe[max(0, found - 60) : found + len(needle) + 120]
+            return ("…" if found > 60 or start else "") + " ".join(line.split())
+        at = lowered.find(needle, end - len(needle))
+    return None
+
+
+def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[int]]:
+    """The indexes of the items whose full text or label holds `query`, a slice at a time."""
+    needle, found = query.lower(), []
+    with _open(path) as stream:
+        for count, (offset, same) in enumerate(groupby(items, key=lambda item: item.offset), 1):
+            hits = {hash(p.text) for p in _parts(stream, offset) if snippet(p.text, needle)}
+            for item in same:
+                named = (
+                    needle in f"{item.tool} {item.raw_name}".lower()
+                    and needle in f"{item.tool or ''} {item.name}".lower()
+                )
+                if named or item.digest in hits:
+                    found.append(item.index)
+            if not count % _LINES_PER_SLICE:
+                yield found
+                found = []
+    yield found

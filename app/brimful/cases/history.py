@@ -1,0 +1,277 @@
+"""Every session and what it cost, also after its transcript has gone."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from datetime import date, datetime, timedelta
+from functools import cache, cached_property
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from brimful import formats
+from brimful.analysis import projects
+from brimful.analysis.cost import Cost, Row, Tokens, dearest_first, model_label, total_of
+from brimful.analysis.models import model_key
+from brimful.cases.meter import live_places
+from brimful.cases.workspace import RECENT_WRITE, Workspace
+from brimful.claude import roots
+from brimful.errors import BrimfulError
+from brimful.index import indexer, totals
+from brimful.index.cache import Cache
+from brimful.redact import preview
+
+By = Literal["day", "project", "model", "session"]
+UNKNOWN = "unknown"
+
+
+class Filter(Struct, frozen=True):
+    """Dates are local days, and both count."""
+
+    project: str | None = None  # its name or its folder
+    since: date | None = None
+    until: date | None = None
+
+
+class Session(Struct, frozen=True):
+    """Requests, tokens and dollars are those within the filter's dates."""
+
+    session_id: str
+    title: str | None
+    project: str | None
+    project_name: str
+    cwd: str | None
+    branch: str | None
+    live: bool
+    started: float | None
+    updated: float | None
+    client_version: str | None
+    models: tuple[str, ...]
+    requests: int
+    tokens: int
+    usd: float | None
+    first_context: int | None
+    peak_context: int | None
+    peak_fill: float | None
+    compactions: int
+    auto_compactions: int
+    path: str | None  # None once the transcript has gone
+    skipped_lines: int
+
+    @property
+    def name(self) -> str:
+        return self.title or self.session_id[:8]
+
+
+class Trouble(Struct, frozen=True):
+    path: str
+    skipped_lines: int
+    error: str | None
+
+
+def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, None, None]:
+    """Read whatever has changed under the roots, a slice at a time; yields the share done."""
+    ledger, jobs = workspace.ledger, []
+    for root in workspace.roots:
+        jobs += indexer.plan(ledger, root, roots.list_sources(root))
+    yield from indexer.index(ledger, jobs, workspace.prices, parallel)
+    prune_cache(workspace)
+
+
+def prune_cache(workspace: Workspace) -> None:
+    with closing(Cache()) as evidence:
+        if evidence.path.exists():
+            found = totals.transcripts(workspace.ledger)
+            evidence.keep_only({id for id, (path, *_) in found.items() if os.path.lexists(path)})
+
+
+def troubles(workspace: Workspace) -> list[Trouble]:
+    return [
+        Trouble(preview(path, 400), n, error)
+        for path, n, error in totals.troubles(workspace.ledger)
+    ]
+
+
+def parse_day(text: str) -> date:
+    """2026-12-24 (also with / or . between), today, yesterday, or 7d for a week ago."""
+    word = text.strip().lower()
+    ago = {"today": "0d", "yesterday": "1d"}.get(word, word)
+    try:
+        if ago.endswith("d") and ago[:-1].isdigit():
+            day = date.today() - timedelta(int(ago[:-1]))
+        else:
+            parts = word.replace("/", "-").replace(".", "-").split("-")
+            day = date(*map(int, parts)) if len(parts) == 3 else date.fromisoformat(word)
+        if 2000 <= day.year < 3000:
+            return day
+    except (ValueError, OverflowError):
+        pass
+    raise BrimfulError(
+        f"Not a date: {preview(text, 40)!r}. Write YYYY-MM-DD, today, yesterday or 7d."
+    )
+
+
+def _midnight(day: date | None, later: int = 0) -> float | None:
+    return (
+        datetime.combine(day + timedelta(later), datetime.min.time()).timestamp() if day else None
+    )
+
+
+class History:
+    """What the ledger holds under a filter, read once. Call `refresh` first to bring it up to date."""
+
+    def __init__(self, workspace: Workspace, filter: Filter | None = None) -> None:
+        self.workspace, self.filter = workspace, filter or Filter()
+        ledger, since, until = workspace.ledger, self.filter.since, self.filter.until
+        if since and until and since > until:
+            raise BrimfulError(f"The dates are the wrong way round: {since} is after {until}")
+        totals.sum_up(ledger, workspace.prices)
+        places = totals.roots_of_sessions(ledger)
+        # A root that has been moved or deleted keeps its place in the default history.
+        wanted = {str(root) for root in workspace.roots}
+        if not workspace.given:
+            wanted |= {root for root in {root for root, _ in places} if not os.path.lexists(root)}
+        ids = {session for root, session in places if root in wanted}
+        self._sessions = {row[0]: row for row in totals.sessions(ledger) if row[0] in ids}
+        self._project_of = projects.group(
+            (row[1], bool(row[2])) for row in self._sessions.values() if row[1]
+        )
+        self.projects = projects.labels(sorted(set(self._project_of.values())))
+        if self.filter.project is not None:
+            chosen = self._choose(self.filter.project)
+            ids = {id for id in ids if self._project(id) in chosen}
+        self.ids = ids
+        self._spend = [
+            row
+            for row in totals.spend(ledger, _midnight(since), _midnight(until, 1))
+            if row[0] in ids
+        ]
+
+    def _choose(self, project: str) -> set[str]:
+        name = project.strip()
+        folder = name.rstrip("/\\") or name
+        paths = (folder, os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
+        names = {each: formats.basename(each).lower() for each in self.projects}
+        chosen = {each for each, short in names.items() if short == name.lower()}
+        chosen = chosen or {p for cwd, p in self._project_of.items() if cwd in paths or p in paths}
+        if not chosen and name != UNKNOWN:
+            known = ", ".join(sorted(self.projects.values())[:12]) or "none yet"
+            raise BrimfulError(f"No project {preview(project, 80)!r}. Projects: {known}")
+        return chosen or {UNKNOWN}
+
+    def _project(self, session_id: str) -> str:
+        row = self._sessions.get(session_id)
+        return self._project_of[row[1]] if row and row[1] else UNKNOWN
+
+    def _key(self, by: By) -> Callable[[tuple[Any, ...]], str]:
+        if by == "day":
+            day = cache(lambda slot: time.strftime("%Y-%m-%d", time.localtime(slot * totals.SLOT)))
+            return lambda row: day(row[1]) if row[1] else UNKNOWN
+        if by == "model":
+            return lambda row: model_key(row[2])
+        return (lambda row: row[0]) if by == "session" else lambda row: self._project(row[0])
+
+    def _label(self, by: By, key: str) -> str:
+        if by == "session":
+            return (key in self._sessions and self._sessions[key][3]) or key[:8]
+        return model_label(key) if by == "model" else self.projects.get(key, key)
+
+    def _groups(self, by: By) -> dict[str, list[tuple[Any, ...]]]:
+        groups: dict[str, list[tuple[Any, ...]]] = {}
+        key = self._key(by)
+        for row in self._spend:
+            groups.setdefault(key(row), []).append(row)
+        return groups
+
+    def _row(self, by: By, key: str, members: list[tuple[Any, ...]]) -> Row:
+        _, _, _, requests, unpriced, dollars, *tokens = zip(*members, strict=True)
+        priced = [usd for usd in dollars if usd is not None]
+        usd = round(math.fsum(priced), 9) if priced else None  # the same in any order of reading
+        return Row(
+            key, self._label(by, key), usd, sum(requests), Tokens(*map(sum, tokens)), sum(unpriced)
+        )
+
+    def cost(self, by: By = "day") -> Cost:
+        rows = [self._row(by, key, members) for key, members in self._groups(by).items()]
+        rows = sorted(rows, key=lambda row: row.key) if by == "day" else dearest_first(rows)
+        return total_of(rows, {row[2] for row in self._spend if row[4]}, self.workspace.prices)
+
+    def session_ids(self, by: By, key: str) -> set[str]:
+        """The sessions behind one row of `cost`."""
+        return {row[0] for row in self._groups(by).get(key, ())}
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        """Newest first. One that never made a request is listed only while it is live."""
+        workspace, spend = self.workspace, self._groups("session")
+        files, counts = (
+            totals.transcripts(workspace.ledger),
+            totals.compaction_counts(workspace.ledger),
+        )
+        clients, lately = workspace.clients(), time.time() - 2 * RECENT_WRITE
+        maybe = [
+            id
+            for id, row in self._sessions.items()
+            if id in files and (id in clients or (row[6] or 0) > lately)
+        ]
+        live = {
+            p.session_id
+            for p in live_places(
+                workspace, clients, [workspace.place_at(files[id][0]) for id in maybe]
+            )
+        }
+        dated = self.filter.since or self.filter.until
+        found = []
+        for (
+            id,
+            cwd,
+            branch,
+            title,
+            version,
+            started,
+            updated,
+            first,
+            peak,
+            limit,
+        ) in self._sessions.values():
+            if id in spend or (id in self.ids and not dated and (peak or id in live)):
+                row = (
+                    self._row("session", id, spend[id])
+                    if id in spend
+                    else Row(id, "", 0.0, 0, Tokens())
+                )
+                project, (path, _, skipped) = self._project(id), files.get(id, (None, "", 0))
+                found.append(
+                    Session(
+                        id, title, None if project == UNKNOWN else project,
+                        self.projects.get(project, UNKNOWN), cwd, branch, id in live, started, updated, version,
+                        tuple(sorted({model_label(model_key(each[2])) for each in spend.get(id, ())})),
+                        row.requests, row.tokens.total, row.usd, first, peak or None,
+                        peak / limit if peak and limit else None, *counts.get(id, (0, 0)), path, skipped,
+                    )
+                )  # fmt: skip
+        return sorted(found, key=lambda session: (-(session.updated or 0), session.session_id))
+
+    def find(self, session: str) -> Session:
+        """By id, unique prefix or "latest", whether or not its transcript still exists."""
+        found = [
+            each for each in self.sessions if each.session_id.lower().startswith(session.lower())
+        ]
+        found = (
+            self.sessions[:1]
+            if session == "latest"
+            else [e for e in found if e.session_id == session] or found
+        )
+        if len(found) == 1 and session:
+            return found[0]
+        if found:
+            raise BrimfulError(
+                f"{preview(session, 80)!r} fits {len(found)} sessions: give more of the id"
+            )
+        raise BrimfulError(f"No session {preview(session, 200)}: `brimful sessions` lists them")
+
+    def trajectory(self, session_id: str) -> list[tuple[float | None, int]]:
+        """The time and context of each request that the session's main thread made."""
+        return totals.trajectory(self.workspace.ledger, session_id)

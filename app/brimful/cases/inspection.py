@@ -1,0 +1,144 @@
+"""An opened thread: its evidence, subagents and cost, kept up to date as its files grow."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from brimful.analysis.clues import find_clues
+from brimful.analysis.cost import Bill, Row
+from brimful.analysis.evidence import Evidence
+from brimful.analysis.inventory import Inventory
+from brimful.analysis.report import Report, Subagent, shares
+from brimful.analysis.request import COMPACTION
+from brimful.analysis.trajectory import Trajectory
+from brimful.cases.family import Family
+from brimful.cases.meter import Gauge, find
+from brimful.cases.workspace import Place, Workspace
+from brimful.claude import content, extensions, tail
+from brimful.claude.records import Record
+from brimful.errors import BrimfulError, StoreError
+from brimful.redact import shown
+
+
+class Inspection:
+    """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews."""
+
+    def __init__(
+        self, workspace: Workspace, gauge: Gauge, agent: str = "", keep_text: bool = True
+    ) -> None:
+        self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
+        self._start_over()
+
+    def _start_over(self) -> None:
+        source = self.gauge.place.source
+        self._bill = Bill(self.workspace.prices)
+        self._family = Family(source)
+        own = self._family.source_of(self.agent) if self.agent else None
+        self.path = (own or source).path
+        self._nested = bool(self.agent and not own)  # its rows are inside its parent's file
+        self._cursor = tail.Cursor()
+        self._evidence = Evidence(self.agent or source.agent, self.keep_text)
+        self._trajectory = Trajectory(self._evidence, self.workspace.prices)
+        self._inventory = Inventory()
+        self._configured: list[extensions.Configured] | None = None
+
+    def _add(self, record: Record, offset: int) -> None:
+        if (record.data or record.is_sidechain) and (inner := content.nested(record)):
+            if not self._evidence.thread.agent:
+                self._family.add_nested(*inner, record.parent_tool_use_id)
+            elif self._nested and inner[0] == self.agent:
+                self._evidence.add(inner[1], offset)
+        if not self._nested:
+            self._evidence.add(record, offset)
+
+    def advance(self, budget: int | None = None) -> bool:
+        """Read what has been appended. False means that `budget` bytes were not enough."""
+        try:
+            try:
+                done = tail.read(self.path, self._cursor, self._add, budget)
+            except tail.StartOver:
+                self._start_over()
+                done = tail.read(self.path, self._cursor, self._add, budget)
+        except OSError as error:
+            raise BrimfulError(f"Cannot read {self.path}: {error.strerror}") from None
+        self._bill.add(self._evidence.thread.take_unsaved())
+        return done and self._family.advance(self._evidence.thread, self._bill.add, budget)
+
+    def report(self) -> Report:
+        evidence, bill, workspace = self._evidence, self._bill, self.workspace
+        thread, place = evidence.thread, self.gauge.place
+        if bill.prices is not workspace.prices:
+            bill.reprice(workspace.prices)
+            self._trajectory = Trajectory(evidence, workspace.prices)
+        if self._configured is None and thread.cwd:
+            self._configured = extensions.configured(place.root, thread.cwd)
+        evidence.size_output()
+        status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)
+        held = [evidence.items[index] for index in evidence.held]
+        context = status.context.tokens
+        by_agent = bill.rows(lambda request: request.agent, self._agent_label)
+        billed = sum(row.requests for row in by_agent if row.key == COMPACTION)
+        report = Report(
+            status=status,
+            composition=()
+            if context is None
+            else shares(evidence.composition.fitted(context), held),
+            items=tuple(evidence.items),
+            held=tuple(evidence.held),
+            steps=self._trajectory.steps(),
+            compactions=self._trajectory.compactions(),
+            subagents=tuple(self._subagents({row.key: row for row in by_agent}.get)),
+            extensions=self._inventory.extensions(evidence, self._configured or ()),
+            cost=bill.cost(),
+            cost_by_agent=tuple(by_agent),
+            cost_by_bucket=bill.by_bucket(),
+            cost_over_time=bill.over_time(),
+            unbilled_compactions=max(0, sum(not c.copied for c in thread.compactions) - billed),
+            open_tasks=evidence.tasks.open(),
+        )
+        dismissed: set[str] = set()
+        if place.root:
+            with suppress(StoreError):
+                dismissed = workspace.ledger.dismissed(place.session_id)
+        return replace(report, clues=find_clues(report, workspace.settings.clues, dismissed))
+
+    def _agent_label(self, agent: str) -> str:
+        if agent == self._evidence.thread.agent:
+            return "This subagent" if agent else "Main thread"
+        return "Compactions" if agent == COMPACTION else self._family.label(agent)
+
+    def _subagents(self, cost_of: Callable[[str], Row | None]) -> Iterator[Subagent]:
+        evidence = self._evidence
+        for member in self._family.members(evidence.thread.agent):
+            meta, source = member.meta, member.source
+            call, result = evidence.exchange(meta.tool_use_id, member.id)
+            status = self.gauge.status(member.thread, source.path if source else self.path, 0)
+            finished = meta.finished if meta.finished is not None else result is not None or None
+            yield Subagent(
+                id=member.id,
+                parent=meta.parent_agent_id or "",
+                type=shown(meta.agent_type or (call and evidence.started.get(call.index))),
+                description=shown(meta.description) or (call.name if call else member.thread.title),
+                finished=finished,
+                status=replace(status, live=status.live and not finished),
+                cost=cost_of(member.id),
+                handed_back=result.tokens if result else None,
+                result=result.index if result else None,
+                last_words=member.last_words,
+            )
+
+
+def inspect(workspace: Workspace, place: Place, agent: str = "") -> Inspection:
+    gauge = Gauge(workspace, place)
+    gauge.look(workspace.clients().get(place.session_id))
+    return Inspection(workspace, gauge, agent)
+
+
+def report(workspace: Workspace, session: str | None = None, agent: str = "") -> Report:
+    inspection = inspect(workspace, find(workspace, session), agent)
+    inspection.advance()
+    found = inspection.report()
+    if agent and not found.items:
+        raise BrimfulError(f"The session has no subagent {shown(agent)}")
+    return found

@@ -1,0 +1,124 @@
+"""The live sessions: which they are, how full each is, and the alerts that they call for."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from brimful.analysis import alerts
+from brimful.analysis.alerts import Alert
+from brimful.analysis.status import Status
+from brimful.cases.inspection import Inspection
+from brimful.cases.meter import Meter
+from brimful.cases.notices import Notices
+from brimful.cases.workspace import Client, Place, Workspace
+from brimful.claude import roots
+from brimful.claude.registry import Process
+from brimful.claude.roots import Source
+from brimful.errors import BrimfulError
+from brimful.index.indexer import SLICE
+
+
+class LiveSession:
+    def __init__(self, workspace: Workspace, place: Place) -> None:
+        self.meter = Meter(workspace, place)
+        self.inspection = Inspection(workspace, self.meter.gauge, keep_text=False)
+        self.status: Status | None = None  # None until it has been read to its end
+        self.behind = True  # the meter has bytes to read
+        self.uninspected = True
+
+
+class LiveSessions:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._notices = Notices(workspace)
+        self._clients: dict[str, Client] = {}
+        self.sessions: dict[str, LiveSession] = {}
+        self.ended: list[LiveSession] = []  # for the caller to save and to clear
+
+    def client(self, session_id: str) -> Client | None:
+        return self._clients.get(session_id)
+
+    @property
+    def statuses(self) -> tuple[Status, ...]:
+        found = [session.status for session in self.sessions.values() if session.status]
+        return tuple(sorted(found, key=lambda status: (status.name, status.session_id)))
+
+    def look(self) -> None:
+        """Read the registry, and check each session's file: events get lost, and sessions expire."""
+        self._clients = self._workspace.clients()
+        for id, client in self._clients.items():
+            if id not in self.sessions and client.process is not Process.GONE:
+                if source := roots.find_main(client.root, id):
+                    self.written(source, client.root)
+        for session in list(self.sessions.values()):
+            place = session.meter.gauge.place
+            assert place.root
+            self.written(roots.restat(place.source), place.root, look=True)
+
+    def written(self, source: Source, root: Path, look: bool = False) -> None:
+        """A transcript has changed, or may have. A moved one is followed to its new place."""
+        id = source.session_id
+        session = self.sessions.get(id)
+        if source.agent:
+            if session:
+                session.uninspected = True
+            return
+        if session and not source.modified:
+            moved = self._workspace.place_of(id)
+            self._end(id)
+            if moved and moved.root:
+                self.written(moved.source, moved.root)
+            return
+        place = Place(source, root)
+        if session is None:
+            if not (source.modified and self._workspace.presence(place, self.client(id)).live):
+                return
+            session = self.sessions[id] = LiveSession(self._workspace, place)
+            look = True
+        elif source.path != session.meter.gauge.place.source.path:
+            return  # a copy
+        gauge = session.meter.gauge
+        gauge.place = place
+        if source.stamp != session.meter.reading.cursor.stamp:
+            session.behind = session.uninspected = True
+        if look:
+            gauge.look(self.client(id))
+            if not gauge.presence.live:
+                self._end(id)
+            elif not session.behind:
+                session.status = session.meter.status()
+
+    def _end(self, session_id: str) -> None:
+        self.ended.append(self.sessions.pop(session_id))
+        self._notices.drop(session_id)
+
+    def read(self) -> bool:
+        """Give each session that is behind a slice. False means that some still are."""
+        for session in self.sessions.values():
+            if session.behind and session.meter.reading.advance(4 * SLICE):
+                session.behind, session.status = False, session.meter.status()
+        return not any(session.behind for session in self.sessions.values())
+
+    def meter_alerts(self) -> Iterator[Alert]:
+        workspace, now = self._workspace, time.time()
+        for session in self.sessions.values():
+            if status := session.status:
+                last = session.meter.reading.thread.last
+                cache = alerts.cache_alert(status, last, workspace.prices, workspace.settings, now)
+                for alert in (*alerts.meter_alerts(status, workspace.settings), cache):
+                    if alert and self._notices.is_new(alert, now):
+                        yield alert
+
+    def inspect(self) -> Iterator[Alert | None]:
+        """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
+        for session in [session for session in self.sessions.values() if session.uninspected]:
+            session.uninspected = False
+            with suppress(BrimfulError):  # its file has just gone
+                while not session.inspection.advance(SLICE // 2):
+                    yield None
+                report, now = session.inspection.report(), time.time()
+                for alert in alerts.evidence_alerts(report, self._workspace.settings, now):
+                    if self._notices.is_new(alert, now):
+                        yield alert
+            yield None

@@ -1,0 +1,74 @@
+"""Reports changed files from a thread of its own, and says which folders it cannot watch."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+_STEP_MS = 15  # the wait between looks at the system's events: shorter ones cost idle CPU
+# Changes made on the other side of these never reach this system's file events.
+_REMOTE = (
+    "9p",
+    "v9fs",
+    "drvfs",
+    "nfs",
+    "cifs",
+    "smb",
+    "fuse.",
+    "vboxsf",
+    "virtiofs",
+    "afpfs",
+    "webdav",
+)
+
+
+def is_remote(folder: Path) -> bool:
+    import psutil
+
+    if str(folder).startswith("\\\\"):
+        return True
+    mounts = [
+        mount
+        for mount in psutil.disk_partitions(all=True)
+        if folder.is_relative_to(mount.mountpoint)
+    ]
+    mount = max(mounts, key=lambda mount: len(mount.mountpoint), default=None)
+    return mount is not None and (
+        mount.fstype.startswith(_REMOTE) or "remote" in mount.opts.split(",")
+    )
+
+
+class Watcher:
+    """`changed` is called on the watcher's thread, first with no paths once the watch is in place."""
+
+    def __init__(self, folders: Collection[Path], changed: Callable[[set[str]], None]) -> None:
+        self.folders = frozenset(folders)
+        self.failed = False
+        self._changed = changed
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        if folders:
+            self._thread.start()
+
+    def _run(self) -> None:
+        import watchfiles
+
+        try:
+            batches = watchfiles.watch(
+                *self.folders, watch_filter=None, step=_STEP_MS, debounce=_STEP_MS, stop_event=self._stop,
+                rust_timeout=1000, yield_on_timeout=True, force_polling=False, ignore_permission_denied=True,
+            )  # fmt: skip
+            for number, batch in enumerate(batches):
+                if not number:
+                    self._changed(set())
+                if batch:
+                    self._changed({path for _, path in batch})
+        except Exception as error:  # such as running out of inotify watches
+            log.warning("Cannot watch for changes (%s): polling instead", type(error).__name__)
+            self.failed = True
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._thread.is_alive():
+            self._thread.join()

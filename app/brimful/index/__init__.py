@@ -1,0 +1,1 @@
+"""Brimful's own stores."""

@@ -1,0 +1,127 @@
+"""A private SQLite file with numbered migrations, whose failures are told in the user's terms."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from brimful import paths
+from brimful.errors import NewerStore, StoreError, StoreReplaced
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_WAIT = 30.0
+
+
+def _create_private(path: Path) -> None:
+    paths.make_private(path.parent)
+    with suppress(FileExistsError):  # closing an open database's file would drop its locks
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+
+
+class Database:
+    """Use it from one thread at a time. It opens on first use."""
+
+    def __init__(
+        self, path: Path, migrations: Sequence[str], durable: bool, wait: bool = True
+    ) -> None:
+        self.path = path
+        self._migrations = migrations  # the script at index n makes version n + 1
+        self._durable = durable
+        self._wait = _WAIT if wait else 0.0
+        self._connection: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            yield self._connection or self._open()
+        except sqlite3.Error as error:
+            self.close()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise StoreReplaced(self._discard()) from error
+            raise StoreError(f"Cannot use {self.path}: {error}") from error
+        except OSError as error:
+            raise StoreError(f"Cannot use {self.path}: {error.strerror}") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self.connect() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def query(self, sql: str, parameters: Any = ()) -> list[Any]:
+        with self.connect() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows: they are zeroed in the file, but linger in its log."""
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _open(self) -> sqlite3.Connection:
+        _create_private(self.path)
+        connection = sqlite3.connect(
+            self.path, self._wait, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")
+            if connection.execute("PRAGMA user_version").fetchone()[0] != len(self._migrations):
+                self._migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._connection = connection
+        return connection
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > len(self._migrations):
+            raise NewerStore(
+                f"{self.path} was written by a newer Brimful (format {version}; this one reads "
+                f"up to {len(self._migrations)}). Upgrade Brimful. The file is unchanged."
+            )
+        if version and self._durable:
+            _create_private(backup := self.path.with_suffix(f".v{version}.backup"))
+            with closing(sqlite3.connect(backup)) as copy:
+                connection.backup(copy)
+        deadline = time.monotonic() + self._wait
+        while True:  # SQLite does not wait for other connections when it changes the journal
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            (version,) = connection.execute(
+                "PRAGMA user_version"
+            ).fetchone()  # another may have won
+            for script in self._migrations[version:]:
+                for statement in script.split(";\n"):  # executescript() would commit
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {max(version, len(self._migrations))}")
+
+    def _discard(self) -> str:
+        aside = self.path.with_suffix(
+            f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        )
+        try:
+            for suffix in "-wal", "-shm", "":
+                with suppress(FileNotFoundError):
+                    file = Path(f"{self.path}{suffix}")
+                    file.rename(f"{aside}{suffix}") if self._durable else file.unlink()
+        except OSError as error:
+            raise StoreError(
+                f"{self.path} is damaged and cannot be moved: {error.strerror}"
+            ) from error
+        kept = f"kept as {aside.name}" if self._durable else "deleted"
+        return f"{self.path} was damaged. It has been {kept}, and is rebuilt from the transcripts."

@@ -1,0 +1,130 @@
+"""Brings the ledger up to date with the transcripts. An idle pass parses and writes nothing."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from brimful.analysis.prices import Prices
+from brimful.claude.roots import Source
+from brimful.index.ledger import Ledger
+from brimful.index.reading import Entry, Reading
+from brimful.settings import PriceOverride
+
+SLICE = 1_000_000  # bytes read before other work gets a turn
+_BATCH = 16_000_000  # bytes read between commits
+_WORTH_PROCESSES = 64_000_000
+_MOST_PROCESSES = 6
+
+
+class Job(Struct, frozen=True):
+    source: Source
+    root: str
+    grown: bool  # it was read before, so it is active, and worth a checkpoint
+
+
+def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = True) -> list[Job]:
+    """The files that changed, newest first. Where `sources` is the `whole` root, others have gone."""
+    known = ledger.stamps(str(root)) if whole else ledger.stamps_of([s.path for s in sources])
+    if whole and (gone := known.keys() - {source.path for source in sources}):
+        ledger.drop_files(gone)
+    changed = [source for source in sources if known.get(source.path) != source.stamp]
+    forgotten = ledger.forgotten(source.session_id for source in changed) if changed else set()
+    changed.sort(key=lambda source: -source.modified)
+    return [Job(s, str(root), s.path in known) for s in changed if s.session_id not in forgotten]
+
+
+def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    batch, size = [], 0
+    for job in jobs:
+        batch.append(job)
+        if (size := size + job.source.size) >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _read_batch(jobs: list[Job], overrides: Mapping[str, PriceOverride]) -> list[Entry]:
+    prices, entries = Prices(overrides), []
+    for job in jobs:
+        reading = Reading(job.source, job.root, detailed=False)
+        reading.advance()
+        entries.append(reading.entry(prices))
+    return entries
+
+
+def _in_slices(ledger: Ledger, jobs: Sequence[Job], prices: Prices) -> Iterator[int]:
+    for batch in _batches(jobs):
+        entries = []
+        for job in batch:
+            checkpoint = ledger.checkpoint(job.source.path) if job.grown else None
+            reading = Reading(job.source, job.root, checkpoint, detailed=job.grown)
+            while not reading.advance(SLICE):
+                yield 0
+            entries.append(reading.entry(prices))
+            yield job.source.size
+        ledger.save(entries, prices)
+
+
+def _in_processes(ledger: Ledger, jobs: Sequence[Job], prices: Prices, count: int) -> Iterator[int]:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Forking costs no imports, but is safe only where no other thread can hold a lock.
+    forks = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if forks else "spawn")
+    ledger.close()  # a connection must not cross a fork
+    pool = ProcessPoolExecutor(count, context, initializer=_follow_parent)
+    try:
+        waiting = [
+            (batch, pool.submit(_read_batch, batch, prices.overrides)) for batch in _batches(jobs)
+        ]
+        while waiting:
+            batch, result = waiting.pop(0)
+            ledger.save(result.result(), prices)
+            yield sum(job.source.size for job in batch)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """A worker would otherwise wait for ever once its parent has been killed."""
+    import gc
+    import multiprocessing
+    import signal
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    gc.disable()  # the fold makes no cycles
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def index(
+    ledger: Ledger, jobs: Sequence[Job], prices: Prices, parallel: bool = False
+) -> Iterator[float]:
+    """Do the jobs a slice at a time, and yield the share that is done."""
+    fresh = [job for job in jobs if not job.grown]
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+    if (
+        parallel
+        and processes > 1
+        and len(fresh) > 1
+        and sum(job.source.size for job in fresh) > _WORTH_PROCESSES
+    ):
+        grown = [job for job in jobs if job.grown]
+        steps = [_in_processes(ledger, fresh, prices, processes), _in_slices(ledger, grown, prices)]
+    else:
+        steps = [_in_slices(ledger, jobs, prices)]
+    done, total = 0, sum(job.source.size for job in jobs) or 1
+    for step in steps:
+        for size in step:
+            done += size
+            yield done / total

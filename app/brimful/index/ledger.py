@@ -1,0 +1,244 @@
+"""The durable store: a row per request, session and compaction, file offsets and fired alerts.
+
+It outlives the transcripts, and holds none of their text beyond a redacted title.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+from brimful import paths
+from brimful.analysis.limit import Precedent, is_telling
+from brimful.analysis.models import model_key
+from brimful.analysis.prices import Prices
+from brimful.analysis.request import Request
+from brimful.analysis.thread import Compaction
+from brimful.index.database import Database
+from brimful.index.reading import Entry
+from brimful.index.schema import MIGRATIONS
+
+_RECENT = 30 * 86_400
+_REARM = 1.25  # a limit this much higher than the one warned of deserves its own warning
+_USAGE = "context, input, cache_read, cache_write_5m, cache_write_1h, output, searches, usd"
+
+
+def _take(columns: str, condition: str) -> str:
+    return ", ".join(f"{c} = iif({condition}, excluded.{c}, {c})" for c in columns.split(", "))
+
+
+# Whatever order files come in, a request ends with its fullest usage and its best claimant.
+_FULLER = "(excluded.output, excluded.context) > (output, context)"
+_BETTER = "(excluded.claim, excluded.born, excluded.session, excluded.agent) < (claim, born, session, agent)"
+_SAVE_REQUEST = f"""
+    INSERT INTO requests VALUES ({", ".join("?" * 18)}) ON CONFLICT (id) DO UPDATE SET
+    {_take(_USAGE, _FULLER)}, {_take("session, agent, claim, born", _BETTER)},
+    time = coalesce(min(time, excluded.time), time, excluded.time)
+    WHERE {_FULLER} OR {_BETTER} OR excluded.time < time"""
+_SAVE_SESSION = f"""
+    INSERT INTO sessions VALUES ({", ".join("?" * 11)}) ON CONFLICT DO UPDATE SET
+    (main, project, branch, title, version, started, updated, first, peak, "limit") = (
+        excluded.main, excluded.project, excluded.branch, excluded.title, excluded.version,
+        excluded.started, excluded.updated, excluded.first, excluded.peak, excluded."limit")
+    WHERE (excluded.main, ifnull(excluded.updated, 0)) >= (main, ifnull(updated, 0))"""
+
+
+def _digest(session_id: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(session_id.encode(errors="replace")).hexdigest()
+
+
+class Ledger(Database):
+    def __init__(self, wait: bool = True) -> None:
+        super().__init__(paths.data_file("ledger.db"), MIGRATIONS, durable=True, wait=wait)
+
+    def stamps(self, root: str) -> dict[str, str]:
+        return dict(self.query("SELECT path, stamp FROM files WHERE root = ?", (root,)))
+
+    def stamps_of(self, files: Iterable[str]) -> dict[str, str]:
+        sql = "SELECT path, stamp FROM files WHERE path = ?"
+        return dict(row for path in files for row in self.query(sql, (path,)))
+
+    def checkpoint(self, path: str) -> bytes | None:
+        rows = self.query("SELECT checkpoint FROM files WHERE path = ?", (path,))
+        return rows[0][0] if rows else None
+
+    def save(self, entries: Iterable[Entry], prices: Prices) -> bool:
+        """Store entries with their offsets, all or none.
+
+        False means that one built on rows which have gone: its file must be read from the top.
+        """
+        whole = True
+        with self.transaction() as db:
+            self._reprice(db, prices)
+            forgotten = {digest for (digest,) in db.execute("SELECT digest FROM forgotten")}
+            for entry in entries:
+                path, root, *_ = file = entry.file
+                if forgotten and _digest(entry.session_id) in forgotten:
+                    continue
+                if (
+                    entry.resumes
+                    and not db.execute("SELECT 1 FROM files WHERE path = ?", (path,)).fetchone()
+                ):
+                    whole = False
+                    continue
+                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", file)
+                db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", (root, entry.session_id))
+                if entry.session:
+                    db.execute(_SAVE_SESSION, entry.session)
+                if entry.requests:
+                    db.executemany(_SAVE_REQUEST, entry.requests)
+                    db.execute("INSERT OR IGNORE INTO stale_spend VALUES (?)", (entry.session_id,))
+                if entry.compactions:
+                    marks = ", ".join("?" * 15)
+                    db.executemany(
+                        f"INSERT OR REPLACE INTO compactions VALUES ({marks})", entry.compactions
+                    )
+        return whole
+
+    def drop_files(self, gone: Collection[str]) -> None:
+        """Transcripts have gone. What they cost stays."""
+        with self.transaction() as db:
+            db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+
+    def reprice(self, prices: Prices) -> None:
+        """Bring every request's price in line with the table and the overrides, if they changed."""
+        if self.query("SELECT value FROM facts WHERE name = 'prices'") != [(prices.fingerprint,)]:
+            with self.transaction() as db:
+                self._reprice(db, prices)
+
+    def _reprice(self, db: sqlite3.Connection, prices: Prices) -> None:
+        if db.execute("SELECT value FROM facts WHERE name = 'prices'").fetchone() == (
+            prices.fingerprint,
+        ):
+            return
+
+        def usd(
+            model: str,
+            time: float | None,
+            context: int,
+            fast: int,
+            us_only: int,
+            searches: int,
+            *tokens: int,
+        ) -> float | None:
+            plain, read, short, hour, output = tokens
+            request = Request("", model, time, context, 0, plain, read, short, hour, output)
+            request.searches, request.fast, request.us_only = searches, bool(fast), bool(us_only)
+            return prices.usd(request)
+
+        db.create_function("price", 11, usd)
+        db.execute(
+            "UPDATE requests SET usd = price(model, time, context, fast, us_only, searches,"
+            " input, cache_read, cache_write_5m, cache_write_1h, output)"
+        )
+        db.execute("INSERT OR REPLACE INTO facts VALUES ('prices', ?)", (prices.fingerprint,))
+
+    def spent(self, session_id: str) -> float | None:
+        rows = self.query("SELECT sum(usd) FROM requests WHERE session = ?", (session_id,))
+        return rows[0][0]  # type: ignore[no-any-return]
+
+    def precedent(
+        self, root: str, session_id: str, project: str | None, model: str, long: bool, now: float
+    ) -> Precedent:
+        """What other sessions of a project did with a model, in the month up to `now`."""
+        rows = self.query(
+            """SELECT c.* FROM compactions c JOIN sessions s ON s.id = c.session
+            JOIN places p ON p.session = s.id AND p.root = ?
+            WHERE s.project = ? AND s.id != ? AND c.auto AND c.long = ? AND c.time BETWEEN ? AND ?
+            ORDER BY c.time DESC""",
+            (root, project, session_id, long, now - _RECENT, now),
+        )
+        compactions = (Compaction(*row[1:]) for row in rows)
+        same = (
+            c for c in compactions if is_telling(c) and model_key(c.model or "") == model_key(model)
+        )
+        latest = next(same, None)
+        overruns = self.query(
+            "SELECT tokens, time FROM overruns WHERE (project, model, long) = (?, ?, ?) AND time > ?",
+            (project, model_key(model), long, now - _RECENT),
+        )
+        # An overrun stands until a later compaction comes short of it.
+        tokens, time = overruns[0] if overruns else (0, 0)
+        refuted = latest and (latest.time or 0) > time and (latest.before or 0) < 0.9 * tokens
+        return Precedent(latest, 0 if refuted else tokens)
+
+    def note_overrun(self, project: str, model: str, long: bool, tokens: int, now: float) -> None:
+        with self.transaction() as db:
+            row = (project, model_key(model), long, tokens, now)
+            db.execute("INSERT OR REPLACE INTO overruns VALUES (?, ?, ?, ?, ?)", row)
+
+    def claim_alert(
+        self, session_id: str, keys: Sequence[str], limit: int | None, now: float
+    ) -> bool:
+        """True for the one caller that may send the alert `keys[0]`. The other keys are spent too."""
+        spent = (
+            'SELECT 1 FROM alerts WHERE session = ? AND key = ? AND NOT ifnull(? > "limit" * ?, 0)'
+        )
+        which = (session_id, keys[0], limit, _REARM)
+        if self.query(spent, which):
+            return False
+        with self.transaction() as db:
+            if db.execute(spent, which).fetchone():
+                return False
+            rows = [(session_id, key, limit, now) for key in keys]
+            db.executemany("INSERT OR REPLACE INTO alerts VALUES (?, ?, ?, ?)", rows)
+        return True
+
+    def last_alert(self, session_id: str, prefix: str) -> float:
+        sql = "SELECT ifnull(max(time), 0) FROM alerts WHERE session = ? AND instr(key, ?) = 1"
+        return float(self.query(sql, (session_id, prefix))[0][0])
+
+    def dismissed(self, session_id: str) -> set[str]:
+        return {
+            clue
+            for (clue,) in self.query("SELECT clue FROM dismissed WHERE session = ?", (session_id,))
+        }
+
+    def dismiss(self, session_id: str, clue: str, dismissed: bool) -> None:
+        with self.transaction() as db:
+            db.execute("DELETE FROM dismissed WHERE session = ? AND clue = ?", (session_id, clue))
+            if dismissed:
+                db.execute("INSERT INTO dismissed VALUES (?, ?)", (session_id, clue))
+
+    def forgotten(self, session_ids: Iterable[str]) -> set[str]:
+        digests = {digest for (digest,) in self.query("SELECT digest FROM forgotten")}
+        return {id for id in session_ids if _digest(id) in digests} if digests else set()
+
+    def forget(self, session_ids: Collection[str] | None) -> None:
+        """Remove sessions, and keep them from being read in again. None empties the ledger."""
+        tables = (
+            "files",
+            "places",
+            "requests",
+            "spend",
+            "stale_spend",
+            "compactions",
+            "alerts",
+            "dismissed",
+        )
+        with self.transaction() as db:
+            if session_ids is None:
+                for table in (*tables, "sessions", "overruns", "forgotten"):
+                    db.execute(f"DELETE FROM {table}")
+            else:
+                ids = [(id,) for id in session_ids]
+                for table in tables:
+                    db.executemany(f"DELETE FROM {table} WHERE session = ?", ids)
+                db.executemany("DELETE FROM sessions WHERE id = ?", ids)
+                db.execute(
+                    "DELETE FROM overruns WHERE project NOT IN (SELECT project FROM sessions)"
+                )
+                db.executemany(
+                    "INSERT OR IGNORE INTO forgotten VALUES (?)",
+                    [(_digest(id),) for id in session_ids],
+                )
+        self.query("VACUUM")
+        self.scrub()
+        if session_ids is None:
+            for copy in (
+                *self.path.parent.glob("ledger.v*.backup"),
+                *self.path.parent.glob("ledger.damaged-*"),
+            ):
+                with suppress(OSError):
+                    copy.unlink()

@@ -1,0 +1,128 @@
+"""One transcript being folded, and what that gives the ledger."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from brimful import __version__
+from brimful.analysis.limit import resolve
+from brimful.analysis.prices import Prices
+from brimful.analysis.thread import Thread
+from brimful.claude import roots, tail
+from brimful.claude.controls import Controls
+from brimful.claude.records import seconds
+from brimful.claude.roots import Source
+from brimful.redact import shown
+from brimful.settings import Limits
+
+Rows = list[tuple[Any, ...]]
+# Another release's fold may mean something else by the same fields.
+_FORMAT = f"{__version__}:{len(Thread.__struct_fields__)}"
+
+
+class _Checkpoint(Struct, array_like=True):
+    format: str
+    cursor: tail.Cursor
+    thread: Thread
+
+
+class Entry(Struct, array_like=True):
+    """Rows for the ledger's tables, in the order of their columns."""
+
+    session_id: str
+    file: tuple[Any, ...]
+    session: tuple[Any, ...] | None
+    requests: Rows
+    compactions: Rows
+    resumes: bool  # it builds on an earlier entry for the file
+
+
+class Reading:
+    def __init__(
+        self, source: Source, root: str, checkpoint: bytes | None = None, detailed: bool = True
+    ) -> None:
+        self.source, self.root, self._detailed = source, root, detailed
+        self.error: str | None = None
+        self.start_over()
+        try:
+            stored = msgspec.msgpack.decode(checkpoint or b"", type=_Checkpoint)
+        except ValueError:
+            return
+        if stored.format == _FORMAT:
+            self.cursor, self.thread, self._resumes = stored.cursor, stored.thread, True
+            self.saved_offset = self.cursor.offset
+
+    def start_over(self) -> None:
+        self.cursor, self.thread = tail.Cursor(), Thread(self.source.agent, self._detailed)
+        self._resumes, self.saved_offset = False, -1
+
+    def advance(self, budget: int | None = None) -> bool:
+        """Fold what has been appended. False means that `budget` bytes were not enough."""
+        try:
+            try:
+                done = tail.read(self.source.path, self.cursor, self.thread.add, budget)
+            except tail.StartOver:
+                self.start_over()
+                done = tail.read(self.source.path, self.cursor, self.thread.add, budget)
+        except OSError as error:
+            self.error = error.strerror or "Cannot be read"
+            return True
+        self.error = None
+        if done and self.thread.detailed:
+            self.thread.trim()
+        return done
+
+    def entry(self, prices: Prices) -> Entry:
+        source, thread, cursor = self.source, self.thread, self.cursor
+        id = source.session_id or thread.session_id or roots.session_of(source) or source.agent
+        checkpoint = None
+        if thread.detailed:
+            thread.drop_text()
+            stored = msgspec.structs.replace(thread, unsaved={})
+            checkpoint = msgspec.msgpack.encode(_Checkpoint(_FORMAT, cursor, stored))
+        started = thread.opened or seconds(thread.born)
+        born, usd = started or 0.0, prices.usd
+        requests = [
+            (r.id, id, r.agent, int(r.claim), born, r.time, shown(r.model), r.context, r.input,
+             r.cache_read, r.cache_write_5m, r.cache_write_1h, r.output, r.searches, int(r.fast),
+             int(r.us_only), int(r.extra), usd(r))
+            for r in thread.unsaved.values()
+        ]  # fmt: skip
+        session, compactions = None, []
+        if source.agent:
+            session = (
+                id,
+                0,
+                thread.cwd,
+                *[None] * 3,
+                started,
+                seconds(thread.updated),
+                *[None] * 3,
+            )
+        elif thread.born or thread.count:
+            limit = resolve(thread, Controls(), Limits()).limit.tokens
+            branch = thread.branch if thread.branch != "HEAD" else None
+            session = (
+                id, 1, thread.cwd, branch, thread.title, shown(thread.version), started,
+                seconds(thread.updated), thread.first, thread.peak, limit,
+            )  # fmt: skip
+            compactions = [(id, *astuple(each)) for each in thread.compactions]
+        stamp = source.stamp if self.error else cursor.stamp
+        file = (
+            source.path,
+            self.root,
+            id,
+            source.agent,
+            stamp,
+            cursor.offset,
+            cursor.skipped,
+            self.error,
+            checkpoint,
+        )
+        return Entry(id, file, session, requests, compactions, self._resumes)
+
+    def saved(self) -> None:
+        self.thread.unsaved.clear()
+        self._resumes, self.saved_offset = True, self.cursor.offset

@@ -1,0 +1,52 @@
+"""The ledger's format. Released scripts never change: a new version is a new script.
+
+Statements end at a semicolon that ends a line. `spend` sums `requests` by quarter of an hour, so
+that any time zone's days can be cut from it, and `stale_spend` names the sessions to sum again.
+"""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE files (
+        path TEXT PRIMARY KEY, root TEXT NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL,
+        stamp TEXT NOT NULL, offset INTEGER NOT NULL, skipped INTEGER NOT NULL, error TEXT,
+        checkpoint BLOB
+    );
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY, main INTEGER NOT NULL, project TEXT, branch TEXT, title TEXT,
+        version TEXT, started REAL, updated REAL, first INTEGER, peak INTEGER, "limit" INTEGER
+    ) WITHOUT ROWID;
+    CREATE TABLE places (root TEXT, session TEXT, PRIMARY KEY (root, session)) WITHOUT ROWID;
+    CREATE TABLE requests (
+        id TEXT NOT NULL UNIQUE, session TEXT NOT NULL, agent TEXT NOT NULL, claim INTEGER NOT NULL,
+        born REAL NOT NULL, time REAL, model TEXT NOT NULL, context INTEGER NOT NULL,
+        input INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write_5m INTEGER NOT NULL,
+        cache_write_1h INTEGER NOT NULL, output INTEGER NOT NULL, searches INTEGER NOT NULL,
+        fast INTEGER NOT NULL, us_only INTEGER NOT NULL, extra INTEGER NOT NULL, usd REAL
+    );
+    CREATE INDEX requests_by_session ON requests (session);
+    CREATE TABLE spend (
+        session TEXT, slot INTEGER, model TEXT, requests INTEGER, unpriced INTEGER, usd REAL,
+        input INTEGER, cache_read INTEGER, cache_write_5m INTEGER, cache_write_1h INTEGER,
+        output INTEGER, PRIMARY KEY (session, slot, model)
+    ) WITHOUT ROWID;
+    CREATE TABLE stale_spend (session TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER request_changed AFTER UPDATE ON requests BEGIN
+        INSERT INTO stale_spend VALUES (old.session) ON CONFLICT DO NOTHING; END;
+    CREATE TABLE compactions (
+        session TEXT, id TEXT, time REAL, auto INTEGER NOT NULL, model TEXT, long INTEGER NOT NULL,
+        version TEXT, last INTEGER, before INTEGER, passed INTEGER NOT NULL, idle REAL,
+        pre_tokens INTEGER, post_tokens INTEGER, copied INTEGER NOT NULL, after INTEGER,
+        PRIMARY KEY (session, id)
+    ) WITHOUT ROWID;
+    CREATE TABLE overruns (
+        project TEXT, model TEXT, long INTEGER, tokens INTEGER NOT NULL, time REAL NOT NULL,
+        PRIMARY KEY (project, model, long)
+    ) WITHOUT ROWID;
+    CREATE TABLE alerts (
+        session TEXT, key TEXT, "limit" INTEGER, time REAL NOT NULL, PRIMARY KEY (session, key)
+    ) WITHOUT ROWID;
+    CREATE TABLE dismissed (session TEXT, clue TEXT, PRIMARY KEY (session, clue)) WITHOUT ROWID;
+    CREATE TABLE forgotten (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID
+    """,
+)
