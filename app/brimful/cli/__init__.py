@@ -1,0 +1,1 @@
+"""Commands, the status line, hooks and the MCP server."""

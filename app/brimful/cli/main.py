@@ -1,0 +1,105 @@
+"""The `brimful` command. Only the module of the command that runs is imported."""
+
+import os
+import sys
+from importlib import import_module
+
+from brimful import __version__
+from brimful.errors import BrimfulError
+
+# A command is a function of its own name in the module. It adds its options to a parser, and
+# returns the function that runs it.
+COMMANDS = {
+    "status": ("session", "How close a session is to auto-compact"),
+    "report": ("session", "What fills a session's context, what it costs, and what to do"),
+    "evidence": ("session", "Every item of a session, with its tokens and state"),
+    "top": ("session", "What takes most room in a session's context"),
+    "timeline": ("session", "How a session's context grew, request by request"),
+    "tools": ("session", "Tools, MCP servers, skills, plugins and agents: loaded, used or missing"),
+    "skills": ("session", "Skills: loaded, used or missing"),
+    "handoff": (
+        "session",
+        "A note for a fresh session, or a /compact command that names what to keep",
+    ),
+    "sessions": ("history", "List sessions, newest first"),
+    "cost": ("history", "What sessions have cost, at API list prices"),
+    "compare": ("history", "Sessions side by side"),
+    "stats": (
+        "history",
+        "A project's starting context, dearest files and tools, and recurring clues",
+    ),
+    "search": ("history", "Search the text of all sessions"),
+    "export": ("privacy", "Write an anonymized transcript for a bug report"),
+    "forget": ("privacy", "Remove a session, a project or everything from Brimful's own stores"),
+    "demo": ("tray", "Play a generated session up to a warning and a compaction"),
+    "install": ("integration", "Add Brimful's status line and hooks to Claude Code"),
+    "uninstall": ("integration", "Take them out again"),
+    "config": ("diagnosis", "The settings in force, and where they come from"),
+    "doctor": ("diagnosis", "What Brimful found, and what to do about anything missing"),
+    "mcp": ("mcp_server", "Serve read-only MCP tools over standard input and output"),
+}
+# Claude Code runs these itself. Their `main` takes the arguments as they are, and never fails.
+CALLED_BY_CLAUDE = {
+    "statusline": "Draw Claude Code's status line",
+    "hook": "Handle one of Claude Code's hook events",
+}
+
+
+def _overview() -> str:
+    helps = {name: text for name, (_, text) in COMMANDS.items()} | CALLED_BY_CLAUDE
+    rows = "".join(f"  {name:<11} {text}\n" for name, text in helps.items())
+    return f"commands:\n{rows}\nWith no command, Brimful starts in the tray. Each command has its own --help."
+
+
+def _run(arguments: list[str]) -> int:
+    from brimful.cli.options import Parser
+
+    if arguments and not arguments[0].startswith("-"):
+        name, *arguments = arguments
+        if name not in COMMANDS:
+            from difflib import get_close_matches
+
+            near = get_close_matches(name, [*COMMANDS, *CALLED_BY_CLAUDE], 1)
+            hint = f"did you mean `brimful {near[0]}`?" if near else "see `brimful --help`"
+            raise BrimfulError(f"No command {name!r}: {hint}")
+        module, text = COMMANDS[name]
+        parser = Parser(prog=f"brimful {name}", description=text + ".")
+    else:
+        name = module = "tray"
+        description = "Shows how close each Claude Code session is to auto-compact, and why."
+        parser = Parser(
+            prog="brimful",
+            usage="brimful [COMMAND] [options]",
+            description=description,
+            epilog=_overview(),
+        )
+        parser.add_argument("--version", action="version", version=f"Brimful {__version__}")
+    run = getattr(import_module(f"brimful.cli.{module}"), name)(parser)
+    status: int | None = run(parser.parse_args(arguments))
+    sys.stdout.flush()
+    return status or 0
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if arguments and arguments[0] in CALLED_BY_CLAUDE:
+        import_module(f"brimful.cli.{arguments[0]}").main(arguments[1:])
+        return 0
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        return _run(arguments)
+    except BrimfulError as error:
+        from brimful.redact import redact
+
+        print("brimful:", *redact(str(error)).split(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`; the exit would try to flush again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"brimful: {error.strerror}: {error.filename or 'output'}", file=sys.stderr)
+        return 1

@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from brimful.errors import BrimfulError
+
+Arguments = argparse.Namespace
+Run = Callable[[Arguments], int | None]
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise BrimfulError(f"{message} (see `{self.prog} --help`)")
+
+    def add_roots(self) -> None:
+        text = "read this Claude Code config folder in place of the default; can be repeated"
+        self.add_argument(
+            "--root", action="append", default=[], type=_folder, metavar="DIR", help=text
+        )
+
+    def add_session(self) -> None:
+        text = "an id, a unique prefix, `latest` or a transcript's path (default: the active session, else the latest)"
+        self.add_argument("session", nargs="?", metavar="SESSION", help=text)
+        self.add_roots()
+
+    def add_formats(self, csv: bool = False) -> None:
+        group = self.add_mutually_exclusive_group()
+        group.add_argument("--json", action="store_true", help="print JSON")
+        if csv:
+            group.add_argument("--csv", action="store_true", help="print CSV")
+        else:
+            self.set_defaults(csv=False)
+
+    def add_limit(self, default: int, noun: str) -> None:
+        text = f"show at most N {noun}, or all with 0 (default: {default} for people, all as JSON or CSV)"
+        self.add_argument("--limit", type=_count, metavar="N", help=text)
+        self.set_defaults(default_limit=default)
+
+
+def limit_of(arguments: Arguments) -> int | None:
+    if arguments.limit is not None:
+        return arguments.limit or None
+    return None if arguments.json or arguments.csv else int(arguments.default_limit)
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _folder(text: str) -> Path:
+    folder = Path(text).expanduser()
+    if not folder.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+    if not (folder / "projects").exists() and (
+        folder.name == "projects" or (folder / ".claude/projects").is_dir()
+    ):
+        meant = folder.parent if folder.name == "projects" else folder / ".claude"
+        raise argparse.ArgumentTypeError(f"give the folder that holds `projects`: {meant}")
+    return folder

@@ -1,0 +1,111 @@
+"""Prints for people, as JSON and as CSV. Transcript text is never read as markup or a formula."""
+
+import sys
+import time
+from collections.abc import Generator, Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from brimful import formats
+from brimful.errors import BrimfulError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+T = TypeVar("T")
+Cell = str | tuple[str, str]  # text, or text and its style
+_QUIET = 0.4  # seconds of work before progress is worth showing
+
+
+def print_json(value: Any) -> None:
+    data = msgspec.json.encode(value)
+    sys.stdout.write((msgspec.json.format(data) if sys.stdout.isatty() else data).decode() + "\n")
+
+
+def print_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> None:
+    import csv
+
+    def cell(value: Any) -> Any:
+        value = " ".join(value) if isinstance(value, tuple) else value
+        formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if formula else value
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([cell(row[column]) for column in columns] for row in rows)
+
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    width = None if sys.stdout.isatty() else 160
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def _text(*cells: Cell) -> "Text":
+    from rich.text import Text
+
+    return Text.assemble(*cells)
+
+
+def say(*cells: Cell) -> None:
+    _console().print(_text(*cells), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    say("\n", (text, "bold"))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """A column named ">x" is aligned right, and one named "*x" gives way on a narrow terminal."""
+    from rich.table import Table
+
+    grid = Table(box=None, pad_edge=False, header_style="dim")
+    for name in columns:
+        grid.add_column(
+            _text(name.lstrip(">*")),
+            justify="right" if name[:1] == ">" else "left",
+            no_wrap=name[:1] != "*",
+        )
+    for row in rows:
+        texts = [_text(cell) for cell in row]
+        for text in texts:
+            text.no_wrap, text.overflow = True, "ellipsis"
+        grid.add_row(*texts)
+    _console().print(grid)
+
+
+def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return formats.UNKNOWN if seconds is None else time.strftime(pattern, time.localtime(seconds))
+
+
+def iso(seconds: float | None) -> str | None:
+    return None if seconds is None else moment(seconds, "%Y-%m-%dT%H:%M:%S%z")
+
+
+def finish(work: Generator[float, None, T], doing: str) -> T:
+    """Run work that yields its share done, and show that on a terminal once it takes a while."""
+    due, shown = time.monotonic() + _QUIET, False
+    try:
+        while True:
+            done = next(work)
+            if time.monotonic() > due and sys.stderr.isatty():
+                print(f"\r{doing}… {formats.percent(done)}", end="", file=sys.stderr, flush=True)
+                due, shown = time.monotonic() + 0.1, True
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+    finally:
+        if shown:
+            print("\r" + " " * (len(doing) + 6) + "\r", end="", file=sys.stderr, flush=True)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Go on only if the user says so, now or with --yes."""
+    if not yes:
+        print(f"{question} [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise BrimfulError("Nothing was changed. Answer y, or give --yes.")

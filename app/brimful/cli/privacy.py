@@ -1,0 +1,78 @@
+"""The commands that take things out: `export` and `forget`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from brimful import formats, paths
+from brimful.cases import meter, privacy
+from brimful.cases.workspace import Workspace
+from brimful.cli import history
+from brimful.cli.options import Arguments, Parser, Run
+from brimful.cli.output import confirm
+from brimful.errors import BrimfulError
+
+
+def export(parser: Parser) -> Run:
+    parser.add_session()
+    parser.add_argument(
+        "--anonymize",
+        action="store_true",
+        required=True,
+        help="keep the structure and usage, and none of the text or paths",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write to this file, which must not exist"
+    )
+
+    def run(arguments: Arguments) -> None:
+        with Workspace(arguments.root) as workspace:
+            place = meter.find(workspace, arguments.session)
+        with (
+            paths.create(arguments.output)
+            if arguments.output
+            else nullcontext(sys.stdout.buffer) as stream
+        ):
+            stream.writelines(privacy.anonymized(place))
+
+    return run
+
+
+def forget(parser: Parser) -> Run:
+    parser.add_argument(
+        "session",
+        nargs="?",
+        metavar="SESSION",
+        help="an id, a unique prefix, `latest` or a transcript's path",
+    )
+    parser.add_argument("--project", metavar="NAME", help="every session of a project")
+    parser.add_argument("--all", action="store_true", help="everything")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_roots()
+
+    def run(arguments: Arguments) -> None:
+        if (arguments.session is not None) + (arguments.project is not None) + arguments.all != 1:
+            raise BrimfulError("Name one of: a session, --project or --all")
+        if arguments.all:
+            confirm(
+                "Forget all history? What deleted transcripts cost cannot be read again.",
+                arguments.yes,
+            )
+            with Workspace(arguments.root) as workspace:
+                privacy.forget(workspace, None)
+            print(
+                "Forgot everything. Transcripts that Claude Code still keeps are read again when Brimful next runs."
+            )
+            return
+        with history.opened(arguments) as past:
+            ids = (
+                past.ids
+                if arguments.project is not None
+                else {history.find(past, arguments.session).session_id}
+            )
+            what = formats.count(len(ids), "session")
+            confirm(f"Forget {what}? Claude Code's own files stay.", arguments.yes)
+            privacy.forget(past.workspace, ids)
+            print(f"Forgot {what}.")
+
+    return run

@@ -1,0 +1,1 @@
+"""The tray and the window. Qt is imported nowhere else."""

@@ -1,0 +1,124 @@
+"""The QThread that runs the monitor, and the GUI thread's only way to files and stores."""
+
+import logging
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QThread, Signal
+
+from brimful.analysis.alerts import Alert
+from brimful.cases.follower import follow
+from brimful.cases.monitor import Glance, Monitor
+from brimful.errors import BrimfulError
+from brimful.logs import describe
+
+log = logging.getLogger(__name__)
+Callback = Callable[[Any], object]
+
+
+class Worker(QThread):
+    """Signals arrive on the GUI thread, and `glance` is the latest that has."""
+
+    glanced = Signal(object)
+    alerted = Signal(object)
+    failed = Signal(str)  # for jobs that handle no failure themselves
+    _arrived = Signal(object)
+
+    def __init__(self, roots: Iterable[str | Path] = ()) -> None:
+        super().__init__()
+        self.glance = Glance(indexed=0.0)
+        self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
+        self._jobs: dict[object, object] = {}
+        self._arrived.connect(self._run_here)
+
+    def run(self) -> None:
+        self._monitor.run()
+
+    def stop(self) -> None:
+        self._jobs.clear()
+        self._monitor.stop()
+        self.wait()
+
+    def _run_here(self, call: Callable[[], object]) -> None:
+        call()
+
+    def _tell(self, news: Glance | Alert) -> None:
+        if isinstance(news, Alert):
+            self.alerted.emit(news)
+        else:
+            self.glance = news
+            self.glanced.emit(news)
+
+    def ask(
+        self,
+        job: Callable[[Monitor], Any],
+        then: Callback | None = None,
+        *,
+        key: object = None,
+        each: Callback | None = None,
+        failed: Callable[[str], object] | None = None,
+    ) -> None:
+        """Run `job` on the worker's thread, and pass its result to `then` on the GUI thread.
+
+        A job that returns a generator is run a slice at a time behind the live sessions: `each`
+        gets what it yields, other than None, and `then` what it returns. A later job with the same
+        `key` cancels it, and a cancelled job calls nothing back.
+        """
+        ticket = object()
+        key = ticket if key is None else key
+        self._jobs[key] = ticket
+
+        def deliver(callback: Callback | None, value: object, last: bool) -> None:
+            if self._jobs.get(key) is ticket:
+                if last:
+                    del self._jobs[key]
+                if callback:
+                    callback(value)
+
+        def send(callback: Callback | None, value: object, last: bool = True) -> None:
+            self._arrived.emit(partial(deliver, callback, value, last))
+
+        def task() -> Iterator[None]:
+            try:
+                result = job(self._monitor)
+                while isinstance(result, Generator):
+                    try:
+                        value = next(result)
+                    except StopIteration as end:
+                        result = end.value
+                        break
+                    if each and value is not None:
+                        send(each, value, last=False)
+                    yield None
+                send(then, result)
+            except BrimfulError as error:
+                send(failed or self.failed.emit, str(error))
+            except Exception as error:
+                log.error("A job failed: %s", describe(error))
+                send(
+                    failed or self.failed.emit,
+                    f"Brimful hit an unexpected {type(error).__name__}. The log has the details.",
+                )
+
+        self._monitor.post(lambda: self._monitor.start_task((key,), task()))
+
+    def cancel(self, key: object) -> None:
+        if self._jobs.pop(key, None):
+            self._monitor.post(lambda: self._monitor.cancel_task((key,)))
+
+    def follow(
+        self, session_id: str | None, agent: str, then: Callback, failed: Callable[[str], object]
+    ) -> None:
+        """Send `then` a Report of one thread now and whenever it changes. None stops and frees it."""
+        ticket = self._jobs[follow] = object()
+
+        def send(callback: Callback, value: object) -> None:
+            self._arrived.emit(lambda: self._jobs.get(follow) is ticket and callback(value))
+
+        self._monitor.post(
+            lambda: follow(
+                self._monitor, session_id, agent, partial(send, then), partial(send, failed)
+            )
+        )

@@ -1,0 +1,66 @@
+"""Every test gets a scratch home, config folder and Brimful folder, and none of the user's."""
+
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def root(tmp_path, monkeypatch):
+    """The default root, which does not exist until something is written to it."""
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE", "ANTHROPIC", "XDG_", "DBUS_", "DISABLE_", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA":
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "brimful"))
+    return tmp_path / "claude"
+
+
+@pytest.fixture
+def session(root):
+    """An empty session on the default model, whose limit is 367,000, from some weeks ago."""
+    from brimful.claude.writer import Writer
+    from tests.helpers import LONG_AGO
+
+    return Writer(root, clock=LONG_AGO)
+
+
+@pytest.fixture
+def workspace():
+    from brimful.cases.workspace import Workspace
+
+    with Workspace() as opened:
+        yield opened
+
+
+def unpacked(name, tmp_path_factory):
+    archive = SHARED / "data" / f"{name}.tar.xz"
+    if not archive.exists():
+        pytest.skip(
+            f"needs real transcripts, which are not in this repository: ../shared/data/{archive.name}"
+        )
+    folder = tmp_path_factory.mktemp(name)
+    with tarfile.open(archive) as tar:
+        tar.extractall(folder, filter="data")
+    return folder / name
+
+
+@pytest.fixture(scope="session")
+def recordings(tmp_path_factory):
+    """A folder for each recording of the real client, with `config/` and `truth.json`."""
+    return unpacked("recordings", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def public(tmp_path_factory):
+    """A root that holds real sessions from public repositories."""
+    return unpacked("public", tmp_path_factory)
