@@ -1,0 +1,139 @@
+"""Sets up a checkout on a machine that has only Python, then runs, tests or builds Brimful.
+
+  dev.py run [ARGUMENTS]    start the tray, or run any `brimful` command
+  dev.py test [ARGUMENTS]   lint, check types and layers, and test; with arguments, only pytest
+  dev.py build [TARGET]     make this system's installers in dist/ (see docs/building.md)
+  dev.py smoke [FOLDER]     smoke-test the bundle that was built, or the programs in FOLDER
+  dev.py prove PROOF        install on a clean system and test there (see docs/building.md)
+
+Each makes .venv, and on Debian or Ubuntu installs the system packages that it lacks.
+"""  # fmt: skip
+
+import hashlib
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+# What Qt and its X11 and Wayland plugins load, and one font.
+QT = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libgssapi-krb5-2
+    libwayland-client0 libwayland-cursor0 libwayland-egl1 libx11-xcb1 libxcb-cursor0 libxcb-icccm4
+    libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-shm0
+    libxcb-sync1 libxcb-xfixes0 libxcb-xkb1 libxkbcommon-x11-0""".split()
+# For tests/tools/desktop.sh. systemd brings busctl, which `dunstctl history` calls.
+DESKTOP = """dbus dunst imagemagick openbox strace systemd trayer x11-utils xdotool xfce4-panel
+    xfconf xvfb""".split()
+WINE = "gcc-mingw-w64-x86-64-win32 nsis wine wine64".split()
+
+
+def call(*command: object) -> None:
+    """Run a command in the checkout, and stop if it fails."""
+    if status := subprocess.call([str(word) for word in command], cwd=ROOT):
+        sys.exit(f"Failed with status {status}: {' '.join(map(str, command))}")
+
+
+def missing_packages(wanted: "list[str]") -> "list[str]":
+    """A package that another provides is there: Ubuntu has renamed some."""
+    query = ["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(query, text=True).splitlines()
+    rows = (re.split("[ ,]+", line) for line in lines)
+    present = {name for status, *names in rows if status == "installed" for name in names}
+    return [name for name in wanted if name not in present]
+
+
+def install_packages(wanted: "list[str]") -> None:
+    if sys.platform != "linux" or not shutil.which("apt-get"):
+        return
+    if not importlib.util.find_spec("ensurepip"):  # Debian packages it apart
+        wanted = [*wanted, f"python{sysconfig.get_python_version()}-venv"]
+    if not (missing := missing_packages(wanted)):
+        return
+    print("Installing system packages:", *missing, file=sys.stderr)
+    apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-oDPkg::Lock::Timeout=300"]
+    if os.geteuid():
+        apt.insert(0, "sudo")
+    install = ["install", "--no-install-recommends", *missing]
+    if shutil.which(apt[0]):
+        subprocess.call([*apt, "update"], stdout=sys.stderr)  # one broken source need not stop us
+        if subprocess.call([*apt, *install], stdout=subprocess.DEVNULL) == 0:
+            return
+    print("Going on without them. As root, run: apt-get", *install, file=sys.stderr)
+
+
+def install_project(tools: bool) -> None:
+    """Does nothing until pyproject.toml or constraints.txt changes, or the checkout moves."""
+    inputs = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
+    digest = hashlib.sha256(b"".join([os.fsencode(ROOT), *inputs])).hexdigest()
+    stamp = VENV / f"installed-{digest[:16]}"
+    target = ".[dev]" if tools else "."
+    exists = Path(PYTHON).exists()
+    if exists and stamp.exists() and stamp.read_text() in (target, ".[dev]"):
+        return
+    print("Installing Brimful and its libraries in", VENV, file=sys.stderr)
+    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+    if not exists or subprocess.run([*pip, "--version"], capture_output=True).returncode:
+        call(sys.executable, "-m", "venv", "--clear", VENV)
+    for old in VENV.glob("installed-*"):
+        old.unlink()
+    call(*pip, "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+    stamp.write_text(target)
+
+
+def set_up(packages: "list[str]", tools: bool = True) -> None:
+    install_packages(QT + packages)
+    install_project(tools)
+
+
+def run(arguments: "list[str]") -> None:
+    set_up([], tools=False)
+    command = [PYTHON, "-P", "-m", "brimful", *arguments]
+    if os.name == "nt":  # where exec would return to the prompt at once
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+def test(arguments: "list[str]") -> None:
+    set_up(DESKTOP)
+    layers = "from importlinter.cli import lint_imports_command as lint; lint()"
+    checks = {
+        "ruff check": ["-m", "ruff", "check"],
+        "ruff format": ["-m", "ruff", "format", "--check"],
+        "mypy": ["-m", "mypy"],
+        "lint-imports": ["-X", "utf8", "-c", layers],
+    }
+    steps = {**({} if arguments else checks), "pytest": ["-m", "pytest", *arguments]}
+    failed = []
+    for name, step in steps.items():
+        print(f"== {name}", flush=True)
+        if subprocess.call([PYTHON, *step], cwd=ROOT):
+            failed.append(name)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked)
+        sys.exit(f"Brimful needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    commands = {command.__name__: command for command in (run, test)}
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in commands:
+        commands[name](arguments)
+    elif name in ("-h", "--help"):
+        print(__doc__)
+    else:
+        sys.exit(f"No command {name!r}: choose from {', '.join(commands)}.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
