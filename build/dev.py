@@ -17,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Collection
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,7 +32,7 @@ QT = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0
 # For tests/tools/desktop.sh. systemd brings busctl, which `dunstctl history` calls.
 DESKTOP = """dbus dunst imagemagick openbox strace systemd trayer x11-utils xdotool xfce4-panel
     xfconf xvfb""".split()
-WINE = "gcc-mingw-w64-x86-64-win32 nsis wine wine64".split()
+WINE = [*DESKTOP, "gcc-mingw-w64-x86-64-win32", "nsis", "wine", "wine64"]
 
 
 def call(*command: object) -> None:
@@ -54,7 +55,7 @@ def install_packages(wanted: "list[str]") -> None:
         return
     if not importlib.util.find_spec("ensurepip"):  # Debian packages it apart
         wanted = [*wanted, f"python{sysconfig.get_python_version()}-venv"]
-    if not (missing := missing_packages(wanted)):
+    if not (missing := missing_packages(sorted(set(wanted)))):
         return
     print("Installing system packages:", *missing, file=sys.stderr)
     apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-oDPkg::Lock::Timeout=300"]
@@ -119,17 +120,59 @@ def test(arguments: "list[str]") -> None:
         sys.exit(f"Failed: {', '.join(failed)}")
 
 
+def build(targets: "list[str]") -> None:
+    linux = ["binutils"]
+    if sys.base_prefix == "/usr":  # the system's Python comes without its shared library
+        linux.append(f"libpython{sysconfig.get_python_version()}")
+    systems: dict[str, dict[str, list[str]]] = {
+        "linux": {"deb": [*linux, "dpkg-dev"], "tar": [*linux, "xz-utils"], "windows": WINE},
+        "win32": {"windows": []},
+        "darwin": {"macos": []},
+    }
+    needs = {**systems[sys.platform], "bundle": linux}
+    targets = targets or (["deb", "tar"] if sys.platform == "linux" else [*systems[sys.platform]])
+    check_choice(targets, needs)
+    set_up([name for target in targets for name in needs[target]])
+    call(PYTHON, "build/package.py", *targets)
+
+
+def smoke(arguments: "list[str]") -> None:
+    built = "Brimful.app/Contents/MacOS" if sys.platform == "darwin" else "brimful"
+    folder = Path(arguments[0]).resolve() if arguments else ROOT / "dist" / sys.platform / built
+    if not folder.is_dir():
+        sys.exit(f"There is no {folder}: run `dev.py build bundle` first.")
+    set_up(DESKTOP)
+    os.environ["BRIMFUL_INSTALLED"] = str(folder)
+    desktop = ["bash", "tests/tools/desktop.sh"] if sys.platform == "linux" else []
+    call(*desktop, PYTHON, "-m", "pytest", "tests/packaging/smoke.py")
+
+
+def prove(proofs: "list[str]") -> None:
+    clean = ["debootstrap", "git"]
+    needs = {"readme": clean, "deb": clean, "pip": ["git"], "tar": []}
+    needs |= {"windows": WINE, "wine-tests": WINE}
+    check_choice(proofs or [""], needs)
+    for proof in proofs:
+        set_up(DESKTOP + needs[proof])
+        call("bash", "tests/packaging/prove.sh", proof)
+
+
+def check_choice(words: "list[str]", choices: Collection[str]) -> None:
+    for word in words:
+        if word not in choices:
+            sys.exit(f"Cannot do {word!r} here: choose from {', '.join(choices)}.")
+
+
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked)
         sys.exit(f"Brimful needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
-    commands = {command.__name__: command for command in (run, test)}
+    commands = {command.__name__: command for command in (run, test, build, smoke, prove)}
     name, *arguments = sys.argv[1:] or ["--help"]
-    if name in commands:
-        commands[name](arguments)
-    elif name in ("-h", "--help"):
+    if name in ("-h", "--help"):
         print(__doc__)
-    else:
-        sys.exit(f"No command {name!r}: choose from {', '.join(commands)}.")
+        return
+    check_choice([name], commands)
+    commands[name](arguments)
 
 
 if __name__ == "__main__":

@@ -10,23 +10,34 @@ from brimful import launch, paths
 from brimful.errors import BrimfulError
 
 _AGENT = "app.brimful.Brimful"
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 def desktop_entry(command: list[str]) -> bytes:
-    def quote(word: str) -> str:  # the specification escapes twice: for the command, and the file
-        quoted = '"' + re.sub(r'(["`$\\])', r"\\\1", word) + '"'
-        return quoted.replace("\\", "\\\\").replace("%", "%%")
+    def quote(word: str) -> str:
+        return '"' + re.sub(r'(["`$\\])', r"\\\1", word).replace("%", "%%") + '"'
 
-    lines = ("[Desktop Entry]", "Type=Application", "Name=Brimful", "Icon=brimful")
-    # TryExec makes the desktop pass over the entry once Brimful has been removed.
-    run = (f"Exec={' '.join(map(quote, command))}", f"TryExec={command[0]}", "")
-    return "\n".join((*lines, *run)).encode()
+    keys = {
+        "Type": "Application",
+        "Name": "Brimful",
+        "Icon": "brimful",
+        "Exec": " ".join(map(quote, command)),
+        "TryExec": command[0],  # the desktop passes over the entry once Brimful has been removed
+    }
+    # The specification escapes twice: above for the command, and here for the file.
+    escapes = {ord("\\"): r"\\", ord("\n"): r"\n"}
+    lines = "".join(f"{key}={value.translate(escapes)}\n" for key, value in keys.items())
+    return os.fsencode("[Desktop Entry]\n" + lines)
 
 
 def launch_agent(command: list[str]) -> bytes:
     import plistlib
 
-    return plistlib.dumps({"Label": _AGENT, "ProgramArguments": command, "RunAtLoad": True})
+    agent = {"Label": _AGENT, "ProgramArguments": command, "RunAtLoad": True}
+    # The first names the app in Login Items; without the second, launchd throttles it.
+    return plistlib.dumps(
+        agent | {"AssociatedBundleIdentifiers": [_AGENT], "ProcessType": "Interactive"}
+    )
 
 
 if sys.platform == "win32":
@@ -34,8 +45,7 @@ if sys.platform == "win32":
     import winreg
 
     def _set(command: list[str] | None) -> None:
-        run = r"Software\Microsoft\Windows\CurrentVersion\Run"
-        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, run) as key:
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
             if command:
                 winreg.SetValueEx(
                     key, "Brimful", 0, winreg.REG_SZ, subprocess.list2cmdline(command)
@@ -54,10 +64,11 @@ else:
         if command is None:
             path.unlink(missing_ok=True)
             return
-        with suppress(FileNotFoundError):
-            if path.read_bytes() == render(command):
+        entry = render(command)
+        with suppress(FileNotFoundError):  # a desktop that disables the entry adds a line to it
+            if set(entry.splitlines()) <= set(path.read_bytes().splitlines()):
                 return
-        paths.write_atomically(path, render(command))
+        paths.write_atomically(path, entry)
 
 
 def set_enabled(enabled: bool) -> None:

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Run the Windows Python under Wine, setting it up first if need be. It needs a display:
+#
+#   tests/tools/desktop.sh --xembed build/wine-python.sh -m pytest
+set -euo pipefail
+
+here=$(dirname "$0")
+bash "$here/wine-setup.sh" "$here/../dist/work/wine"
+# shellcheck source=/dev/null
+. "$here/../dist/work/wine/env.sh"
+unset QT_QPA_PLATFORM
+trap 'wineserver -k || true; wineserver -w' EXIT # Wine's services would hold on to the display
+# A pipe, since Python cannot start when Wine's output is a file. A time limit, since a windowed
+# program that fails waits on its error dialog for ever.
+timeout 3600 wine "$WINPYTHON" "$@" 2>&1 | cat
