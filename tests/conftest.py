@@ -45,9 +45,7 @@ def workspace():
 def unpacked(name, tmp_path_factory):
     archive = SHARED / "data" / f"{name}.tar.xz"
     if not archive.exists():
-        pytest.skip(
-            f"needs real transcripts, which are not in this repository: ../shared/data/{archive.name}"
-        )
+        pytest.skip(f"needs real transcripts, which are kept apart: ../shared/data/{archive.name}")
     folder = tmp_path_factory.mktemp(name)
     with tarfile.open(archive) as tar:
         tar.extractall(folder, filter="data")

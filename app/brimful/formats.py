@@ -1,5 +1,7 @@
 """How figures read, the same in every interface."""
 
+import re
+
 UNKNOWN = "—"
 
 
@@ -17,6 +19,16 @@ def tokens(count: float | None, estimated: bool = False) -> str:
     else:
         text = f"{count / 1e6:.1f}m" if size < 999_950_000 else f"{count / 1e9:.1f}b"
     return "~" + text if estimated else text
+
+
+def parse_tokens(text: str | None) -> int | None:
+    """150000, 200k, 1.5m or 200,000."""
+    match = re.fullmatch(
+        r"\s*([0-9]{1,12}(?:,[0-9]{3}){0,3}(?:\.[0-9]{1,3})?) ?([km]?)\s*", (text or "").lower()
+    )
+    if not match:
+        return None
+    return round(float(match[1].replace(",", "")) * {"": 1, "k": 1e3, "m": 1e6}[match[2]])
 
 
 def percent(share: float | None) -> str:

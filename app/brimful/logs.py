@@ -20,6 +20,12 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__} at {' > '.join(places)}"
 
 
+def unexpected(error: BaseException) -> str:
+    """Log an error that no one foresaw, and give the words to show for it."""
+    logging.getLogger("brimful").error("Unexpected %s", describe(error))
+    return f"An unexpected {type(error).__name__} occurred. The details are in {log_file()}"
+
+
 def start() -> None:
     import os
     from io import TextIOWrapper

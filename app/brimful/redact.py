@@ -9,6 +9,7 @@ PREVIEW = 160
 HEAD = 480
 
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
+_IS = r"""(?:\\?["'])? {0,3}[=:] {0,3}"""
 _QUOTED = r"""\\?"[^"\n]*+"?|'[^'\n]*+'?"""
 # For linear time, every repeat is bounded or ends its pattern. A `keep` group is left in place.
 _SECRETS = (
@@ -21,12 +22,13 @@ _SECRETS = (
     r"|(?:npm|hf|gsk|dop_v1)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}|SG\.[\w-]{16,32}\.[\w-]{16,}"
     r"|eyJ[\w-]{12,}(?:\.[\w-]*){0,4})",
     r"(?P<keep>://[^\s/:@]{0,100}+:)[^\s/]{1,300}(?=@)",
-    r"(?P<keep>(?:Bearer|Basic|[?&]sig=|AccountKey=) ?)(?=[A-Za-z]{0,40}+[^\sA-Za-z])[\w.~+/=%-]{16,}",
+    r"(?P<keep>(?:Bearer|Basic|[?&]sig=|AccountKey=) ?)"
+    r"(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
     # Environment style: any value is a secret.
-    rf"(?P<keep>(?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?(?:\\?[\"'])? {{0,3}}[=:] {{0,3}})"
+    rf"(?P<keep>(?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?{_IS})"
     rf"(?:{_QUOTED}|[^\s\"'=]\S*+)",
     # Code and configuration: quoted values, and bare ones that are no expression.
-    rf"(?P<keep>(?i:{_NAME})(?:\\?[\"'])? {{0,3}}[=:] {{0,3}})"
+    rf"(?P<keep>(?i:{_NAME}){_IS})"
     rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
     rf"(?P<keep>--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]\S*+)",
 )

@@ -21,6 +21,15 @@ ClueKind = Literal[
     "binary_in_context", "noisy_bash", "thinking_heavy", "unused_tools", "heavy_baseline",
     "compaction", "cache_miss",
 ]  # fmt: skip
+# These never notify as clues: they have alerts of their own, or describe no new event.
+QUIET_CLUES = (
+    "window_pressure",
+    "compaction",
+    "cache_miss",
+    "unused_tools",
+    "heavy_baseline",
+    "stale_evidence",
+)
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -136,13 +145,35 @@ def parse(text: str) -> Settings:
     import tomllib
 
     try:
-        return msgspec.convert(tomllib.loads(text), Settings)
+        values = tomllib.loads(text)
+        _check_named_entries(values)
+        return msgspec.convert(values, Settings)
     except (ValueError, RecursionError) as error:
         raise BrimfulError(f"{paths.settings_file()}: {str(error).replace('`$.', '`')}") from None
 
 
+def _check_named_entries(values: dict[str, Any]) -> None:
+    """msgspec's own message leaves out which entry of a table is wrong."""
+    limits = values.get("limits") if isinstance(values.get("limits"), dict) else {}
+    tables = [(f"limits.{name}", table, Limit) for name, table in (limits or {}).items()]
+    for key, table, kind in (*tables, ("prices", values.get("prices"), PriceOverride)):
+        for name, entry in table.items() if isinstance(table, dict) else ():
+            try:
+                msgspec.convert(entry, kind)
+            except ValueError as error:
+                text, _, field = str(error).removesuffix("`").partition(" - at `$")
+                raise ValueError(f"{text} - at `{key}.{name}{field}`") from None
+
+
 def load() -> Settings:
     return parse(read_text())
+
+
+def create() -> None:
+    """Give the user a file to edit, where there is none."""
+    if not paths.settings_file().exists():
+        text = "# Brimful's settings. `brimful config` lists every key. Changes apply at once.\n"
+        paths.write_atomically(paths.settings_file(), text.encode())
 
 
 def save(changes: Mapping[tuple[str, ...], Any]) -> Settings:
@@ -163,5 +194,8 @@ def save(changes: Mapping[tuple[str, ...], Any]) -> Settings:
             table[key] = value
     text = tomlkit.dumps(document)
     settings = parse(text)
-    paths.write_atomically(paths.settings_file(), text.encode())
+    try:
+        paths.write_atomically(paths.settings_file(), text.encode())
+    except OSError as error:
+        raise BrimfulError(f"Cannot write {paths.settings_file()}: {error.strerror}") from None
     return settings

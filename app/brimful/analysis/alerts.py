@@ -9,12 +9,10 @@ from brimful.analysis.report import Report
 from brimful.analysis.request import Request
 from brimful.analysis.status import Level, Status
 from brimful.formats import dollars, duration, percent, tokens
-from brimful.settings import Settings
+from brimful.settings import QUIET_CLUES, Settings
 
 _NEWS = 10 * 60  # anything older is history
 CLUE = "clue:"
-# These have alerts of their own.
-_NOT_AS_CLUES = ("window_pressure", "compaction")
 
 
 class Alert(Struct, frozen=True):
@@ -119,7 +117,7 @@ def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[
             body,
         )
     for clue in report.clues:
-        muted = clue.dismissed or clue.kind in (*_NOT_AS_CLUES, *wanted.muted_clues)
+        muted = clue.dismissed or clue.kind in (*QUIET_CLUES, *wanted.muted_clues)
         if clue.severity == "high" and not muted and now - (clue.time or 0) < _NEWS:
             body = f"{clue.detail} {clue.action}"
             yield Alert(status.session_id, CLUE + clue.id, f"{status.name}: {clue.title}", body)

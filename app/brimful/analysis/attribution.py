@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import sub
 
 from msgspec import Struct
 
@@ -13,6 +14,9 @@ from brimful.analysis.request import Request
 _CALIBRATION_STEPS = 15
 _TINY = 100  # an item this small says nothing about the tokenizer, and cannot explain a jump
 _SLACK = 300
+# Looking an enum's member up is slow, and these are needed for every item.
+_IMAGE, _THINKING = Kind.IMAGE, Kind.THINKING
+_ESTIMATED, _OBSERVED = Basis.ESTIMATED, Basis.OBSERVED
 
 
 class Fresh(Struct, gc=False):
@@ -22,26 +26,24 @@ class Fresh(Struct, gc=False):
     kind: Kind
     estimate: float
     tokens: int
-    basis: Basis = Basis.ESTIMATED
+    basis: Basis = _ESTIMATED
 
 
 def share(total: int, weights: Sequence[float]) -> list[int]:
     """Whole numbers in proportion to `weights` that sum exactly to `total`."""
     if not any(weights):
         weights = [1] * len(weights)
-    whole, given, shares = sum(weights), 0, []
-    for reached in accumulate(weights):
-        shares.append(round(total * reached / whole) - given)
-        given += shares[-1]
-    return shares
+    whole = sum(weights)
+    marks = [round(total * reached / whole) for reached in accumulate(weights, initial=0)]
+    return list(map(sub, marks[1:], marks))
 
 
 def _spread(total: int, items: list[Fresh], exact: bool = True) -> None:
     if len(items) == 1:
-        items[0].tokens, items[0].basis = total, Basis.OBSERVED if exact else Basis.ESTIMATED
+        items[0].tokens, items[0].basis = total, _OBSERVED if exact else _ESTIMATED
         return
     for item, tokens in zip(items, share(total, [item.estimate for item in items]), strict=True):
-        item.tokens, item.basis = tokens, Basis.ESTIMATED
+        item.tokens, item.basis = tokens, _ESTIMATED
 
 
 class Attribution:
@@ -60,14 +62,17 @@ class Attribution:
     def guess(self, items: list[Fresh]) -> int:
         """Size items by the calibrated estimator alone."""
         for item in items:
-            factor = 1 if item.kind is Kind.IMAGE else self.factor
-            item.tokens, item.basis = round(item.estimate * factor), Basis.ESTIMATED
+            factor = 1 if item.kind is _IMAGE else self.factor
+            item.tokens, item.basis = round(item.estimate * factor), _ESTIMATED
         return sum([item.tokens for item in items])
 
     def output(self, request: Request, items: list[Fresh]) -> None:
         """Size the blocks of a response whose output count is final."""
-        thinking = [item for item in items if item.kind is Kind.THINKING]
-        visible = [item for item in items if item.kind is not Kind.THINKING]
+        if len(items) == 1:
+            _spread(request.reply, items)
+            return
+        thinking = [item for item in items if item.kind is _THINKING]
+        visible = [item for item in items if item.kind is not _THINKING]
         if not (thinking and visible):
             _spread(request.reply, items)
             return
@@ -86,11 +91,11 @@ class Attribution:
         expected = self.guess(items)
         if not items or total < 0 or total < expected / 4 - _SLACK:
             return
-        thinking = [item for item in items if item.kind is Kind.THINKING]
+        thinking = [item for item in items if item.kind is _THINKING]
         if thinking and total > expected:
             _spread(total - expected + sum(item.tokens for item in thinking), thinking, exact=False)
             return
-        texts = [item for item in items if item.kind is not Kind.IMAGE or not item.estimate]
+        texts = [item for item in items if item.kind is not _IMAGE or not item.estimate]
         pixels = expected - sum([item.tokens for item in texts])
         if not texts or pixels > total:
             texts, pixels = items, 0

@@ -4,16 +4,16 @@ import math
 from operator import mul
 
 from brimful.analysis.models import Model
-from brimful.claude.content import Kind, Part
+from brimful.claude.content import Part
 
-# Tokens per: text; lower-case, upper-case, digit, line-break and punctuation byte; run of letters,
-# digits, punctuation and 2+ spaces; camel hump; wide (CJK, emoji) character.
-OLD_WEIGHTS = (11.5, 0.105, 0.219, 0.012, 0.453, 0.135, 0.638, 1.517, 0.981, 0.953, 1.064, 1.38)
-NEW_WEIGHTS = (4.8, 0.230, 0.787, 0.245, 0.306, 0.528, 0.541, 1.011, 0.596, 2.019, 0.994, 1.38)
+# Tokens per: lower-case, upper-case, digit, line-break and punctuation byte; run of letters,
+# digits, punctuation and 2+ spaces; camel hump; wide (CJK, emoji) character; and whole text.
+OLD_WEIGHTS = (0.105, 0.219, 0.012, 0.453, 0.135, 0.638, 1.517, 0.981, 0.953, 1.064, 1.38, 11.5)
+NEW_WEIGHTS = (0.230, 0.787, 0.245, 0.306, 0.528, 0.541, 1.011, 0.596, 2.019, 0.994, 1.38, 4.8)
 _TYPICAL_SCHEMA = 771
 _PATCH = 28
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
-_CHUNK = 1 << 14
+CHUNK = 1 << 14
 _LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _WIDE = (1 << n for n in range(8))
 
 
@@ -32,7 +32,7 @@ def _classify(byte: int) -> int:
 
 
 _CLASSES = bytes(map(_classify, range(256)))
-_ONES = int.from_bytes(b"\1" * _CHUNK)
+_ONES = int.from_bytes(b"\1" * CHUNK)
 _lower, _upper, _digit, _break, _punctuation, _letter, _space, _wide = (
     _ONES << n for n in range(8)
 )
@@ -64,16 +64,12 @@ def features(data: bytes) -> tuple[int, ...]:
     )
 
 
-def chunks(text: str) -> list[bytes]:
-    data = text.encode(errors="replace")
-    return [data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK)]
-
-
 def text_tokens(text: str, old_tokenizer: bool) -> float:
-    total, *weights = OLD_WEIGHTS if old_tokenizer else NEW_WEIGHTS
-    for chunk in chunks(text):
-        total += sum(map(mul, features(chunk), weights))
-    return total
+    weights = OLD_WEIGHTS if old_tokenizer else NEW_WEIGHTS
+    data, total = text.encode(errors="replace"), 0.0
+    for start in range(0, len(data), CHUNK):
+        total += sum(map(mul, features(data[start : start + CHUNK]), weights))
+    return total + weights[-1]
 
 
 def image_bytes(base64: str) -> bytes:
@@ -114,10 +110,10 @@ def estimate(part: Part, model: Model | None) -> float:
     old = model is not None and model.old_tokenizer
     if not part.sent:
         return 0
-    if part.kind is Kind.IMAGE:
-        return _image_tokens(part.image or "", old)
+    if part.image is not None:
+        return _image_tokens(part.image, old)
     if part.loads:
         return _TYPICAL_SCHEMA
     tokens = text_tokens(part.text, old)
     # The constant stands for the wrapping of a message, which the lines of a listing share.
-    return tokens - (OLD_WEIGHTS if old else NEW_WEIGHTS)[0] + 1 if part.listed else tokens
+    return tokens - (OLD_WEIGHTS if old else NEW_WEIGHTS)[-1] + 1 if part.listed else tokens

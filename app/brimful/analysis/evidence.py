@@ -1,5 +1,7 @@
 """The items of one thread: which are in context, and how many tokens each holds."""
 
+from operator import attrgetter
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -7,20 +9,26 @@ from brimful.analysis.attribution import Attribution, Fresh
 from brimful.analysis.composition import Composition
 from brimful.analysis.estimator import estimate
 from brimful.analysis.figure import Basis
-from brimful.analysis.item import Item, Kind, State, category_of
-from brimful.analysis.models import find_model
+from brimful.analysis.item import CATEGORIES, Item, Kind, State, category_of
+from brimful.analysis.links import Links
+from brimful.analysis.models import Model, find_model
 from brimful.analysis.request import Request
-from brimful.analysis.tasks import Tasks
 from brimful.analysis.thread import START, Thread
-from brimful.claude import content, tools
+from brimful.claude import content
 from brimful.claude.content import Part
 from brimful.claude.records import Record, seconds, typed
-from brimful.redact import HEAD, shown
+from brimful.redact import HEAD
 
 _OUTPUT = (Kind.REPLY, Kind.THINKING, Kind.TOOL_CALL)
 _OF_RESPONSE = (*_OUTPUT, Kind.TOOL_RESULT, Kind.IMAGE)
 _ON_PATH = "It is on the conversation's current path, and no compaction has followed."
 _STANDING = "The client recorded it as part of every request."
+_UNSENT = "The client recorded it, but does not send it to the model."
+_UNLOADED = "The client replaced or unloaded it."
+_NOTHING = (0,) * (len(CATEGORIES) - 1)
+_tokens_of = attrgetter("tokens")
+# Looking an enum's member up is slow, and these are needed for every item.
+_IN_CONTEXT, _ESTIMATED = State.IN_CONTEXT, Basis.ESTIMATED
 _PRESERVED = "The compaction lists it among the rows that it kept."
 
 
@@ -45,26 +53,27 @@ class Cut(Struct, frozen=True):
 
 
 class Evidence:
-    """Folds records into a thread, and keeps an item for each part of them."""
+    """Folds records into a thread, and keeps an item for each part of them.
 
-    def __init__(self, agent: str = "", keep_text: bool = True) -> None:
-        self.thread = Thread(agent)
+    `since` is the offset of a compaction. Before it, only prompts and tasks are kept: that is all
+    that the present needs from there, and several times less work.
+    """
+
+    def __init__(self, agent: str = "", keep_text: bool = True, since: int = 0) -> None:
+        self.thread = Thread(agent, detailed=not since)
         self.keep_text = keep_text  # otherwise previews go when their item leaves the context
+        self.since = since
         self.items: list[Item] = []
         self.points: list[Point] = []
         self.cuts: list[Cut] = []
         self.held: dict[int, None] = {}  # the items in context, in order
         self.composition = Composition()
-        self.tasks = Tasks()
-        self.deferred: set[str] = set()
-        self.withdrawn: set[tuple[Kind, str]] = set()
-        self.started: dict[int, str] = {}  # the skill or agent type that each call started
+        self.links = Links()
         self.attribution = Attribution()
+        self._model: Model | None = None
         self._output: list[Fresh] = []
         self._added: list[Fresh] = []
-        self._rows: dict[str, int] = {}
-        self._calls: dict[str, int] = {}
-        self._handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
+        self._rows: dict[str | None, int] = {}
         self._standing: dict[str, int] = {}
         self._shapes: dict[str | None, tuple[Record, int]] = {}
         self._shape_of: dict[str | None, str | None] = {}
@@ -73,94 +82,103 @@ class Evidence:
 
     def add(self, record: Record, offset: int) -> None:
         thread = self.thread
-        count, cycle, rewinds = thread.count, len(thread.compactions), thread.rewinds
+        count, rewinds, model = len(thread.requests), thread.rewinds, thread.model
         if not thread.add(record):
             if record.shape:
                 self._shapes[record.shape_hash] = record, offset
                 self._shape_of[None] = record.shape_hash
             elif record.shape_hash:
                 self._shape_of[record.id] = record.shape_hash
-            elif record.uuid and record.uuid not in self._rows:
+            elif record.data and offset >= self.since:  # a prompt's parent can be a progress row
                 self._rows[record.uuid] = offset
             return
-        self._rows[record.uuid or ""] = offset
-        if thread.count > count:
-            self._apply_shape(record.request_ref, count)
+        if thread.model is not model:
+            self._model = find_model(thread.model)
+        if offset < self.since:
+            self._skim(record, offset)
+            return
+        self._rows[record.uuid] = offset
+        if len(thread.requests) > count:
+            if self._shapes:
+                self._apply_shape(record.request_ref, count)
             self._settle(thread.requests[-1])
-        elif len(thread.compactions) > cycle:
-            self._compact(record, offset)
         elif thread.rewinds > rewinds:
-            self._rewind(self._rows.get(record.parent_uuid or "", offset))
+            self._rewind(self._rows.get(record.parent_uuid, offset))
+        elif not record.message:
+            self._note(record, offset)
+        time, last = seconds(record.timestamp), thread.last
+        answers = last and record.message and record.message.id == last.id
+        for part in content.parts(record):
+            if part.removed:
+                self.links.withdraw(part)
+                continue
+            if part.loads and self._shapes:  # the shape that follows holds the schema
+                part = Part(Kind.INJECTED, part.text, part.name)
+            fresh = self._output if answers and part.kind in _OUTPUT else self._added
+            self._append(part, time, offset, len(thread.requests), _ON_PATH, fresh)
+
+    def _note(self, record: Record, offset: int) -> None:
+        if len(self.thread.compactions) > len(self.cuts):
+            self.thread.detailed = True
+            self._compact(record, offset)
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))
         elif record.attachment and not self._shapes:
             head = typed(record.attachment, content.AttachmentHead)
             if head and head.type == "prompt_snapshot":
-                self._stand(record, offset, thread.count, whole=False)
-        for part in content.parts(record):
-            if part.removed:
-                self.withdrawn.add((part.kind, part.name))
-                self.deferred.discard(part.name)
-            else:
-                self._append(part, record, offset, thread.count, _ON_PATH)
+                self._stand(record, offset, self.thread.count, whole=False)
 
-    def _append(self, part: Part, record: Record, offset: int, first: int, reason: str) -> int:
-        kind, name, index = part.kind, part.name, len(self.items)
-        tool, is_file = None, kind is Kind.MEMORY
-        if kind is Kind.TOOL_CALL:
-            tool, arguments = shown(name), part.input or {}
-            name, is_file = tools.subject(arguments)[:HEAD], bool(tools.file_path(arguments))
-            self._calls[part.tool_use_id or ""] = index
-            self.tasks.called(part)
-            if started := tools.extension(part.name, arguments):
-                self.started[index] = started
-        elif kind is Kind.TOOL_RESULT or kind is Kind.IMAGE:
-            if part.tool_use_id in self._calls:
-                call = self.items[self._calls[part.tool_use_id]]
-                tool, name, is_file = call.tool, call.raw_name, call.is_file
-                self.tasks.answered(part)
-                if tool in tools.AGENTS:
-                    self._handed_back.setdefault(part.tool_use_id, index)
-        elif kind is Kind.TOOL_SCHEMA:
-            tool, part.loads = shown(name), part.loads and not self._shapes
-            if reason is _ON_PATH and self._shapes:  # the shape that follows holds the schema
-                kind, tool = Kind.INJECTED, None
-        elif name == content.DEFERRED_TOOLS:
-            self.deferred.update(part.text.split())
-        elif kind is Kind.PROMPT:
+    def _skim(self, record: Record, offset: int) -> None:
+        thread, message = self.thread, record.message
+        if len(thread.requests) > len(self.points):
+            tokens = (thread.requests[-1].context, *_NOTHING)
+            self.points.append(Point(len(self.cuts), tokens, None, False, tokens[0], 0))
+            self._shape_of.pop(record.request_ref or "", None)
+        elif len(thread.compactions) > len(self.cuts):
+            self.cuts.append(Cut(thread.count, offset, (), ()))
+        if message and (thread.typed_at is record.timestamp or self.links.is_about_tasks(message)):
+            for part in content.parts(record):
+                time = seconds(record.timestamp)
+                index = self._append(part, time, offset, thread.count, _ON_PATH, [])
+                self._drop([index], State.COMPACTED, "A compaction replaced it with a summary.")
+
+    def _append(
+        self,
+        part: Part,
+        time: float | None,
+        offset: int,
+        first: int,
+        reason: str,
+        fresh: list[Fresh],
+    ) -> int:
+        kind, index, model = part.kind, len(self.items), self._model
+        if model and model.drops_thinking and kind is Kind.PROMPT:
             self._drop_thinking()
-        elif kind is Kind.INJECTED:
-            is_file = "/" in name or "\\" in name
-            if task := content.finished_task(part.text):
-                self._handed_back[task], name = index, "background task's result"
-        if part.listed:
-            self.withdrawn.discard((kind, name))
-
-        size = estimate(part, find_model(self.thread.model))
-        state, end = (State.IN_CONTEXT, None) if part.sent else (State.NOT_SENT, first)
-        item = Item(
-            index, kind, category_of(kind, name), round(size), Basis.ESTIMATED, state,
-            reason if part.sent else "The client recorded it, but does not send it to the model.",
-            first, end, self.thread.at, seconds(record.timestamp), offset, tool,
-            part.tool_use_id, name, part.text[:HEAD], hash(part.image or part.text),
-            is_file, part.listed, part.error,
-        )  # fmt: skip
-        self.items.append(item)
+        tool, name, is_file = self.links.identify(part, index)
+        size, category = estimate(part, model), category_of(kind, name)
+        tokens = round(size)
         if part.sent:
+            state, end = _IN_CONTEXT, None
             self.held[index] = None
-            self.composition.change(item.category, item.tokens)
-            last = self.thread.last
-            own = kind in _OUTPUT and last and record.message and record.message.id == last.id
-            (self._output if own else self._added).append(Fresh(index, kind, size, item.tokens))
+            self.composition.change(category, tokens)
+            fresh.append(Fresh(index, kind, size, tokens))
+        else:
+            state, end, reason = State.NOT_SENT, first, _UNSENT
+        self.items.append(
+            Item(
+                index, kind, category, tokens, _ESTIMATED, state, reason, first, end,
+                self.thread.at, time, offset, tool, part.tool_use_id, name, part.text[:HEAD],
+                hash(part.image or part.text), is_file, part.listed, part.error,
+            )
+        )  # fmt: skip
         return index
 
     def exchange(self, tool_use_id: str | None, agent: str) -> tuple[Item | None, Item | None]:
         """The call that started a subagent, and the item in which it handed back its result."""
-        call = self._calls.get(tool_use_id or "?")
-        result = self._handed_back.get(agent, self._handed_back.get(tool_use_id or "?"))
-        return None if call is None else self.items[call], None if result is None else self.items[
-            result
-        ]
+        links, id = self.links, tool_use_id or "none"
+        call = self.items[links.calls[id][0]] if id in links.calls else None
+        result = links.handed_back.get(agent, links.handed_back.get(id))
+        return call, None if result is None else self.items[result]
 
     def _resize(self, fresh: list[Fresh]) -> None:
         items = self.items
@@ -183,12 +201,12 @@ class Evidence:
         previous = self.thread.requests[request.previous] if request.previous >= 0 else None
         self.size_output(previous)
         exact = previous is not None and previous.final
-        everything = self._output + self._added
-        fresh = [f for f in (self._added if exact else everything) if f.index in self.held]
-        known = self.composition.total - sum([self.items[f.index].tokens for f in fresh])
+        held, added, everything = self.held, self._added, self._output + self._added
+        fresh = [each for each in (added if exact else everything) if each.index in held]
+        known = self.composition.total - sum([self.items[each.index].tokens for each in fresh])
         if previous:
-            prompted = any(f.kind is Kind.PROMPT for f in fresh)
             rewritten = request.cache_write and request.cache_read < previous.cache_read
+            prompted = Kind.PROMPT in [each.kind for each in added]
             suspect = bool(prompted or rewritten or previous.model != request.model)
             self.attribution.step(request.context - known, fresh, exact, suspect)
         elif any(self.items[i].kind is Kind.TOOL_SCHEMA for i in self._standing.values()):
@@ -199,7 +217,7 @@ class Evidence:
             self.attribution.guess(fresh)
         self._resize(fresh)
         self.composition.settle(request.context)
-        cause = max(everything, key=lambda f: f.tokens).index if everything else None
+        cause = max(everything, key=_tokens_of).index if everything else None
         self.points.append(
             Point(
                 len(self.thread.compactions),
@@ -226,12 +244,9 @@ class Evidence:
         return [self.items[index] for index in self.held if index not in standing]
 
     def _drop_thinking(self) -> None:
-        if (model := find_model(self.thread.model)) and model.drops_thinking:
-            self.size_output()
-            thinking = [i for i in self.held if self.items[i].kind is Kind.THINKING]
-            self._drop(
-                thinking, State.NOT_SENT, "This model drops its thinking at the next prompt."
-            )
+        self.size_output()
+        thinking = [index for index in self.held if self.items[index].kind is Kind.THINKING]
+        self._drop(thinking, State.NOT_SENT, "This model drops its thinking at the next prompt.")
 
     def _clear_results(self, ids: set[str]) -> None:
         results = (i for i in self._conversation() if i.kind in (Kind.TOOL_RESULT, Kind.IMAGE))
@@ -248,7 +263,7 @@ class Evidence:
         if meta and meta.preserved_messages:
             offsets = {rows.get(uuid) for uuid in meta.preserved_messages.uuids or ()}
         elif meta and (segment := meta.preserved_segment) and segment.head_uuid in rows:
-            offsets = range(rows[segment.head_uuid], rows.get(segment.tail_uuid or "", offset) + 1)
+            offsets = range(rows[segment.head_uuid], rows.get(segment.tail_uuid, offset) + 1)
         kept = [item.index for item in conversation if item.offset in offsets]
         dropped = [item.index for item in conversation if item.offset not in offsets]
         reason = f"Compaction {len(self.cuts) + 1} replaced it with a summary."
@@ -299,19 +314,18 @@ class Evidence:
         for name, index in list(self._standing.items()):
             changed = hash(parts[name].text) != self.items[index].digest if name in parts else whole
             if changed:
-                self._drop(
-                    [self._standing.pop(name)],
-                    State.NOT_SENT,
-                    "The client replaced or unloaded it.",
-                    first,
-                )
+                self._drop([self._standing.pop(name)], State.NOT_SENT, _UNLOADED, first)
                 self._reshaped = True
+        # A snapshot names the tools only after the first request has held them.
         late = not whole and not had_tools and self.thread.last is not None
+        time, first, fresh = (
+            seconds(record.timestamp),
+            0 if late else first,
+            [] if late else self._added,
+        )
         for name, part in parts.items():
             if name not in self._standing:
-                self._standing[name] = self._append(
-                    part, record, offset, 0 if late else first, _STANDING
-                )
+                self._standing[name] = self._append(part, time, offset, first, _STANDING, fresh)
                 self._reshaped = not late
-                if late:  # a snapshot names the tools only after the first request has held them
-                    self.composition.explain(self._added.pop().tokens)
+        if late:
+            self.composition.explain(sum(each.tokens for each in fresh))

@@ -135,10 +135,8 @@ class Habits(Struct, array_like=True):
         return few_reads, min(1, 1.5 * self.blind), self.thrashing, self.rewriting, failing
 
     def _smooth(self, step: int) -> None:
-        self.lost = tuple([
-            lost + _SMOOTHING * (points * signal - lost)
-            for lost, points, signal in zip(self.lost, SIGNALS.values(), self._signals(), strict=True)
-        ])  # fmt: skip
+        now = zip(self.lost, SIGNALS.values(), self._signals(), strict=True)
+        self.lost = tuple([lost + _SMOOTHING * (most * level - lost) for lost, most, level in now])
         self.series[step] = self.edits, self.lost
 
 

@@ -11,6 +11,8 @@ from brimful.redact import preview
 
 LONGEST = 9_500  # a hook's output over 10,000 characters is swapped for a file path
 _SUBSTANTIAL = 40  # characters: a shorter prompt is "yes" or "go on", not a goal
+_BRIEF = 15  # the latest prompt counts from this length
+_SCRATCH = r"(?i)^/(private/)?tmp/|^/var/folders/|[/\\](scratchpad|AppData.Local.Temp)[/\\]"
 _FAILURE_SPAN = 30  # requests after which a failure is old news
 _REFUSED = ("The user doesn't want", "<tool_use_error>", "Permission ", "[Request interrupted")
 
@@ -27,7 +29,9 @@ class Handoff(Struct, frozen=True):
 
 def _words(item: Item, width: int) -> str:
     """A prompt as the user typed it: the client wraps slash commands in tags."""
-    text = item.raw_head
+    text = re.sub(
+        r"(?s)<system_instruction>.*?(</system_instruction>|$)", "", item.raw_head
+    ).strip()
     if text.startswith("<command-"):
         name = re.search(r"<command-name>([^<]*)", text)
         arguments = re.search(r"<command-args>([^<]+)", text)
@@ -45,22 +49,27 @@ def _relative(path: str, project: str | None) -> str:
 
 def _files(items: list[Item], names: frozenset[str], project: str | None) -> list[str]:
     used = (i for i in reversed(items) if i.kind is Kind.TOOL_RESULT and i.tool in names)
-    return list(
-        dict.fromkeys(_relative(i.name, project) for i in used if i.is_file and not i.error)
-    )
+    files = dict.fromkeys(_relative(i.name, project) for i in used if i.is_file and not i.error)
+    return [file for file in files if not re.search(_SCRATCH, file)]
 
 
 def _failure(items: list[Item], since: int) -> str | None:
-    """The last command that failed, unless it or another of its kind has succeeded since."""
+    """The last command that failed, unless it has worked since, or the user has moved on."""
     worked: set[str] = set()
+    prompts = 0
     for item in reversed(items):
-        if item.first < since:
+        prompts += item.kind is Kind.PROMPT
+        if item.first < since or prompts > 1:
             break
         if item.kind is Kind.TOOL_RESULT and item.tool in tools.SHELLS:
-            program = " ".join(item.raw_name.rpartition("&&")[2].split()[:2])
+            last = item.raw_name.rpartition("&&")[2].strip()
+            program = " ".join(last.split()[:2])
             if not item.error:
                 worked.add(program)
-            elif program not in worked and not item.raw_head.startswith(_REFUSED):
+            # A search that finds nothing exits with an error too.
+            elif not (
+                program in worked or tools.shell_reads(last) or item.raw_head.startswith(_REFUSED)
+            ):
                 return f"`{preview(item.name, 120)}`: {preview(item.raw_head, 240)}"
     return None
 
@@ -74,7 +83,9 @@ def gather(report: Report) -> Handoff:
     opening = [text for item in prompts[:10] if (text := _words(item, 400))]
     goal = next((text for text in opening if len(text) >= _SUBSTANTIAL), next(iter(opening), None))
     latest = list(dict.fromkeys(text for item in prompts[-20:] if (text := _words(item, 400))))
-    requests = [t for t in latest if t != goal and (len(t) >= _SUBSTANTIAL or t == latest[-1])]
+    requests = [
+        t for t in latest if t != goal and len(t) >= (_BRIEF if t == latest[-1] else _SUBSTANTIAL)
+    ]
     edited = _files(held, tools.WRITES, project)
     replies = [item for item in held if item.kind is Kind.REPLY and item.raw_head]
     return Handoff(

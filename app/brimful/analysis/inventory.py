@@ -77,7 +77,7 @@ class Inventory:
         for item in evidence.items[self._seen :]:
             if item.kind is Kind.TOOL_CALL and item.tool:
                 self._uses[_tool_key(item.tool)] += 1
-                if started := shown(evidence.started.get(item.index)):
+                if started := shown(evidence.links.started.get(item.index)):
                     self._uses["skill" if item.tool == "Skill" else "agent", started] += 1
             elif item.kind is Kind.TOOL_SCHEMA and item.tool:
                 self._items.setdefault(_tool_key(item.tool), []).append(item.index)
@@ -92,8 +92,8 @@ class Inventory:
         self._take(evidence)
         typed: Counter[Key] = Counter(("skill", name) for name in evidence.thread.skills.used)
         uses = self._uses | typed
-        deferred = {_tool_key(shown(name) or "") for name in evidence.deferred}
-        withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.withdrawn}
+        deferred = {_tool_key(shown(name) or "") for name in evidence.links.deferred}
+        withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
         found: dict[Key, Extension] = {}
         for key in {*uses, *self._items, *deferred}:
             items = [evidence.items[index] for index in self._items.get(key, ())]

@@ -59,7 +59,7 @@ _CATEGORY = {
 
 
 def category_of(kind: Kind, name: str) -> Category:
-    return Category.MCP_TOOLS if kind is Kind.TOOL_SCHEMA and mcp_server(name) else _CATEGORY[kind]
+    return Category.MCP_TOOLS if mcp_server(name) and kind is Kind.TOOL_SCHEMA else _CATEGORY[kind]
 
 
 class State(StrEnum):

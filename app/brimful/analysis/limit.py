@@ -53,6 +53,7 @@ class _Rule(Struct, frozen=True):
 
     client: tuple[int, ...]
     model_window: int | None
+    known: bool  # the tuned default is for the models that the client knows
     reactive: bool
     controls: Controls
 
@@ -73,8 +74,8 @@ class _Rule(Struct, frozen=True):
     def default(self) -> int | None:
         if self.model_window is None or self.reactive:
             return self.model_window
-        tuned = self.client >= _TUNED_SINCE and not self.controls.percent
-        return self.trigger(TUNED if tuned and not self.controls.max_context else self.model_window)
+        tuned = self.client >= _TUNED_SINCE and not self.controls.percent and self.known
+        return self.trigger(TUNED if tuned else self.model_window)
 
     def ladder(self) -> list[int]:
         """Every limit that is plausible with no setting in sight, lowest first."""
@@ -222,6 +223,7 @@ def resolve(
     rule = _Rule(
         client,
         window.tokens,
+        model is not None or not controls.max_context,
         reactive and client >= _REACTIVE_SINCE and not controls.no_1m,
         controls,
     )

@@ -107,6 +107,7 @@ class Report(Struct, frozen=True):
     unbilled_compactions: int  # older clients do not record what writing a summary cost
     open_tasks: tuple[str, ...]
     clues: tuple[Clue, ...] = ()  # most at stake first
+    partial: bool = False  # earlier cycles lack their items; a whole report numbers them anew
 
     def in_context(self, request: int | None = None) -> list[Item]:
         """The items in the window now, or as an earlier request held them."""

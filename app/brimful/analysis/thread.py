@@ -4,15 +4,16 @@ from datetime import UTC, datetime
 
 from msgspec import Struct, field
 
+from brimful.analysis.billing import NESTED, OWN, SUBAGENT, Billing
 from brimful.analysis.estimator import estimate
 from brimful.analysis.figure import Basis, Figure
 from brimful.analysis.habits import Habits
 from brimful.analysis.models import find_model, has_1m_suffix, model_key
-from brimful.analysis.request import COMPACTION, Claim, Request, read_extras, read_request
+from brimful.analysis.request import Request
 from brimful.analysis.runway import SAMPLE
 from brimful.analysis.skills import Skills
 from brimful.claude import content, remarks
-from brimful.claude.records import ROWS, Message, Record, seconds, typed
+from brimful.claude.records import ROWS, SYNTHETIC, Message, Record, seconds, typed
 from brimful.claude.remarks import Remark
 from brimful.claude.tail import StartOver
 from brimful.redact import preview, shown
@@ -61,7 +62,6 @@ class Thread(Struct):
     title: str | None = None
     title_rank: int = 0
     born: str | None = None
-    opened: float | None = None  # when the client began this file, if before its first row
     updated: str | None = None
     typed_at: str | None = None
     model: str | None = None
@@ -83,12 +83,10 @@ class Thread(Struct):
     compactions: list[Compaction] = []
     added: list[Added] = []
     replies: list[Added] = []  # lines of the last response, while its output count is not final
-    sent_ids: list[str] = []
-    call_model: str | None = None
     cache_hour: bool | None = None
     habits: Habits = field(default_factory=Habits)
     skills: Skills = field(default_factory=Skills)
-    unsaved: dict[str, Request] = {}  # billed since the last `take_unsaved`
+    billing: Billing = field(default_factory=Billing)
 
     @property
     def count(self) -> int:
@@ -109,11 +107,10 @@ class Thread(Struct):
         if uuid in marks:  # compactions and /branch write old rows again
             marks[uuid] = self.at
             return False
-        position = self._position(record.parent_uuid)
-        if record.timestamp:
-            if record.timestamp < self.horizon:  # it may repeat a row that has been forgotten
+        if timestamp := record.timestamp:
+            if timestamp < self.horizon:  # it may repeat a row that has been forgotten
                 raise StartOver
-            self.updated = record.timestamp
+            self.updated = timestamp
         if record.version:
             self.version = record.version
         if self.cwd is None or self.born is None:
@@ -125,33 +122,34 @@ class Thread(Struct):
                 self._assistant(record, record.message)
             position = self.at
         elif kind == "user":
-            position = self._user(record, position)
+            position = self._user(record, self._position(record.parent_uuid))
         elif record.subtype == "compact_boundary":
             self._compact(record)
             position = self.at
         else:
+            position = self._position(record.parent_uuid)
             self._note(record)
         if uuid:
             marks[uuid] = position
         return True
 
     def _position(self, parent: str | None) -> int:
-        return (
-            self.marks.get(parent, _FORGOTTEN if self.trimmed else self.at) if parent else self.at
-        )
+        unknown = _FORGOTTEN if self.trimmed else self.at
+        return self.marks.get(parent, unknown) if parent else self.at
 
     def _aside(self, record: Record) -> None:
         """A record that is no row of this thread."""
         if record.uuid:  # old clients chain rows through progress records
             self.marks[record.uuid] = self._position(record.parent_uuid)
-            agent, row = content.nested(record) or ("", None)
-            if row and row.message and row.message.usage:
-                self._bill(row, row.message, Claim.NESTED, agent)
+            if inner := content.nested(record):
+                agent, row = inner
+                if row.message and row.message.usage:
+                    self.billing.add(row, row.message, NESTED, agent)
         elif record.type == "api-request":
-            self.sent_ids = [*self.sent_ids[-7:], record.id or ""]
+            self.billing.sent = [*self.billing.sent[-7:], record.id or ""]
         elif record.type == "queue-operation":
-            if self.born is None and self.opened is None:
-                self.opened = seconds(record.timestamp)
+            if self.born is None and self.billing.opened is None:
+                self.billing.opened = seconds(record.timestamp)
         elif record.custom_title:
             self._entitle(record.custom_title, _CUSTOM_TITLE)
         elif record.ai_title:
@@ -163,65 +161,38 @@ class Thread(Struct):
         if rank >= self.title_rank and text != self.title:
             self.title, self.title_rank = preview(text, 80), rank
 
-    def _is_copy(self, record: Record, time: float | None) -> bool:
-        return bool(record.forked_from) or bool(self.opened and time and time < self.opened)
-
-    def _bill(self, record: Record, message: Message, claim: int, agent: str) -> Request | None:
-        usage, id = message.usage, message.id or record.uuid
-        if not usage or not id or message.model == "<synthetic>":
-            return None
-        request = read_request(id, message.model or "unknown", seconds(record.timestamp), usage)
-        if request:
-            request.final = message.stop_reason is not None
-            request.claim = Claim.COPY if self._is_copy(record, request.time) else claim
-            request.agent = agent
-            if known := self.unsaved.get(id):
-                request.time = known.time
-            if not known or known.output <= request.output:
-                self.unsaved[id] = request
-            if usage.iterations and len(usage.iterations) > 1:
-                self.unsaved |= {e.id: e for e in read_extras(request, usage.iterations)}
-        return request
-
     def _assistant(self, record: Record, message: Message) -> None:
-        last = self.last
         if self.detailed and isinstance(message.content, list):
             for block in message.content:
-                if block.type == "tool_use" and block.name:
+                if block.name and block.type == "tool_use":
                     arguments = content.tool_input(block)
                     self.habits.called(block.name, block.id, arguments, self.count)
                     self.skills.called(block.name, arguments)
+        last = self.last
         if last and last.id == message.id:
             self._continue(last, record, message)
             return
-        unwitnessed = record.request_ref and record.request_ref not in self.sent_ids
-        claim = Claim.SUBAGENT if self.agent else Claim.UNWITNESSED if unwitnessed else Claim.OWN
-        request = self._bill(record, message, claim, self.agent)
-        if message.model and message.model != "<synthetic>":
-            self._use_model(record.requested_model or message.model, bool(record.requested_model))
-            self.model = message.model
+        request = self.billing.add(record, message, SUBAGENT if self.agent else OWN, self.agent)
+        model, asked = message.model, record.requested_model
+        if (asked or model != self.model) and model and model != SYNTHETIC:
+            self._use_model(asked or model, shows_suffix=bool(asked))
+            self.model = model
         if request and request.context:
             self._advance(request, last)
             self.replies = [] if request.final else [Added(record)]
         else:
             self.added.append(Added(record))
-        if record.git_branch:
+        if record.git_branch and record.git_branch != self.branch:
             self.branch = shown(record.git_branch)
 
     def _continue(self, last: Request, record: Record, message: Message) -> None:
         """Another line of the last response. Only the latest may have the real output count."""
-        if message.usage and (message.usage.output_tokens or 0) > last.output:
-            request = self._bill(record, message, last.claim, last.agent)
-            if request:
-                request.time, request.previous, request.growth = (
-                    last.time,
-                    last.previous,
-                    last.growth,
-                )
-                last = self.requests[self.at - self.trimmed] = request
-        last.final = last.final or message.stop_reason is not None
-        if last.final:
-            self.replies = []
+        fuller = message.usage and (message.usage.output_tokens or 0) > last.output
+        if fuller and (request := self.billing.add(record, message, last.claim, last.agent)):
+            request.time, request.previous, request.growth = last.time, last.previous, last.growth
+            last = self.requests[self.at - self.trimmed] = request
+        if last.final or message.stop_reason is not None:
+            last.final, self.replies = True, []
         else:
             self.replies.append(Added(record))
 
@@ -229,8 +200,8 @@ class Thread(Struct):
         context = request.context
         if last:
             request.growth = context - last.context
-            if last.model == request.model and last.total > self.passed:
-                self.passed, self.passed_at = last.total, request.time
+            if (total := last.context + last.reply) > self.passed and last.model == request.model:
+                self.passed, self.passed_at = total, request.time
         else:
             if self.compactions and self.compactions[-1].after is None:
                 self.compactions[-1].after = context
@@ -239,10 +210,12 @@ class Thread(Struct):
             if self.first is None and not self.compactions:
                 self.first = context
         if context > self.accepted:
-            self.accepted, self.peak = context, max(self.peak, context)
+            self.accepted = context
+            if context > self.peak:
+                self.peak = context
         if request.cache_write_1h or request.cache_write_5m:
             self.cache_hour = request.cache_write_1h >= request.cache_write_5m
-        request.previous, self.at = self.at, self.count
+        request.previous, self.at = self.at, self.trimmed + len(self.requests)
         self.requests.append(request)
         self.added = []
 
@@ -265,7 +238,7 @@ class Thread(Struct):
             self._rewind(position, record.parent_uuid)
             added.prompt_parent = record.parent_uuid or ""
             self.typed_at = record.timestamp
-            if not self.title_rank and text.strip() and not text.startswith("<"):
+            if not self.title_rank and text.strip() and not text.lstrip().startswith("<"):
                 self._entitle(text, _PROMPT_TITLE)
             if self.detailed:
                 self.skills.typed(text)
@@ -275,7 +248,7 @@ class Thread(Struct):
         return position
 
     def _rewind(self, position: int, parent: str | None) -> None:
-        """A prompt takes the thread to its parent, which is in the past after a rewind or an edit."""
+        """A prompt takes the thread to its parent: into the past, after a rewind or an edit."""
         if position != self.at:
             if position == _FORGOTTEN or 0 <= position < self.trimmed:
                 raise StartOver
@@ -303,19 +276,12 @@ class Thread(Struct):
             if head.identity and head.identity.model_id:
                 self._use_model(head.identity.model_id, True)
             elif head.type == "model_call":
-                self._model_call(record, head)
+                self.billing.add_call(record, head)
             elif head.type == "skill_listing" and self.detailed:
                 self.skills.offered(content.parts(record))
         elif record.subtype in ("local_command", "informational"):
             self._hear(record, typed(record.content, str) or "")
         self.added.append(Added(record))
-
-    def _model_call(self, record: Record, head: content.AttachmentHead) -> None:
-        if head.sent:
-            self.call_model = head.sent.model
-        if head.came:
-            call = Message(head.came.request_id, self.call_model, "end_turn", head.came.usage)
-            self._bill(record, call, Claim.SUBAGENT, COMPACTION)
 
     def _compact(self, record: Record) -> None:
         meta, last, time = record.compact_metadata, self.last, seconds(record.timestamp)
@@ -334,7 +300,7 @@ class Thread(Struct):
                 idle=time - last.time if time and last and last.time else None,
                 pre_tokens=meta.pre_tokens if meta else None,
                 post_tokens=meta.post_tokens if meta else None,
-                copied=self._is_copy(record, time),
+                copied=self.billing.is_copy(record, time),
             )
         )
         self.at, self.added, self.replies = START - len(self.compactions), [], []
@@ -363,15 +329,18 @@ class Thread(Struct):
                 return Figure(last.total, Basis.OBSERVED, "the last request's input and output")
             source = f"the last request's {last.total:,} tokens, and {round(added):,} added since"
             return Figure(last.total + round(added), Basis.ESTIMATED, source)
-        if self.at == START or self.overhead is None:
+        if self.overhead is None:
             return Figure(None, Basis.INFERRED, "the API has not reported a token count yet")
+        if self.at == START:
+            source = "the system prompt and tools, and what was added after rewinding to the start"
+            return Figure(self.overhead + round(added), Basis.ESTIMATED, source)
         compaction = self.compactions[START - self.at - 1]
         # The client's count of what it kept covers the rows that it writes up to the next prompt.
         prompts = (n for n, row in enumerate(self.added) if row.prompt_parent is not None)
         since = self._size(self.added[next(prompts, len(self.added)) :])
         kept = round(max(added - since, compaction.post_tokens or 0) + since)
         overhead = self.overhead
-        if compaction.before and overhead + kept >= compaction.before:
+        if compaction.before and overhead + kept >= 0.95 * compaction.before:
             overhead = min(overhead, _TYPICAL_OVERHEAD)  # the file began mid-conversation
         source = "what the compaction kept, plus the system prompt and tools"
         return Figure(overhead + kept, Basis.ESTIMATED, source)
@@ -386,7 +355,8 @@ class Thread(Struct):
         return found
 
     def take_unsaved(self) -> list[Request]:
-        requests, self.unsaved = list(self.unsaved.values()), {}
+        """All that has been billed since the last call."""
+        requests, self.billing.unsaved = list(self.billing.unsaved.values()), {}
         return requests
 
     def drop_text(self) -> None:

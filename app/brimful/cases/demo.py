@@ -200,7 +200,7 @@ def script(root: Path) -> Iterator[float]:
 
 @contextmanager
 def stage() -> Iterator[Path]:
-    """A scratch root. Brimful's own files move beside it, so that the demo enters no real history."""
+    """A scratch root. Brimful's own files move beside it, out of the real history."""
     with tempfile.TemporaryDirectory(prefix="brimful-demo-", ignore_cleanup_errors=True) as folder:
         os.environ["BRIMFUL_HOME"] = str(Path(folder, "brimful"))
         yield Path(folder, "claude")

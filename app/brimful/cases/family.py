@@ -49,7 +49,7 @@ class Family:
             self._members[agent] = Member(agent, None, AgentMeta(tool_use_id=tool_use_id))
         if (member := self._members[agent]).source is None:
             member.add(row)
-            member.thread.unsaved.clear()  # the parent's fold has billed it
+            member.thread.take_unsaved()  # the parent's fold has billed it
 
     def advance(
         self, parent: Thread, bill: Callable[[list[Request]], None], budget: int | None

@@ -1,17 +1,16 @@
 """Keeps the thread that the window shows up to date, on the worker's thread."""
 
-import logging
 from collections.abc import Callable, Generator, Iterator
 
 from brimful.analysis import handoff
 from brimful.analysis.report import Report
 from brimful.cases.inspection import Inspection, inspect
 from brimful.cases.monitor import Monitor
+from brimful.cases.workspace import Place
 from brimful.errors import BrimfulError
 from brimful.index.indexer import SLICE
-from brimful.logs import describe
+from brimful.logs import unexpected
 
-log = logging.getLogger(__name__)
 _TASK = ("follow",)
 
 
@@ -30,23 +29,28 @@ def follow(
     workspace = monitor.workspace
     inspection: Inspection | None = None
 
+    def show(inspection: Inspection, place: Place) -> Iterator[None]:
+        while not inspection.advance(SLICE):
+            yield None
+        inspection.gauge.place = place
+        inspection.gauge.look(monitor.live.client(place.session_id))
+        send(inspection.report())
+
     def update() -> Iterator[None]:
         nonlocal inspection
         try:
             place = workspace.locate(session_id)
             if inspection is None or inspection.gauge.place.source.path != place.source.path:
+                inspection = inspect(workspace, place, agent, recent=True)
+            yield from show(inspection, place)
+            if inspection.partial:  # the present is on screen: now read all that came before
                 inspection = inspect(workspace, place, agent)
-            while not inspection.advance(SLICE):
-                yield None
-            inspection.gauge.place = place
-            inspection.gauge.look(monitor.live.client(session_id))
-            send(inspection.report())
+                yield from show(inspection, place)
         except BrimfulError as error:
             fail(str(error))
         except Exception as error:
-            log.error("Reading a session failed: %s", describe(error))
             inspection = None
-            fail(f"Brimful hit an unexpected {type(error).__name__}. The log has the details.")
+            fail(unexpected(error))
 
     def changed(session_ids: set[str] | None) -> None:
         if session_ids is None or session_id in session_ids:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -21,6 +21,7 @@ from brimful.claude import roots
 from brimful.errors import BrimfulError
 from brimful.index import indexer, totals
 from brimful.index.cache import Cache
+from brimful.index.totals import Spend
 from brimful.redact import preview
 
 By = Literal["day", "project", "model", "session"]
@@ -120,7 +121,7 @@ def _midnight(day: date | None, later: int = 0) -> float | None:
 
 
 class History:
-    """What the ledger holds under a filter, read once. Call `refresh` first to bring it up to date."""
+    """What the ledger holds under a filter, read once. `refresh` brings the ledger up to date."""
 
     def __init__(self, workspace: Workspace, filter: Filter | None = None) -> None:
         self.workspace, self.filter = workspace, filter or Filter()
@@ -134,9 +135,9 @@ class History:
         if not workspace.given:
             wanted |= {root for root in {root for root, _ in places} if not os.path.lexists(root)}
         ids = {session for root, session in places if root in wanted}
-        self._sessions = {row[0]: row for row in totals.sessions(ledger) if row[0] in ids}
+        self._sessions = {row.id: row for row in totals.sessions(ledger) if row.id in ids}
         self._project_of = projects.group(
-            (row[1], bool(row[2])) for row in self._sessions.values() if row[1]
+            (row.cwd, bool(row.branch)) for row in self._sessions.values() if row.cwd
         )
         self.projects = projects.labels(sorted(set(self._project_of.values())))
         if self.filter.project is not None:
@@ -146,7 +147,7 @@ class History:
         self._spend = [
             row
             for row in totals.spend(ledger, _midnight(since), _midnight(until, 1))
-            if row[0] in ids
+            if row.session in ids
         ]
 
     def _choose(self, project: str) -> set[str]:
@@ -163,29 +164,31 @@ class History:
 
     def _project(self, session_id: str) -> str:
         row = self._sessions.get(session_id)
-        return self._project_of[row[1]] if row and row[1] else UNKNOWN
+        return self._project_of[row.cwd] if row and row.cwd else UNKNOWN
 
-    def _key(self, by: By) -> Callable[[tuple[Any, ...]], str]:
+    def _key(self, by: By) -> Callable[[Spend], str]:
         if by == "day":
             day = cache(lambda slot: time.strftime("%Y-%m-%d", time.localtime(slot * totals.SLOT)))
-            return lambda row: day(row[1]) if row[1] else UNKNOWN
+            return lambda row: day(row.slot) if row.slot else UNKNOWN
         if by == "model":
-            return lambda row: model_key(row[2])
-        return (lambda row: row[0]) if by == "session" else lambda row: self._project(row[0])
+            return lambda row: model_key(row.model)
+        return (
+            (lambda row: row.session) if by == "session" else lambda row: self._project(row.session)
+        )
 
     def _label(self, by: By, key: str) -> str:
         if by == "session":
-            return (key in self._sessions and self._sessions[key][3]) or key[:8]
+            return (key in self._sessions and self._sessions[key].title) or key[:8]
         return model_label(key) if by == "model" else self.projects.get(key, key)
 
-    def _groups(self, by: By) -> dict[str, list[tuple[Any, ...]]]:
-        groups: dict[str, list[tuple[Any, ...]]] = {}
+    def _groups(self, by: By) -> dict[str, list[Spend]]:
+        groups: dict[str, list[Spend]] = {}
         key = self._key(by)
         for row in self._spend:
             groups.setdefault(key(row), []).append(row)
         return groups
 
-    def _row(self, by: By, key: str, members: list[tuple[Any, ...]]) -> Row:
+    def _row(self, by: By, key: str, members: list[Spend]) -> Row:
         _, _, _, requests, unpriced, dollars, *tokens = zip(*members, strict=True)
         priced = [usd for usd in dollars if usd is not None]
         usd = round(math.fsum(priced), 9) if priced else None  # the same in any order of reading
@@ -196,62 +199,65 @@ class History:
     def cost(self, by: By = "day") -> Cost:
         rows = [self._row(by, key, members) for key, members in self._groups(by).items()]
         rows = sorted(rows, key=lambda row: row.key) if by == "day" else dearest_first(rows)
-        return total_of(rows, {row[2] for row in self._spend if row[4]}, self.workspace.prices)
+        return total_of(
+            rows, {row.model for row in self._spend if row.unpriced}, self.workspace.prices
+        )
 
     def session_ids(self, by: By, key: str) -> set[str]:
         """The sessions behind one row of `cost`."""
-        return {row[0] for row in self._groups(by).get(key, ())}
+        return {row.session for row in self._groups(by).get(key, ())}
+
+    def _live(self, files: dict[str, tuple[str, str, int]]) -> set[str]:
+        workspace, lately = self.workspace, time.time() - 2 * RECENT_WRITE
+        clients = workspace.clients()
+        maybe = [
+            s.id for s in self._sessions.values() if s.id in clients or (s.updated or 0) > lately
+        ]
+        places = [workspace.place_at(files[id][0]) for id in maybe if id in files]
+        return {place.session_id for place in live_places(workspace, clients, places)}
 
     @cached_property
     def sessions(self) -> list[Session]:
         """Newest first. One that never made a request is listed only while it is live."""
-        workspace, spend = self.workspace, self._groups("session")
-        files, counts = (
-            totals.transcripts(workspace.ledger),
-            totals.compaction_counts(workspace.ledger),
-        )
-        clients, lately = workspace.clients(), time.time() - 2 * RECENT_WRITE
-        maybe = [
-            id
-            for id, row in self._sessions.items()
-            if id in files and (id in clients or (row[6] or 0) > lately)
-        ]
-        live = {
-            p.session_id
-            for p in live_places(
-                workspace, clients, [workspace.place_at(files[id][0]) for id in maybe]
-            )
-        }
-        dated = self.filter.since or self.filter.until
+        ledger, spend = self.workspace.ledger, self._groups("session")
+        files, counts = totals.transcripts(ledger), totals.compaction_counts(ledger)
+        live, dated = self._live(files), self.filter.since or self.filter.until
         found = []
-        for (
-            id,
-            cwd,
-            branch,
-            title,
-            version,
-            started,
-            updated,
-            first,
-            peak,
-            limit,
-        ) in self._sessions.values():
-            if id in spend or (id in self.ids and not dated and (peak or id in live)):
-                row = (
-                    self._row("session", id, spend[id])
-                    if id in spend
-                    else Row(id, "", 0.0, 0, Tokens())
+        for id, known in self._sessions.items():
+            if id in spend:
+                row = self._row("session", id, spend[id])
+            elif id in self.ids and not dated and (known.peak or id in live):
+                row = Row(id, "", 0.0, 0, Tokens())
+            else:
+                continue
+            project, (path, _, skipped) = self._project(id), files.get(id, (None, "", 0))
+            models = {model_label(model_key(each.model)) for each in spend.get(id, ())}
+            compactions, automatic = counts.get(id, (0, 0))
+            found.append(
+                Session(
+                    session_id=id,
+                    title=known.title,
+                    project=None if project == UNKNOWN else project,
+                    project_name=self.projects.get(project, UNKNOWN),
+                    cwd=known.cwd,
+                    branch=known.branch,
+                    live=id in live,
+                    started=known.started,
+                    updated=known.updated,
+                    client_version=known.version,
+                    models=tuple(sorted(models)),
+                    requests=row.requests,
+                    tokens=row.tokens.total,
+                    usd=row.usd,
+                    first_context=known.first,
+                    peak_context=known.peak or None,
+                    peak_fill=known.peak / known.limit if known.peak and known.limit else None,
+                    compactions=compactions,
+                    auto_compactions=automatic,
+                    path=path,
+                    skipped_lines=skipped,
                 )
-                project, (path, _, skipped) = self._project(id), files.get(id, (None, "", 0))
-                found.append(
-                    Session(
-                        id, title, None if project == UNKNOWN else project,
-                        self.projects.get(project, UNKNOWN), cwd, branch, id in live, started, updated, version,
-                        tuple(sorted({model_label(model_key(each[2])) for each in spend.get(id, ())})),
-                        row.requests, row.tokens.total, row.usd, first, peak or None,
-                        peak / limit if peak and limit else None, *counts.get(id, (0, 0)), path, skipped,
-                    )
-                )  # fmt: skip
+            )
         return sorted(found, key=lambda session: (-(session.updated or 0), session.session_id))
 
     def find(self, session: str) -> Session:

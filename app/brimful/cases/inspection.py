@@ -20,15 +20,30 @@ from brimful.claude.records import Record
 from brimful.errors import BrimfulError, StoreError
 from brimful.redact import shown
 
+_LONG = 8_000_000  # bytes
+
 
 class Inspection:
-    """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews."""
+    """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews.
+
+    A `recent` one leaves out the items of a long session from before its last two cycles.
+    """
 
     def __init__(
-        self, workspace: Workspace, gauge: Gauge, agent: str = "", keep_text: bool = True
+        self,
+        workspace: Workspace,
+        gauge: Gauge,
+        agent: str = "",
+        keep_text: bool = True,
+        recent: bool = False,
     ) -> None:
         self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
+        self._recent = recent
         self._start_over()
+
+    @property
+    def partial(self) -> bool:
+        return bool(self._evidence.since)
 
     def _start_over(self) -> None:
         source = self.gauge.place.source
@@ -38,7 +53,11 @@ class Inspection:
         self.path = (own or source).path
         self._nested = bool(self.agent and not own)  # its rows are inside its parent's file
         self._cursor = tail.Cursor()
-        self._evidence = Evidence(self.agent or source.agent, self.keep_text)
+        since = 0
+        if self._recent and not self.agent and source.size > _LONG:
+            with suppress(OSError):
+                since = tail.compaction_offset(self.path, back=1)
+        self._evidence = Evidence(self.agent or source.agent, self.keep_text, since)
         self._trajectory = Trajectory(self._evidence, self.workspace.prices)
         self._inventory = Inventory()
         self._configured: list[extensions.Configured] | None = None
@@ -95,7 +114,8 @@ class Inspection:
             cost_by_bucket=bill.by_bucket(),
             cost_over_time=bill.over_time(),
             unbilled_compactions=max(0, sum(not c.copied for c in thread.compactions) - billed),
-            open_tasks=evidence.tasks.open(),
+            partial=self.partial,
+            open_tasks=evidence.links.tasks.open(),
         )
         dismissed: set[str] = set()
         if place.root:
@@ -118,7 +138,7 @@ class Inspection:
             yield Subagent(
                 id=member.id,
                 parent=meta.parent_agent_id or "",
-                type=shown(meta.agent_type or (call and evidence.started.get(call.index))),
+                type=shown(meta.agent_type or (call and evidence.links.started.get(call.index))),
                 description=shown(meta.description) or (call.name if call else member.thread.title),
                 finished=finished,
                 status=replace(status, live=status.live and not finished),
@@ -129,10 +149,12 @@ class Inspection:
             )
 
 
-def inspect(workspace: Workspace, place: Place, agent: str = "") -> Inspection:
+def inspect(
+    workspace: Workspace, place: Place, agent: str = "", recent: bool = False
+) -> Inspection:
     gauge = Gauge(workspace, place)
     gauge.look(workspace.clients().get(place.session_id))
-    return Inspection(workspace, gauge, agent)
+    return Inspection(workspace, gauge, agent, recent=recent)
 
 
 def report(workspace: Workspace, session: str | None = None, agent: str = "") -> Report:

@@ -22,7 +22,7 @@ from brimful.index.indexer import SLICE
 class LiveSession:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self.meter = Meter(workspace, place)
-        self.inspection = Inspection(workspace, self.meter.gauge, keep_text=False)
+        self.inspection = Inspection(workspace, self.meter.gauge, keep_text=False, recent=True)
         self.status: Status | None = None  # None until it has been read to its end
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
@@ -45,12 +45,12 @@ class LiveSessions:
         return tuple(sorted(found, key=lambda status: (status.name, status.session_id)))
 
     def look(self) -> None:
-        """Read the registry, and check each session's file: events get lost, and sessions expire."""
+        """Read the registry, and check each session's file, since events can get lost."""
         self._clients = self._workspace.clients()
         for id, client in self._clients.items():
-            if id not in self.sessions and client.process is not Process.GONE:
-                if source := roots.find_main(client.root, id):
-                    self.written(source, client.root)
+            new = id not in self.sessions and client.process is not Process.GONE
+            if new and (source := roots.find_main(client.root, id)):
+                self.written(source, client.root)
         for session in list(self.sessions.values()):
             place = session.meter.gauge.place
             assert place.root

@@ -35,7 +35,7 @@ class Gauge:
         self._overrun = 0
 
     def look(self, client: Client | None, launch: Launch | None = None) -> None:
-        """Take in what the registry says now. A hook knows the `launch` from its own environment."""
+        """Take in what the registry says now. A hook has the `launch` in its own environment."""
         self.presence = self.workspace.presence(self.place, client)
         entry = client.entry if client and client.process is Process.ALIVE else None
         pid = entry.pid if entry else None
@@ -56,15 +56,17 @@ class Gauge:
                 controls = replace(
                     controls, windows=(*now_set, *(w for w in self._windows if w.in_file))
                 )
-            precedent = Precedent()
-            if self.place.root and thread.model:
-                with suppress(StoreError):
-                    precedent = self.workspace.ledger.precedent(
-                        str(self.place.root), self.place.session_id, thread.cwd, thread.model, bool(thread.long),
-                        seconds(thread.updated) or time.time(),
-                    )  # fmt: skip
-            self._known[key] = now, controls, precedent
+            self._known[key] = now, controls, self._precedent(thread)
         return self._known[key][1:]
+
+    def _precedent(self, thread: Thread) -> Precedent:
+        if self.place.root and thread.model:
+            root, now = str(self.place.root), seconds(thread.updated) or time.time()
+            with suppress(StoreError):
+                return self.workspace.ledger.precedent(
+                    root, self.place.session_id, thread.cwd, thread.model, bool(thread.long), now
+                )
+        return Precedent()
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
         settings, session_id = self.workspace.settings, self.place.session_id

@@ -4,7 +4,6 @@ Everything runs on the thread that calls `run`. Other threads use `post` and `st
 Live sessions come first; all other work is a generator that gets a slice at a time behind them.
 """
 
-import logging
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -28,10 +27,9 @@ from brimful.cases.workspace import Workspace
 from brimful.claude import roots
 from brimful.errors import BrimfulError
 from brimful.index.indexer import SLICE
-from brimful.logs import describe
+from brimful.logs import unexpected
 from brimful.settings import Settings
 
-log = logging.getLogger(__name__)
 TICK = 5.0
 _POLL = 1.0  # between looks at live sessions where changes raise no events
 _SETTLE = 1.0  # between writes to the ledger, and between searches for clues
@@ -49,6 +47,7 @@ class Glance(Struct, frozen=True):
     revision: int = 0  # rises whenever history has changed
     plan: PlanUsage | None = None
     problem: str | None = None
+    settings_problem: str | None = None
     stale: bool = False  # the figures may be out of date
     settings: Settings = Settings()
     roots: tuple[str, ...] = ()
@@ -112,9 +111,7 @@ class Monitor:
         except BrimfulError as error:
             self._problem = str(error), time.monotonic(), False
         except Exception as error:
-            log.error("The worker failed: %s", describe(error))
-            text = f"Brimful hit an unexpected {type(error).__name__}, and is trying again."
-            self._problem = text, time.monotonic(), True
+            self._problem = unexpected(error), time.monotonic(), True
 
     def _take_calls(self) -> bool:
         busy = (
@@ -181,6 +178,7 @@ class Monitor:
             problem=self._bad_settings
             or (problem and problem[0])
             or (unread and f"A live session cannot be read: {unread}"),
+            settings_problem=self._bad_settings,
             stale=bool(unread or (problem and problem[2])),
             settings=self.workspace.settings,
             roots=tuple(map(str, self.workspace.roots)),
@@ -194,7 +192,7 @@ class Monitor:
                 self.on_change({status.session_id for status in differ} if same else None)
 
     def reload_settings(self) -> None:
-        """Apply the settings file if it has changed. A bad one leaves the last good one in force."""
+        """Apply the settings file if it has changed. If it is bad, the last good one stays."""
         try:
             if (text := settings.read_text()) != self._settings_text:
                 self.workspace.use(settings.parse(text))

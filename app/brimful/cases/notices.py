@@ -13,7 +13,7 @@ class Notices:
         self._sent: dict[str, set[tuple[str, int | None]]] = {}
 
     def is_new(self, alert: Alert, now: float) -> bool:
-        """True the first time. If the ledger fails, a warning is still sent, and still only once."""
+        """True the first time. If the ledger fails, a warning is still sent, and only once."""
         ledger, session = self._workspace.ledger, "" if alert.shared else alert.session_id
         sent = self._sent.setdefault(session, set())
         if (alert.key, alert.limit) in sent:

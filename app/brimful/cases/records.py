@@ -11,8 +11,8 @@ from brimful.redact import shown
 
 Json = dict[str, Any]
 ITEM = (
-    "index", "time", "request", "kind", "category", "tool", "tool_use_id", "name", "tokens", "basis",
-    "state", "reason", "carrying_usd", "preview",
+    "index", "time", "request", "kind", "category", "tool", "tool_use_id", "name", "tokens",
+    "basis", "state", "reason", "carrying_usd", "preview",
 )  # fmt: skip
 HOG = ("label", "category", "tokens", "basis", "carrying_usd", "items")
 STEP = (
@@ -34,8 +34,8 @@ EXTENSION = ("kind", "name", "state", "source", "tokens", "uses", "parent")
 def item(report: Report, item: Item) -> Json:
     values = (
         item.index, item.time, item.first + 1, item.kind, item.category, item.tool,
-        shown(item.tool_use_id), item.name or None, item.tokens, item.basis, item.state, item.reason,
-        report.carrying_usd(item), item.preview,
+        shown(item.tool_use_id), item.name or None, item.tokens, item.basis, item.state,
+        item.reason, report.carrying_usd(item), item.preview,
     )  # fmt: skip
     return dict(zip(ITEM, values, strict=True))
 
@@ -46,9 +46,9 @@ def hog(hog: Hog) -> Json:
 
 def step(report: Report, step: Step) -> Json:
     values = (
-        step.number + 1, shown(step.id), step.time, step.model, step.cycle, step.context, step.output,
-        step.growth, None if step.cause is None else report.items[step.cause].label, step.usd,
-        step.miss.tokens if step.miss else 0,
+        step.number + 1, shown(step.id), step.time, step.model, step.cycle, step.context,
+        step.output, step.growth, None if step.cause is None else report.items[step.cause].label,
+        step.usd, step.miss.tokens if step.miss else 0,
     )  # fmt: skip
     composition = {
         str(c): tokens for c, tokens in zip(CATEGORIES, step.tokens, strict=True) if tokens

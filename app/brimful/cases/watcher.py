@@ -40,7 +40,7 @@ def is_remote(folder: Path) -> bool:
 
 
 class Watcher:
-    """`changed` is called on the watcher's thread, first with no paths once the watch is in place."""
+    """`changed` runs on the watcher's thread: first with no paths, once the watch is in place."""
 
     def __init__(self, folders: Collection[Path], changed: Callable[[set[str]], None]) -> None:
         self.folders = frozenset(folders)
@@ -56,9 +56,16 @@ class Watcher:
 
         try:
             batches = watchfiles.watch(
-                *self.folders, watch_filter=None, step=_STEP_MS, debounce=_STEP_MS, stop_event=self._stop,
-                rust_timeout=1000, yield_on_timeout=True, force_polling=False, ignore_permission_denied=True,
-            )  # fmt: skip
+                *self.folders,
+                watch_filter=None,
+                step=_STEP_MS,
+                debounce=_STEP_MS,
+                stop_event=self._stop,
+                rust_timeout=1000,
+                yield_on_timeout=True,
+                force_polling=False,
+                ignore_permission_denied=True,
+            )
             for number, batch in enumerate(batches):
                 if not number:
                     self._changed(set())

@@ -97,7 +97,7 @@ class Workspace:
         )
 
     def _written_lately(self, place: Place, registered: bool) -> bool:
-        """For a session that the registry cannot speak for. A copied file is new, but not its rows."""
+        """Where the registry cannot tell. A copied file is new, but its rows are not."""
         assert place.root
         since = time.time() - RECENT_WRITE
         with suppress(OSError):

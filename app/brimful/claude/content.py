@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from brimful.claude.records import Block, Record, Usage, typed, version
+from brimful.claude.records import SYNTHETIC, Block, Record, Usage, typed, version
 
 
 class Kind(StrEnum):
@@ -64,7 +64,7 @@ class AttachmentHead(Struct):
 DEFERRED_TOOLS = "deferred tools"  # the part that lists them, one name a line
 # User rows that the client writes in the user's name.
 INJECTED_STARTS = (
-    "<local-command-", "<task-notification", "<system-reminder", "<system_instruction", "<ide_",
+    "<local-command-", "<task-notification", "<system-reminder", "<ide_",
     "<bash-std", "<ci-monitor", "[Request interrupted", "Caveat: The messages below",
 )  # fmt: skip
 _NEVER_SENT = frozenset({
@@ -110,8 +110,9 @@ def first_text(record: Record) -> str | None:
     content = record.message.content if record.message else None
     if not isinstance(content, list):
         return content or ""
-    if any(block.type == "tool_result" for block in content):
-        return None
+    for block in content:
+        if block.type == "tool_result":
+            return None
     texts = [_text(typed(block.text)) for block in content if block.type == "text"]
     return next((t for t in texts if not t.startswith(INJECTED_STARTS)), texts[0] if texts else "")
 
@@ -268,7 +269,7 @@ def parts(record: Record) -> list[Part]:
     """What a conversation row adds to the context. `toolUseResult` and blobs add nothing."""
     if record.message:
         content = record.message.content
-        if record.message.model == "<synthetic>" or not content:
+        if record.message.model == SYNTHETIC or not content:
             return []
         if isinstance(content, str):
             return [_said(record, content)]

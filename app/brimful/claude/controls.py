@@ -1,6 +1,5 @@
 """The flags, variables and settings that move the auto-compact point, in the client's order."""
 
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from brimful.claude.files import read_json
 from brimful.claude.registry import Entry
+from brimful.formats import parse_tokens
 
 WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
@@ -67,14 +67,6 @@ class _File(Struct, rename="camel"):
     auto_compact_enabled: Any = None
     model_settings: Any = None
     model: Any = None
-
-
-def parse_tokens(text: str | None) -> int | None:
-    """150000, 200k, 1.5m or 200,000."""
-    match = re.fullmatch(r"\s*([0-9][0-9,]{0,12}(?:\.[0-9]{1,3})?)([km]?)\s*", (text or "").lower())
-    if not match:
-        return None
-    return round(float(match[1].replace(",", "")) * {"": 1, "k": 1e3, "m": 1e6}[match[2]])
 
 
 def _named(environment: Any) -> dict[str, str]:

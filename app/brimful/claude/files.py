@@ -30,7 +30,7 @@ else:
 
 def open_shared(path: str | Path) -> BinaryIO:
     """Open a regular file for reading. Others may write, move and delete it meanwhile."""
-    stream = open(os.fspath(path), "rb", buffering=1 << 17, opener=_opener)  # noqa: SIM115
+    stream = open(os.fspath(path), "rb", buffering=1 << 18, opener=_opener)  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
         stream.close()
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))

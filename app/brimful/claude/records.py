@@ -13,6 +13,7 @@ from msgspec import Meta, Raw, Struct
 
 Count = Annotated[int, Meta(ge=0, le=10**9)] | None
 NOTHING = Raw(b"")
+SYNTHETIC = "<synthetic>"  # the model of a reply that the client made up, such as for an error
 ROWS = frozenset({"user", "assistant", "attachment", "system"})
 _USED = ROWS | {"progress", "api-request", "api-request-shape"}
 _LAST_TIME = 4e9  # later than this is a broken clock, and overflows date libraries

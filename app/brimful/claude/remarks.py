@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from brimful.claude.controls import parse_tokens
 from brimful.claude.records import Record, seconds, typed
+from brimful.formats import parse_tokens
 from brimful.redact import plain
 
 _NUMBER = r"([0-9][0-9.,]{0,12}[km]?)"

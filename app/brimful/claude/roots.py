@@ -53,7 +53,7 @@ def desktop_roots() -> list[Path]:
 
 
 def find_roots(given: Iterable[str | Path] = (), added: Iterable[str] = ()) -> list[Path]:
-    """The `given` roots, or else the default, the desktop app's and the user's. Some may not exist."""
+    """The `given` roots, or the default, the desktop app's and the user's. Some may not exist."""
     roots = list(given) or [default_root(), *desktop_roots(), *added]
     return list(dict.fromkeys(Path(os.path.realpath(Path(r).expanduser())) for r in roots))
 

@@ -42,7 +42,7 @@ def _seal(stream: BinaryIO, offset: int) -> int:
 
 
 def _long_line(stream: BinaryIO, start: int) -> tuple[bytes | None, int]:
-    """Measure a line before reading it. One that is too long is None, with no size until it ends."""
+    """Measure a line before reading it. One too long is None, with no size until it has ended."""
     chunk = b""
     while not chunk.endswith(b"\n") and (chunk := stream.readline(_CHUNK)):
         pass
@@ -115,6 +115,25 @@ def records_at(stream: BinaryIO, offset: int) -> Sequence[Record]:
     """The records of the line that starts at `offset`."""
     stream.seek(offset)
     return _records(stream.readline(LONGEST_LINE))
+
+
+def compaction_offset(path: str, back: int) -> int:
+    """Where the last but `back` compaction is, looking from the end. 0 where there is none."""
+    with open_shared(path) as stream:
+        end = os.fstat(stream.fileno()).st_size
+        while end > _SEAL:
+            start = stream.seek(max(0, end - _CHUNK))
+            data = stream.read(end - start)
+            at = len(data)
+            while (at := data.rfind(b'"compact_boundary"', 0, at)) > 0:
+                line = start + data.rfind(b"\n", 0, at) + 1
+                found = any(
+                    r.compact_metadata and not r.is_sidechain for r in records_at(stream, line)
+                )
+                if found and (back := back - 1) < 0:
+                    return line
+            end = start
+    return 0
 
 
 def last_row(path: str, size: int = 1 << 13) -> Record | None:

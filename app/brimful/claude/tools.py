@@ -9,6 +9,7 @@ SEARCHES = frozenset({"Grep", "Glob", "LS", "LSP"})
 EDITS = frozenset({"Edit", "MultiEdit", "NotebookEdit"})
 WRITES = EDITS | {"Write"}
 AGENTS = frozenset({"Agent", "Task"})
+TASKS = frozenset({"TodoWrite", "TaskCreate", "TaskUpdate"})
 ESSENTIAL = SHELLS | READS | SEARCHES | WRITES | AGENTS | {"Skill", "ToolSearch"}
 _SUBJECTS = ("command", "pattern", "url", "query", "skill", "description", "subject", "path")
 _SHELL_READ = (

@@ -24,12 +24,13 @@ def show(cost: Cost, by: str, limit: int | None = None) -> None:
     if len(shown) < len(cost.rows):
         say(
             (
-                f"{len(shown):,} of {len(cost.rows):,} rows; the total covers all. --limit 0 shows them.",
+                f"{len(shown):,} of {len(cost.rows):,} rows, with the total of all. See --limit.",
                 "dim",
             )
         )
     if cost.unpriced_models:
         say(
-            f"Unpriced, and left out of the dollars: {', '.join(cost.unpriced_models)}. Set rates under [prices] in the settings."
+            f"Unpriced, and left out of the dollars: {', '.join(cost.unpriced_models)}. "
+            "Set rates under [prices] in the settings."
         )
     say((f"{LIST_PRICES} Table of {cost.prices_dated}.", "dim"))

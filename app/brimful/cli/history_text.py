@@ -83,7 +83,8 @@ def stats(found: "Stats") -> None:
         return
     often = f", one every {found.requests_per_compaction:,} requests" if found.compactions else ""
     say(
-        f"{count(found.sessions, 'session')} · {count(found.compactions, 'compaction')} ({found.auto_compactions:,} automatic){often}"
+        f"{count(found.sessions, 'session')} · {count(found.compactions, 'compaction')} "
+        f"({found.auto_compactions:,} automatic){often}"
     )
     heading("Cost")
     cost_text.show(found.cost, "Model")
@@ -94,7 +95,8 @@ def stats(found: "Stats") -> None:
         for start in starts:
             if start.growth:
                 say(
-                    f"  {moment(start.time, '%Y-%m-%d')}  +{tokens(start.growth)}: {start.cause or 'the cause is not recorded'}"
+                    f"  {moment(start.time, '%Y-%m-%d')}  +{tokens(start.growth)}: "
+                    f"{start.cause or 'the cause is not recorded'}"
                 )
     else:
         say(("Give --project to see how it changed over time.", "dim"))
@@ -118,7 +120,7 @@ def stats(found: "Stats") -> None:
     if gone := found.sessions - found.sessions_read:
         say(
             (
-                f"\nFiles, tools and clues leave out {count(gone, 'session')} whose transcript has gone.",
+                f"\nFiles, tools and clues leave out {count(gone, 'deleted transcript')}.",
                 "dim",
             )
         )

@@ -1,5 +1,6 @@
 """The `brimful` command. Only the module of the command that runs is imported."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -48,7 +49,8 @@ CALLED_BY_CLAUDE = {
 def _overview() -> str:
     helps = {name: text for name, (_, text) in COMMANDS.items()} | CALLED_BY_CLAUDE
     rows = "".join(f"  {name:<11} {text}\n" for name, text in helps.items())
-    return f"commands:\n{rows}\nWith no command, Brimful starts in the tray. Each command has its own --help."
+    alone = "With no command, Brimful starts in the tray. Each command has its own --help."
+    return f"commands:\n{rows}\n{alone}"
 
 
 def _run(arguments: list[str]) -> int:
@@ -85,8 +87,10 @@ def main(argv: list[str] | None = None) -> int:
     if arguments and arguments[0] in CALLED_BY_CLAUDE:
         import_module(f"brimful.cli.{arguments[0]}").main(arguments[1:])
         return 0
-    for stream in sys.stdout, sys.stderr:
-        if hasattr(stream, "reconfigure"):
+    for name in "stdout", "stderr":
+        if (stream := getattr(sys, name)) is None:  # a windowed program on Windows has none
+            setattr(sys, name, io.StringIO())
+        elif hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         return _run(arguments)

@@ -9,6 +9,7 @@ from brimful.errors import BrimfulError
 
 Arguments = argparse.Namespace
 Run = Callable[[Arguments], int | None]
+SESSION = "an id, a unique prefix, `latest` or a transcript's path"
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,7 +28,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_session(self) -> None:
-        text = "an id, a unique prefix, `latest` or a transcript's path (default: the active session, else the latest)"
+        text = f"{SESSION} (default: the active session, else the latest)"
         self.add_argument("session", nargs="?", metavar="SESSION", help=text)
         self.add_roots()
 
@@ -40,7 +41,7 @@ class Parser(argparse.ArgumentParser):
             self.set_defaults(csv=False)
 
     def add_limit(self, default: int, noun: str) -> None:
-        text = f"show at most N {noun}, or all with 0 (default: {default} for people, all as JSON or CSV)"
+        text = f"show at most N {noun}, or all with 0 (default: {default}; all as JSON or CSV)"
         self.add_argument("--limit", type=_count, metavar="N", help=text)
         self.set_defaults(default_limit=default)
 

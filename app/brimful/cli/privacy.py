@@ -8,7 +8,7 @@ from brimful import formats, paths
 from brimful.cases import meter, privacy
 from brimful.cases.workspace import Workspace
 from brimful.cli import history
-from brimful.cli.options import Arguments, Parser, Run
+from brimful.cli.options import SESSION, Arguments, Parser, Run
 from brimful.cli.output import confirm
 from brimful.errors import BrimfulError
 
@@ -43,7 +43,7 @@ def forget(parser: Parser) -> Run:
         "session",
         nargs="?",
         metavar="SESSION",
-        help="an id, a unique prefix, `latest` or a transcript's path",
+        help=SESSION,
     )
     parser.add_argument("--project", metavar="NAME", help="every session of a project")
     parser.add_argument("--all", action="store_true", help="everything")
@@ -60,9 +60,7 @@ def forget(parser: Parser) -> Run:
             )
             with Workspace(arguments.root) as workspace:
                 privacy.forget(workspace, None)
-            print(
-                "Forgot everything. Transcripts that Claude Code still keeps are read again when Brimful next runs."
-            )
+            print("Forgot everything. Transcripts that still exist will be read again.")
             return
         with history.opened(arguments) as past:
             ids = (

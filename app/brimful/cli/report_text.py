@@ -111,7 +111,7 @@ def report(found: Report) -> None:
     if found.unbilled_compactions:
         say(
             (
-                f"Leaves out {count(found.unbilled_compactions, 'compaction call')}, which this client did not record.",
+                f"Leaves out {count(found.unbilled_compactions, 'unrecorded compaction call')}.",
                 "dim",
             )
         )

@@ -53,6 +53,4 @@ def show(status: Status) -> None:
         _line("Skipped", formats.count(status.skipped_lines, "unreadable line"))
     _line("Session", status.session_id)
     if status.context.tokens and status.limit.tokens is None:
-        say(
-            "\nRun /context in the session, or set a limit under [limits.models]: `brimful config` names the file."
-        )
+        say("\nRun /context in the session, or set [limits.models] in Brimful's settings.")

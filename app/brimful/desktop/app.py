@@ -1,66 +1,133 @@
 """Puts the desktop app together: the worker, the tray, notifications and, on demand, the window."""
 
-import logging
-import os
 import signal
 import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from brimful import __version__, logs
+from brimful import __version__, autostart, launch, logs, paths
 from brimful.analysis.alerts import Alert, level_alert
+from brimful.analysis.status import Level
 from brimful.cases import follower
+from brimful.cases.monitor import Glance
 from brimful.desktop.instance import Instance
 from brimful.desktop.notifier import Notifier
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
 
 if TYPE_CHECKING:
+    from brimful.desktop.dialogs.settings import SettingsDialog
+    from brimful.desktop.dialogs.welcome import Welcome
     from brimful.desktop.window.main import MainWindow
 
-log = logging.getLogger(__name__)
+WELCOMED = "welcomed"
+_WELCOME_MS = 300  # the pie comes first
 _TRAY_WAIT_MS = 8_000  # at login the panel may start after us
 
 
 class App(QObject):
+    """Windows are imported when they first open: they are most of the app's memory."""
+
     def __init__(self, worker: Worker, demo: bool = False) -> None:
         super().__init__()
         self.worker, self.demo = worker, demo
         self.tray = tray = Tray(demo)
         self.notifier = Notifier(tray)
         self.window: MainWindow | None = None
-        self._held: dict[str, Alert] = {}  # each session's latest warning during a snooze
+        self.settings: SettingsDialog | None = None
+        self.welcome: Welcome | None = None
+        self._styled = False
+        self._at_login = False  # an entry is removed only when the setting is seen to change
+        self._told: str | None = None
+        self._held: set[str] = set()  # the sessions whose warning fell in a snooze
         self._snooze = QTimer(self, singleShot=True)
         self._snooze.timeout.connect(lambda: self.snooze(0))
 
-        worker.glanced.connect(tray.show_glance)
+        worker.glanced.connect(self._glanced)
         worker.alerted.connect(self.alert)
         worker.failed.connect(self.show_error)
         self.notifier.clicked.connect(self.open)
         tray.open_asked.connect(self.open)
-        tray.pin_asked.connect(
-            lambda id: worker.ask(lambda monitor: setattr(monitor, "pinned", id))
-        )
+        tray.pin_asked.connect(self.pin)
         tray.compact_asked.connect(self.copy_compact)
         tray.snooze_asked.connect(self.snooze)
+        tray.settings_asked.connect(self.open_settings)
         tray.quit_asked.connect(QApplication.quit)
         tray.show()
 
+    def _glanced(self, glance: Glance) -> None:
+        self.tray.show_glance(glance)
+        self.notifier.withdraw({s.session_id for s in glance.live if s.level is Level.CRITICAL})
+        if self._styled:
+            self._style()
+        if glance.problem and glance.problem != self._told:
+            self.show_error(glance.problem)
+        wanted = glance.settings.start_at_login
+        if wanted != self._at_login and not (self.demo or glance.settings_problem):
+            self._at_login = wanted
+            self.worker.ask(lambda _: autostart.set_enabled(wanted))
+
+    def _style(self) -> None:
+        from brimful.desktop import theme
+
+        if not self._styled:
+            QApplication.setWindowIcon(QIcon(str(paths.resource("brimful.svg"))))
+        self._styled = True
+        theme.apply(self.worker.glance.settings.theme)
+
+    def pin(self, session_id: str | None) -> None:
+        self.worker.ask(lambda monitor: setattr(monitor, "pinned", session_id))
+
     def open(self, session_id: str | None = None) -> None:
-        """Show and raise the window. Importing it is most of the app's memory, so that waits."""
+        """Show and raise the window."""
         if self.window is None:
             from brimful.desktop.window.main import MainWindow
 
+            self._style()
             self.window = MainWindow(self.worker, self.demo)
             self.window.closed.connect(self._window_closed)
+            self.window.settings_asked.connect(self.open_settings)
         self.window.present(session_id)
+
+    def open_settings(self, section: str = "") -> None:
+        if self.settings is None:
+            from brimful.desktop.dialogs.settings import SettingsDialog
+
+            self._style()
+            self.settings = SettingsDialog(self.worker, self.demo)
+            self.settings.test_asked.connect(self.send_test)
+        shown = self.worker.glance.shown
+        self.settings.present(section, shown.model if shown else None)
+
+    def greet(self) -> None:
+        """On the first run only."""
+        marker = paths.state_file(WELCOMED)
+        if not marker.exists():
+            from brimful.desktop.dialogs.welcome import Welcome
+
+            with suppress(OSError):
+                marker.touch()
+            self._style()
+            self.welcome = Welcome(self.worker, QSystemTrayIcon.isSystemTrayAvailable())
+            self.welcome.test_asked.connect(self.send_test)
+            program, *arguments = launch.tray()
+            self.welcome.demo_asked.connect(
+                lambda: QProcess.startDetached(program, [*arguments, "demo"])
+            )
+            self.welcome.show()
+
+    def send_test(self) -> None:
+        self.notifier.notify(
+            "Brimful can reach you", "A warning before auto-compact will look like this."
+        )
 
     def open_if_no_tray(self) -> None:
         if not QSystemTrayIcon.isSystemTrayAvailable():
@@ -78,7 +145,7 @@ class App(QObject):
             title = f"Demo · {alert.title}" if self.demo else alert.title
             self.notifier.notify(title, alert.body, alert.session_id, alert.urgent)
         elif alert.limit:
-            self._held[alert.session_id] = alert
+            self._held.add(alert.session_id)
 
     def snooze(self, seconds: float) -> None:
         """Hold notifications back. When that ends, a session that is still nearly full says so."""
@@ -87,7 +154,7 @@ class App(QObject):
         if seconds:
             self._snooze.start(round(seconds * 1000))
             return
-        held, self._held, glance = self._held, {}, self.worker.glance
+        held, self._held, glance = self._held, set(), self.worker.glance
         for status in glance.live:
             if status.session_id in held and (alert := level_alert(status, glance.settings)):
                 self.alert(alert)
@@ -102,12 +169,22 @@ class App(QObject):
         self.worker.ask(lambda monitor: follower.compact_command(monitor, session_id), copy)
 
     def show_error(self, message: str) -> None:
-        self.notifier.notify("Brimful could not do that", message)
+        self._told = message
+        self.notifier.notify("Brimful has a problem", message)
+
+    def unexpected(self, kind: type[BaseException], error: BaseException, trace: object) -> None:
+        """For `sys.excepthook`. A fault in a paint event would repeat, so each is shown once."""
+        message = logs.unexpected(error)
+        if message != self._told:
+            self.show_error(message)
 
     def close(self) -> None:
         if self.window:
             self.window.closed.disconnect(self._window_closed)
             self.window.close()
+        for dialog in filter(None, (self.settings, self.welcome)):
+            dialog.close()
+        self.notifier.withdraw(())
         self.notifier.close()
         self.tray.hide()
 
@@ -139,9 +216,12 @@ def run(
     demo: bool = False,
 ) -> int:
     """Run until the user quits. `background` is for a start at login, which raises nothing."""
-    os.umask(0o077)
     sys.setswitchinterval(0.0005)  # the worker must not hold up a frame
     logs.start()
+    if sys.platform == "win32":  # notifications and the taskbar take the name and icon from this
+        import ctypes
+
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Brimful.Brimful")
     instance = Instance()
     application = QApplication(["brimful"])
     application.setApplicationName("Brimful")
@@ -154,11 +234,14 @@ def run(
     worker.start()
     try:
         app = App(worker, demo)
+        sys.excepthook = app.unexpected
         instance.raised.connect(app.open)
         if show:
             QTimer.singleShot(0, app.open)
         else:
             QTimer.singleShot(_TRAY_WAIT_MS if background else 0, app.open_if_no_tray)
+        if not (demo or background):
+            QTimer.singleShot(_WELCOME_MS, app.greet)
         with _quitting_on_signals():
             status = application.exec()
         app.close()

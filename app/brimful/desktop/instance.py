@@ -1,23 +1,17 @@
-"""One Brimful for each user and BRIMFUL_HOME: a second launch raises the first."""
+"""One Brimful for each user and BRIMFUL_HOME: a second launch raises the first.
 
-import hashlib
+The message is a write to a file in Brimful's own folder. A socket would need Qt's network module,
+which costs the idle tray several megabytes.
+"""
+
 import os
 from contextlib import suppress
-from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QThread, Signal
-from PySide6.QtNetwork import QLocalServer, QLocalSocket
+from PySide6.QtCore import QFileSystemWatcher, QLockFile, QObject, QTimer, Signal
 
 from brimful import paths
 
-_TRIES = 30
-
-
-def _address() -> str:
-    """Short, since a socket's path may have only about a hundred bytes."""
-    name = "brimful-" + hashlib.sha256(bytes(paths.state_file("lock"))).hexdigest()[:16]
-    runtime = os.environ.get("XDG_RUNTIME_DIR")
-    return f"{runtime}/{name}" if runtime and Path(runtime).is_dir() else name
+_POLL_MS = 1_000
 
 
 class Instance(QObject):
@@ -25,35 +19,38 @@ class Instance(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        lock = paths.state_file("lock")
+        self._bell = paths.state_file("bell")
         with suppress(OSError):
-            paths.make_private(lock.parent)
-        self._lock = QLockFile(str(lock))
+            paths.make_private(self._bell.parent)
+            self._bell.touch(0o600)
+        self._heard = self._rung()
+        self._lock = QLockFile(str(paths.state_file("lock")))
         self._lock.setStaleLockTime(0)  # stale only once its process has gone
-        self._server = QLocalServer(self)
+
+    def _rung(self) -> bytes:
+        with suppress(OSError):
+            return self._bell.read_bytes()
+        return b""
 
     def claim(self, raise_other: bool = True) -> bool:
-        """Become the running Brimful, or else give False. A disk that takes no lock stops nobody."""
-        if self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError:
-            QLocalServer.removeServer(_address())
-            self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-            self._server.newConnection.connect(self._answer)
-            self._server.listen(_address())
-            return True
-        for _ in range(_TRIES if raise_other else 0):  # the other may still be starting
-            socket = QLocalSocket()
-            socket.connectToServer(_address())
-            if socket.waitForConnected(100):
-                break
-            QThread.msleep(100)
-        return False
+        """Become the running Brimful, or give False. A disk that takes no lock stops nobody."""
+        if not self._lock.tryLock(0) and self._lock.error() == QLockFile.LockError.LockFailedError:
+            if raise_other:
+                self._bell.write_bytes(os.urandom(8))
+            return False
+        watcher = QFileSystemWatcher(self)
+        watcher.fileChanged.connect(self._listen)
+        if not (self._bell.exists() and watcher.addPath(str(self._bell))):
+            timer = QTimer(self, interval=_POLL_MS)
+            timer.timeout.connect(self._listen)
+            timer.start()
+        QTimer.singleShot(0, self, self._listen)  # it may have rung while we were starting
+        return True
 
-    def _answer(self) -> None:
-        """Connecting is the whole message."""
-        while self._server.hasPendingConnections():
-            self._server.nextPendingConnection().deleteLater()
-        self.raised.emit()
+    def _listen(self) -> None:
+        if (rung := self._rung()) and rung != self._heard:
+            self._heard = rung
+            self.raised.emit()
 
     def release(self) -> None:
-        self._server.close()
         self._lock.unlock()

@@ -5,6 +5,8 @@ without a tray, and without hiding the pie.
 import html
 import logging
 import sys
+from collections.abc import Container
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QObject, QSocketNotifier, Signal
@@ -35,28 +37,33 @@ class _Daemon(QObject):
         self._asked: dict[int, tuple[Any, ...]] = {}
         # By the daemon's bus name too, since a restarted one counts from 1 again.
         self._shown: dict[tuple[str, int], str | None] = {}
+        self._urgent: dict[str | None, tuple[str, int]] = {}
         self._socket = QSocketNotifier(self._bus.sock.fileno(), QSocketNotifier.Type.Read, self)
         self._socket.activated.connect(self._receive)
 
     def send(self, title: str, body: str, session_id: str | None, urgent: bool) -> None:
+        hints = {"urgency": ("y", 2 if urgent else 1), "desktop-entry": ("s", "brimful")}
+        icon, markup = str(paths.resource("brimful.svg")), html.escape(body, quote=False)
+        arguments = ("Brimful", 0, icon, title, markup, ["default", "Open"], hints, -1)
+        self._asked[self._call("Notify", "susssasa{sv}i", arguments)] = (
+            title,
+            body,
+            session_id,
+            urgent,
+        )
+
+    def withdraw(self, keep: Container[str | None]) -> None:
+        for session_id in [id for id in self._urgent if id not in keep]:
+            sender, number = self._urgent.pop(session_id)
+            self._call("CloseNotification", "u", (number,), sender)
+
+    def _call(self, method: str, signature: str, arguments: object, to: str = _NAME) -> int:
         from jeepney import DBusAddress, new_method_call
 
-        hints = {"urgency": ("y", 2 if urgent else 1), "desktop-entry": ("s", "brimful")}
-        icon = str(paths.resource("brimful.svg"))
-        arguments = (
-            "Brimful",
-            0,
-            icon,
-            title,
-            html.escape(body, quote=False),
-            ["default", "Open"],
-            hints,
-            -1,
-        )
-        service = DBusAddress("/org/freedesktop/Notifications", _NAME, _NAME)
-        serial = next(self._bus.outgoing_serial)
-        self._bus.send(new_method_call(service, "Notify", "susssasa{sv}i", arguments), serial)
-        self._asked[serial] = title, body, session_id, urgent
+        service = DBusAddress("/org/freedesktop/Notifications", to, _NAME)
+        serial: int = next(self._bus.outgoing_serial)
+        self._bus.send(new_method_call(service, method, signature, arguments), serial)
+        return serial
 
     def _receive(self) -> None:
         from jeepney import HeaderFields, MessageType
@@ -76,6 +83,8 @@ class _Daemon(QObject):
                     self.refused.emit(asked)
                 else:
                     self._shown[sender, message.body[0]] = asked[2]
+                    if asked[3]:
+                        self._urgent[asked[2]] = sender, message.body[0]
                     self._shown = dict(list(self._shown.items())[-_REMEMBERED:])
             elif (
                 fields.get(HeaderFields.member) == "ActionInvoked"
@@ -109,6 +118,12 @@ class Notifier(QObject):
                 log.warning("No notification service: %s", type(error).__name__)
                 self.close()
         self._through_tray((title, body, session_id, urgent))
+
+    def withdraw(self, keep: Container[str | None]) -> None:
+        """An urgent notification stays until it is closed: close all but these sessions'."""
+        if self._daemon:
+            with suppress(OSError):
+                self._daemon.withdraw(keep)
 
     def _connected(self) -> _Daemon:
         if self._daemon is None:

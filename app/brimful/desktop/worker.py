@@ -1,6 +1,5 @@
 """The QThread that runs the monitor, and the GUI thread's only way to files and stores."""
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,8 @@ from brimful.analysis.alerts import Alert
 from brimful.cases.follower import follow
 from brimful.cases.monitor import Glance, Monitor
 from brimful.errors import BrimfulError
-from brimful.logs import describe
+from brimful.logs import unexpected
 
-log = logging.getLogger(__name__)
 Callback = Callable[[Any], object]
 
 
@@ -96,11 +94,7 @@ class Worker(QThread):
             except BrimfulError as error:
                 send(failed or self.failed.emit, str(error))
             except Exception as error:
-                log.error("A job failed: %s", describe(error))
-                send(
-                    failed or self.failed.emit,
-                    f"Brimful hit an unexpected {type(error).__name__}. The log has the details.",
-                )
+                send(failed or self.failed.emit, unexpected(error))
 
         self._monitor.post(lambda: self._monitor.start_task((key,), task()))
 
@@ -111,7 +105,7 @@ class Worker(QThread):
     def follow(
         self, session_id: str | None, agent: str, then: Callback, failed: Callable[[str], object]
     ) -> None:
-        """Send `then` a Report of one thread now and whenever it changes. None stops and frees it."""
+        """Send `then` a Report of one thread now and whenever it changes. None stops that."""
         ticket = self._jobs[follow] = object()
 
         def send(callback: Callback, value: object) -> None:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from brimful.analysis.prices import Prices
@@ -16,6 +17,7 @@ from brimful.settings import PriceOverride
 
 SLICE = 1_000_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
+_BATCHES_PER_COMMIT = 6
 _WORTH_PROCESSES = 64_000_000
 _MOST_PROCESSES = 6
 
@@ -23,11 +25,11 @@ _MOST_PROCESSES = 6
 class Job(Struct, frozen=True):
     source: Source
     root: str
-    grown: bool  # it was read before, so it is active, and worth a checkpoint
+    grown: bool  # it was read before, so it is active and worth a checkpoint
 
 
 def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = True) -> list[Job]:
-    """The files that changed, newest first. Where `sources` is the `whole` root, others have gone."""
+    """The files that changed, newest first. If `sources` is the `whole` root, others have gone."""
     known = ledger.stamps(str(root)) if whole else ledger.stamps_of([s.path for s in sources])
     if whole and (gone := known.keys() - {source.path for source in sources}):
         ledger.drop_files(gone)
@@ -48,13 +50,13 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
         yield batch
 
 
-def _read_batch(jobs: list[Job], overrides: Mapping[str, PriceOverride]) -> list[Entry]:
+def _read_batch(jobs: list[Job], overrides: Mapping[str, PriceOverride]) -> bytes:
     prices, entries = Prices(overrides), []
     for job in jobs:
         reading = Reading(job.source, job.root, detailed=False)
         reading.advance()
         entries.append(reading.entry(prices))
-    return entries
+    return msgspec.msgpack.encode(entries)  # quicker to pass between processes than a pickle
 
 
 def _in_slices(ledger: Ledger, jobs: Sequence[Job], prices: Prices) -> Iterator[int]:
@@ -77,16 +79,19 @@ def _in_processes(ledger: Ledger, jobs: Sequence[Job], prices: Prices, count: in
     # Forking costs no imports, but is safe only where no other thread can hold a lock.
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forks else "spawn")
+    decode = msgspec.msgpack.Decoder(list[Entry]).decode
     ledger.close()  # a connection must not cross a fork
     pool = ProcessPoolExecutor(count, context, initializer=_follow_parent)
     try:
         waiting = [
             (batch, pool.submit(_read_batch, batch, prices.overrides)) for batch in _batches(jobs)
         ]
+        # Each commit rewrites pages all over the index of ids, so there are few.
+        ledger.query("PRAGMA cache_size = -32000")
         while waiting:
-            batch, result = waiting.pop(0)
-            ledger.save(result.result(), prices)
-            yield sum(job.source.size for job in batch)
+            group, waiting = waiting[:_BATCHES_PER_COMMIT], waiting[_BATCHES_PER_COMMIT:]
+            ledger.save([e for _, result in group for e in decode(result.result())], prices)
+            yield sum(job.source.size for batch, _ in group for job in batch)
     finally:
         pool.shutdown(cancel_futures=True)
 

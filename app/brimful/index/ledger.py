@@ -28,7 +28,8 @@ def _take(columns: str, condition: str) -> str:
 
 # Whatever order files come in, a request ends with its fullest usage and its best claimant.
 _FULLER = "(excluded.output, excluded.context) > (output, context)"
-_BETTER = "(excluded.claim, excluded.born, excluded.session, excluded.agent) < (claim, born, session, agent)"
+_BETTER = """(excluded.claim, excluded.born, excluded.session, excluded.agent)
+    < (claim, born, session, agent)"""
 _SAVE_REQUEST = f"""
     INSERT INTO requests VALUES ({", ".join("?" * 18)}) ON CONFLICT (id) DO UPDATE SET
     {_take(_USAGE, _FULLER)}, {_take("session, agent, claim, born", _BETTER)},
@@ -155,7 +156,8 @@ class Ledger(Database):
         )
         latest = next(same, None)
         overruns = self.query(
-            "SELECT tokens, time FROM overruns WHERE (project, model, long) = (?, ?, ?) AND time > ?",
+            """SELECT tokens, time FROM overruns
+            WHERE (project, model, long) = (?, ?, ?) AND time > ?""",
             (project, model_key(model), long, now - _RECENT),
         )
         # An overrun stands until a later compaction comes short of it.
@@ -171,7 +173,7 @@ class Ledger(Database):
     def claim_alert(
         self, session_id: str, keys: Sequence[str], limit: int | None, now: float
     ) -> bool:
-        """True for the one caller that may send the alert `keys[0]`. The other keys are spent too."""
+        """True for the one caller that may send the alert `keys[0]`. The others are spent too."""
         spent = (
             'SELECT 1 FROM alerts WHERE session = ? AND key = ? AND NOT ifnull(? > "limit" * ?, 0)'
         )

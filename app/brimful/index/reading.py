@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from brimful import __version__
 from brimful.analysis.limit import resolve
@@ -80,15 +80,15 @@ class Reading:
         checkpoint = None
         if thread.detailed:
             thread.drop_text()
-            stored = msgspec.structs.replace(thread, unsaved={})
+            stored = replace(thread, billing=replace(thread.billing, unsaved={}))
             checkpoint = msgspec.msgpack.encode(_Checkpoint(_FORMAT, cursor, stored))
-        started = thread.opened or seconds(thread.born)
+        started = thread.billing.opened or seconds(thread.born)
         born, usd = started or 0.0, prices.usd
         requests = [
-            (r.id, id, r.agent, int(r.claim), born, r.time, shown(r.model), r.context, r.input,
+            (r.id, id, r.agent, r.claim, born, r.time, shown(r.model), r.context, r.input,
              r.cache_read, r.cache_write_5m, r.cache_write_1h, r.output, r.searches, int(r.fast),
              int(r.us_only), int(r.extra), usd(r))
-            for r in thread.unsaved.values()
+            for r in thread.billing.unsaved.values()
         ]  # fmt: skip
         session, compactions = None, []
         if source.agent:
@@ -124,5 +124,5 @@ class Reading:
         return Entry(id, file, session, requests, compactions, self._resumes)
 
     def saved(self) -> None:
-        self.thread.unsaved.clear()
+        self.thread.billing.unsaved.clear()
         self._resumes, self.saved_offset = True, self.cursor.offset

@@ -1,12 +1,39 @@
 """Questions about history, answered from the ledger."""
 
-from typing import Any
+from typing import NamedTuple
 
 from brimful.analysis.prices import BUCKETS, Prices
 from brimful.index.ledger import Ledger
 
 SLOT = 900
 _SUMS = ", ".join(f"sum({bucket})" for bucket in BUCKETS)
+
+
+class Spend(NamedTuple):
+    session: str
+    slot: int
+    model: str
+    requests: int
+    unpriced: int
+    usd: float | None
+    input: int
+    cache_read: int
+    cache_write_5m: int
+    cache_write_1h: int
+    output: int
+
+
+class Known(NamedTuple):
+    id: str
+    cwd: str | None
+    branch: str | None
+    title: str | None
+    version: str | None
+    started: float | None
+    updated: float | None
+    first: int | None
+    peak: int | None
+    limit: int | None
 
 
 def sum_up(ledger: Ledger, prices: Prices) -> None:
@@ -24,21 +51,18 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
             db.execute("DELETE FROM stale_spend")
 
 
-def spend(ledger: Ledger, since: float | None, until: float | None) -> list[tuple[Any, ...]]:
-    """Session, slot, model, requests, unpriced requests, dollars and the tokens of each bucket.
-
-    Requests with no time are in slot 0, and within no range of dates.
-    """
-    if since is None and until is None:
-        return ledger.query("SELECT * FROM spend")
-    span = (max(1, (since or 0) // SLOT), (until or 1e12) // SLOT)
-    return ledger.query("SELECT * FROM spend WHERE slot >= ? AND slot < ?", span)
-
-
-def sessions(ledger: Ledger) -> list[tuple[Any, ...]]:
-    return ledger.query(
-        'SELECT id, project, branch, title, version, started, updated, first, peak, "limit" FROM sessions'
+def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spend]:
+    """Requests with no time are in slot 0, and within no range of dates."""
+    first = 0 if since is None and until is None else max(1, (since or 0) // SLOT)
+    span = (first, (until or 1e12) // SLOT)
+    return list(
+        map(Spend._make, ledger.query("SELECT * FROM spend WHERE slot >= ? AND slot < ?", span))
     )
+
+
+def sessions(ledger: Ledger) -> list[Known]:
+    columns = 'id, project, branch, title, version, started, updated, first, peak, "limit"'
+    return list(map(Known._make, ledger.query(f"SELECT {columns} FROM sessions")))
 
 
 def roots_of_sessions(ledger: Ledger) -> list[tuple[str, str]]:
@@ -70,5 +94,6 @@ def compaction_counts(ledger: Ledger) -> dict[str, tuple[int, int]]:
 
 def trajectory(ledger: Ledger, session_id: str) -> list[tuple[float | None, int]]:
     """The time and context of each request of a session's main thread."""
-    sql = "SELECT time, context FROM requests WHERE session = ? AND agent = '' AND NOT extra ORDER BY time, rowid"
+    sql = """SELECT time, context FROM requests
+        WHERE session = ? AND agent = '' AND NOT extra ORDER BY time, rowid"""
     return ledger.query(sql, (session_id,))

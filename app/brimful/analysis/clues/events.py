@@ -1,0 +1,109 @@
+"""Clues about what has happened to the window, or is about to."""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from brimful.analysis.clues.case import Case, largest, rule, times, total
+from brimful.analysis.item import Item, Kind
+from brimful.analysis.report import Clue, CompactionView, Severity
+from brimful.analysis.status import Level
+from brimful.claude import tools
+from brimful.formats import basename, count, dollars, percent, tokens
+
+_REREAD_SPAN = 30  # requests after a compaction
+_LATEST_COMPACTIONS = 20
+_NOTABLE_SHARE = 0.1  # of the session's cost
+_PRESSURE: dict[Level, tuple[Severity, str]] = {
+    Level.NOTICE: ("medium", "Finish the current step, then compact at a natural break."),
+    Level.WARNING: ("high", "Compact soon, naming what to keep. Start no large reads."),
+    Level.CRITICAL: ("high", "Compact now, or hand off to a fresh session."),
+}
+
+
+@rule
+def window_pressure(case: Case) -> Iterator[Clue]:
+    status = case.status
+    if status.level in _PRESSURE:
+        severity, action = _PRESSURE[status.level]
+        goal = "of the way to auto-compact" if status.auto_compact else "full"
+        yield case.clue(
+            f"{status.cycle}:{status.level}",
+            sorted(case.held, key=lambda item: -item.tokens)[:20],
+            title=f"The context is {percent(status.fill)} {goal}",
+            detail=f"{status.context} of {status.limit}: {status.runway_text or 'no runway yet'}.",
+            action=action,
+            paste=case.compact,
+            severity=severity,
+            tokens=status.context.tokens,
+            usd=None,
+            basis=status.context.basis,
+            time=status.updated,
+        )
+
+
+def _read_again(items: tuple[Item, ...], view: CompactionView) -> list[Item]:
+    had = {items[index].raw_name for index in view.dropped if items[index].is_file}
+    after = islice(items, max(view.dropped, default=0), None)
+    soon = takewhile(lambda item: item.first <= view.request + _REREAD_SPAN, after)
+    reads = (item for item in soon if item.tool in tools.READS and item.kind is Kind.TOOL_RESULT)
+    return [item for item in reads if item.first > view.request and item.raw_name in had]
+
+
+@rule
+def compaction(case: Case) -> Iterator[Clue]:
+    items = case.report.items
+    for each in case.report.compactions[-_LATEST_COMPACTIONS:]:
+        auto, again = each.trigger == "auto", _read_again(items, each)
+        dropped = [items[index] for index in each.dropped[:20]]
+        if each.before and each.after:
+            drop = each.before - each.after
+        else:
+            drop = total(items[index] for index in each.dropped)
+        detail = f"Largest: {largest(dropped)}." if dropped else "What came before is not recorded."
+        if files := list(dict.fromkeys(basename(item.name) for item in again)):
+            detail += f" {count(len(files), 'file')} had to be read again"
+            detail += f" ({tokens(total(again))} tokens): {', '.join(files[:5])}."
+        what = f"{tokens(drop)} tokens" if drop > 0 else "the conversation"
+        yield case.clue(
+            each.number,
+            again or dropped,
+            title=f"{'Auto-compact' if auto else 'Your /compact'} dropped {what}",
+            detail=detail,
+            action="Next time, compact at a break of your choosing, and name what to keep.",
+            paste=case.compact,
+            tokens=drop if drop > 0 else None,
+            usd=None,
+            time=each.time,
+            severity="medium" if auto and each.number == case.status.cycle else "low",
+        )
+
+
+@rule
+def cache_miss(case: Case) -> Iterator[Clue]:
+    steps, limits = case.report.steps, case.limits
+    misses = [s.miss for s in steps if s.miss and s.miss.tokens >= limits.cache_miss_tokens]
+    for idle in True, False:
+        found = [miss for miss in misses if miss.idle is idle]
+        usd = sum(miss.usd or 0 for miss in found) or None
+        costly = (usd or 0) >= limits.cache_miss_usd
+        if not found or (usd and not costly and usd < _NOTABLE_SHARE * (case.report.cost.usd or 0)):
+            continue
+        worst, rewritten = max(found, key=lambda m: m.tokens), sum(m.tokens for m in found)
+        title = f"The cache {'expired' if idle else 'was invalidated'} {times(len(found))}"
+        causes = (steps[miss.request].cause for miss in found)
+        yield case.clue(
+            "idle" if idle else "changed",
+            [],
+            title=f"{title}, costing {dollars(usd)}" if usd else title,
+            detail=f"{tokens(rewritten)} cached tokens were written again, {tokens(worst.tokens)} "
+            f"of them at request {worst.request + 1}: {worst.cause}.",
+            action="Compact before a break, so that less is written again after it."
+            if idle
+            else "Switch the model, effort or MCP servers only while the context is small.",
+            paste=case.compact if idle else None,
+            tokens=rewritten,
+            usd=usd,
+            time=found[-1].time,
+            severity="medium" if costly else "low",
+            evidence=tuple(cause for cause in causes if cause is not None),
+        )

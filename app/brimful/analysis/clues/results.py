@@ -1,0 +1,171 @@
+"""Clues about what the conversation has put in the context."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from brimful.analysis.clues.case import Case, largest, rule, times, total
+from brimful.analysis.figure import Basis
+from brimful.analysis.item import Item, Kind
+from brimful.analysis.report import Clue
+from brimful.claude import tools
+from brimful.formats import basename, count, tokens
+
+_STUB = 60  # tokens: "the file is unchanged" is no copy of the file
+_BASE64_RUN = 300
+_MUCH_THINKING = 5_000
+
+
+def _alike(items: Iterable[Item], key: Callable[[Item], object]) -> Iterable[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups.values()
+
+
+def _narrower(item: Item) -> dict[str, str]:
+    if item.tool in tools.READS:
+        action = "Have Claude read it in ranges."
+        paste = f"Search {basename(item.name)} first, then read only the lines you need."
+    elif item.tool in tools.SHELLS:
+        action = "Have Claude filter the output."
+        paste = "Send long output to a file, and show only the errors or the last 40 lines."
+    elif item.tool in tools.AGENTS:
+        action = "Ask subagents for less."
+        paste = "Have subagents report in under 300 words, with the details in a file."
+    else:
+        action = "Have Claude narrow the call."
+        paste = f"Call {item.tool or 'tools'} with a narrower query, or from a subagent."
+    return {"action": action, "paste": paste}
+
+
+@rule
+def oversized_result(case: Case) -> Iterator[Clue]:
+    share = (case.status.limit.tokens or 10**9) * case.limits.oversized_percent / 100
+    for item in case.results:
+        if item.tokens > min(case.limits.oversized_tokens, share):
+            yield case.clue(
+                item.offset,
+                [item],
+                title=f"{item.label} returned {item.size} tokens",
+                detail="It is sent again with every request until the next compaction.",
+                **_narrower(item),
+            )
+
+
+def _repeated_reads(case: Case) -> Iterator[list[Item]]:
+    """The same lines of an unchanged file come back as the same text."""
+    reads = (i for i in case.results if i.tool in tools.READS and not i.error and i.tokens > _STUB)
+    for same in _alike(reads, lambda item: (item.raw_name, item.digest)):
+        if len(same) >= max(2, case.limits.repeated_reads):
+            yield same
+
+
+@rule
+def repeated_read(case: Case) -> Iterator[Clue]:
+    for same in _repeated_reads(case):
+        name = basename(same[0].name)
+        yield case.clue(
+            same[0].offset,
+            same,
+            title=f"{name} was read {times(len(same))} without changing",
+            detail="Every copy is still in the context.",
+            action="Point Claude to the copy that it has.",
+            paste=f"{name} is in your context and has not changed: do not read it again.",
+            tokens=total(same[1:]),
+        )
+
+
+@rule
+def duplicate_result(case: Case) -> Iterator[Clue]:
+    told = {same[0].digest for same in _repeated_reads(case)}
+    large = [item for item in case.results if item.tokens >= case.limits.duplicate_tokens]
+    for same in _alike(large, lambda item: item.digest):
+        if len(same) > 1 and same[0].digest not in told:
+            yield case.clue(
+                same[0].offset,
+                same,
+                title=f"{same[0].label} gave the same result {times(len(same))}",
+                detail="Every copy is still in the context.",
+                action="Have Claude reuse earlier results.",
+                paste="Before repeating a call, check whether its result is in your context.",
+                tokens=total(same[1:]),
+            )
+
+
+@rule
+def stale_evidence(case: Case) -> Iterator[Clue]:
+    span = case.limits.stale_requests
+    cutoff = len(case.report.steps) - span
+    old = [i for i in case.results if i.tokens >= case.limits.stale_tokens and i.first <= cutoff]
+    said = case.of(Kind.TOOL_CALL, Kind.PROMPT, Kind.REPLY) if old else []
+    since = "\n".join([item.raw_head for item in said if item.first > cutoff])
+
+    def touched(item: Item) -> bool:
+        name = basename(item.raw_name) if item.is_file else item.raw_name[:80]
+        return bool(name) and name in since
+
+    if stale := [item for item in old if not touched(item)]:
+        labels = ", ".join(dict.fromkeys(item.label for item in stale[:5]))
+        yield case.clue(
+            case.status.cycle,
+            stale,
+            title=f"{tokens(total(stale))} tokens are in {count(len(stale), 'old result')}",
+            detail=f"Not touched in the last {span} requests: {largest(stale)}.",
+            action="Leave these out when you next compact.",
+            paste=f"{case.compact} No longer needed: {labels}.",
+            severity="low",
+            basis=Basis.INFERRED,
+        )
+
+
+def _is_base64(item: Item) -> bool:
+    if item.tokens < _BASE64_RUN or len(item.raw_head) < _BASE64_RUN:
+        return False
+    run = item.raw_head[-_BASE64_RUN:].replace("\n", "").replace("+", "").replace("/", "")
+    mixed = run != run.lower() and run != run.upper()
+    return run.isascii() and run.isalnum() and mixed and item.raw_head.count("\n") < 9
+
+
+@rule
+def binary_in_context(case: Case) -> Iterator[Clue]:
+    images = case.of(Kind.IMAGE)
+    texts = [item for item in case.of(Kind.TOOL_RESULT, Kind.PROMPT) if _is_base64(item)]
+    if total(binary := images + texts) >= case.limits.binary_tokens:
+        kinds = ((images, "image"), (texts, "base64 block"))
+        what = " and ".join(count(len(found), noun) for found, noun in kinds if found)
+        yield case.clue(
+            case.status.cycle,
+            binary,
+            title=f"{tokens(total(binary))} tokens are in {what}",
+            detail=f"Largest: {largest(binary)}.",
+            action="Crop screenshots, and keep binary data in files.",
+            paste="Keep binary data in files and never print it. Crop images before viewing them.",
+        )
+
+
+@rule
+def noisy_bash(case: Case) -> Iterator[Clue]:
+    shell = [item for item in case.results if item.tool in tools.SHELLS]
+    noisy = [item for item in shell if item.tokens > case.limits.noisy_tokens]
+    if len(noisy) >= case.limits.noisy_results:
+        yield case.clue(
+            case.status.cycle,
+            noisy,
+            title=f"{count(len(noisy), 'shell command')} printed {tokens(total(noisy))} tokens",
+            detail=f"Largest: {largest(noisy)}.",
+            **_narrower(noisy[0]),
+        )
+
+
+@rule
+def thinking_heavy(case: Case) -> Iterator[Clue]:
+    thinking, visible = case.of(Kind.THINKING), total(case.of(Kind.REPLY, Kind.TOOL_CALL))
+    if total(thinking) > max(case.limits.thinking_ratio * visible, _MUCH_THINKING):
+        yield case.clue(
+            case.status.cycle,
+            thinking,
+            title=f"{tokens(total(thinking))} tokens are thinking",
+            detail=f"Visible output is {tokens(visible)}. Thinking is billed, and is kept.",
+            action="Lower the effort for routine steps.",
+            paste="/effort medium",
+        )

@@ -1,0 +1,62 @@
+"""What ties a thread's items together: calls and their results, tasks, and what is on offer."""
+
+from brimful.analysis.item import Kind
+from brimful.analysis.tasks import Tasks
+from brimful.claude import content, tools
+from brimful.claude.content import Part
+from brimful.claude.records import Message
+from brimful.redact import HEAD, shown
+
+# An item's tool, its name, and whether that is a file's path.
+Identity = tuple[str | None, str, bool]
+
+
+class Links:
+    def __init__(self) -> None:
+        self.tasks = Tasks()
+        self.deferred: set[str] = set()
+        self.withdrawn: set[tuple[Kind, str]] = set()
+        self.started: dict[int, str] = {}  # the skill or agent type that each call started
+        self.calls: dict[str | None, tuple[int, Identity]] = {}
+        self.handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
+
+    def identify(self, part: Part, index: int) -> Identity:
+        """Take note of the part that becomes item `index`."""
+        if (arguments := part.input) is not None:
+            file = tools.file_path(arguments)
+            identity = shown(part.name), (file or tools.subject(arguments))[:HEAD], bool(file)
+            self.calls[part.tool_use_id or ""] = index, identity
+            if part.name in tools.TASKS:
+                self.tasks.called(part)
+            elif started := tools.extension(part.name, arguments):
+                self.started[index] = started
+            return identity
+        kind, name = part.kind, part.name
+        if part.tool_use_id in self.calls and not name:
+            identity = self.calls[part.tool_use_id][1]
+            if identity[0] in tools.TASKS:
+                self.tasks.answered(part)
+            elif identity[0] in tools.AGENTS:
+                self.handed_back.setdefault(part.tool_use_id, index)
+            return identity
+        if not name:
+            if task := content.finished_task(part.text):
+                self.handed_back[task] = index
+                return None, "background task's result", False
+            return None, "", False
+        if part.listed:
+            self.withdrawn.discard((kind, name))
+        elif name == content.DEFERRED_TOOLS:
+            self.deferred.update(part.text.split())
+        is_path = kind is Kind.MEMORY or (kind is Kind.INJECTED and ("/" in name or "\\" in name))
+        return shown(name) if kind is Kind.TOOL_SCHEMA else None, name, is_path
+
+    def is_about_tasks(self, message: Message) -> bool:
+        for block in message.content if isinstance(message.content, list) else ():
+            if block.name in tools.TASKS or block.tool_use_id in self.calls:
+                return True
+        return False
+
+    def withdraw(self, part: Part) -> None:
+        self.withdrawn.add((part.kind, part.name))
+        self.deferred.discard(part.name)

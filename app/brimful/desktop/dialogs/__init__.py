@@ -1,0 +1,1 @@
+"""The welcome and the settings. Neither imports the plotting library."""

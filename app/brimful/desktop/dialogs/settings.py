@@ -1,0 +1,228 @@
+"""The settings dialog: a view of the settings file. There is nothing to confirm or apply."""
+
+from typing import get_args
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QListWidget,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from brimful import formats, paths, settings
+from brimful.desktop.dialogs.controls import Binder, button, label
+from brimful.desktop.dialogs.tables import Roots, Table
+from brimful.desktop.dialogs.wiring import IntegrationSwitch
+from brimful.desktop.worker import Worker
+
+_PERCENT, _TOKENS, _REQUESTS = ("%", 100), (" tokens", 10**9, 0, 1000), (" requests", 1000)
+_CLUES = {
+    "A result is oversized above": ("oversized_tokens", *_TOKENS),
+    "or above this share of the limit": ("oversized_percent", *_PERCENT),
+    "A read is repeated from": ("repeated_reads", " times", 1000),
+    "A duplicate result counts from": ("duplicate_tokens", *_TOKENS),
+    "An old result is heavy from": ("stale_tokens", *_TOKENS),
+    "and stale when untouched for": ("stale_requests", *_REQUESTS),
+    "Images and base64 count from": ("binary_tokens", *_TOKENS),
+    "The shell is noisy from": ("noisy_results", " results", 1000),
+    "each of them above": ("noisy_tokens", *_TOKENS),
+    "Thinking is heavy above": ("thinking_ratio", "× the output", 1000),
+    "Unused tools count from": ("unused_tokens", *_TOKENS),
+    "Memory, skills or MCP servers are heavy from": ("baseline_tokens", *_TOKENS),
+    "A cache miss counts from": ("cache_miss_tokens", *_TOKENS),
+    "and is costly from": ("cache_miss_usd", " dollars", 10**6, 2, 0.25),
+}
+_NOTIFICATIONS = {
+    "warning": "At the warning level",
+    "critical": "At the critical level",
+    "compaction": "After an automatic compaction",
+    "unknown_limit": "When a model's limit is not known",
+    "cache_expiry": "Before a costly cache expires",
+    "habits": "When the work habits score falls",
+}
+_RATES = {
+    "input": "Input",
+    "output": "Output",
+    "cache_read": "Read",
+    "cache_write_5m": "Write 5m",
+    "cache_write_1h": "Write 1h",
+}
+
+
+def _price(text: str) -> float | None:
+    try:
+        return float(text.removeprefix("$").replace(",", "."))  # no rate has thousands
+    except ValueError:
+        return None
+
+
+class _Page(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setWidget(body := QWidget())
+        outer = QVBoxLayout(body)
+        outer.setContentsMargins(18, 4, 18, 12)
+        outer.addLayout(column := QVBoxLayout())
+        outer.addStretch()
+        self._column = column
+        column.setSpacing(8)
+
+    def section(self, title: str, *widgets: QWidget, note: str = "") -> None:
+        self._column.addSpacing(10)
+        for widget in label(title, "heading"), *([label(note, "muted")] if note else []), *widgets:
+            self._column.addWidget(widget)
+
+
+def _row(text: str, control: QWidget) -> QWidget:
+    line = QHBoxLayout(row := QWidget())
+    line.setContentsMargins(0, 0, 0, 0)
+    line.addWidget(label(text), 1)
+    line.addWidget(control)
+    control.setAccessibleName(text)
+    return row
+
+
+class SettingsDialog(QDialog):
+    test_asked = Signal()
+
+    def __init__(self, worker: Worker, demo: bool = False) -> None:
+        super().__init__()
+        self.setWindowTitle("Brimful settings")
+        self._worker, self.binder = worker, Binder(worker, self)
+        self._list = QListWidget()
+        self._list.setAccessibleName("Sections")
+        self._list.setProperty("role", "bare")
+        self._pages = QStackedWidget()
+        self._list.currentRowChanged.connect(self._pages.setCurrentIndex)
+        self.problem = label(role="error")
+        self.binder.problem.connect(self.problem.setText)
+        self.integration = IntegrationSwitch(self.binder)
+        self.integration.setEnabled(not demo)
+        self._general(demo)
+        self._alerts()
+        self._tables()
+        self._advice()
+        self._inside()
+
+        side = QFrame()
+        side.setProperty("role", "sidebar")
+        side.setFixedWidth(160)
+        QVBoxLayout(side).addWidget(self._list)
+        foot = QHBoxLayout()
+        foot.setContentsMargins(18, 6, 18, 12)
+        foot.addWidget(self.problem, 1)
+        foot.addWidget(button("Edit the file", self._edit_file, "link"))
+        foot.addWidget(button("Close", self.close))
+        right = QVBoxLayout()
+        right.addWidget(self._pages, 1)
+        right.addLayout(foot)
+        whole = QHBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.setSpacing(0)
+        whole.addWidget(side)
+        whole.addLayout(right, 1)
+        self.resize(820, 640)
+
+    def _page(self, name: str) -> _Page:
+        self._list.addItem(name)
+        self._pages.addWidget(page := _Page())
+        return page
+
+    def _general(self, demo: bool) -> None:
+        page, bind = self._page("General"), self.binder
+        login = bind.check("Start Brimful at login", "start_at_login")
+        login.setEnabled(not demo)
+        page.section("App", _row("Theme", bind.choice("theme", ("system", "light", "dark"))), login)
+        reading = label(role="caption")
+        bind.watch(lambda: reading.setText("Reading " + ", ".join(self._worker.glance.roots[:6])))
+        note = "Add any other Claude Code config folder, such as one in WSL. Mounts are polled."
+        page.section("Folders", Roots(bind), reading, note=note)
+
+    def _alerts(self) -> None:
+        page, bind = self._page("Alerts"), self.binder
+        names = ("notice", "warning", "critical")
+        levels = [
+            _row(f"{n.capitalize()} from", bind.number(f"levels.{n}", *_PERCENT)) for n in names
+        ]
+        runway = bind.number("levels.runway_requests", *_REQUESTS)
+        page.section("Levels", *levels, _row("Warning also when the runway may be only", runway))
+        boxes = [bind.check(text, f"notifications.{key}") for key, text in _NOTIFICATIONS.items()]
+        page.section("Notify me", *boxes, _row("", button("Send a test", self.test_asked.emit)))
+        kinds = [kind for kind in get_args(settings.ClueKind) if kind not in settings.QUIET_CLUES]
+        gap = bind.number("notifications.clue_gap_minutes", " min", 10_000)
+        page.section(
+            "Notify me of high-severity clues",
+            bind.members("notifications.muted_clues", kinds, inverted=True),
+            _row("At most one for each session every", gap),
+        )
+
+    def _tables(self) -> None:
+        page, bind, tokens = self._page("Limits"), self.binder, {"": "Limit in tokens"}
+        self.models = Table(
+            bind, ("limits", "models"), "Model id", tokens, formats.parse_tokens, "367k"
+        )
+        projects = Table(
+            bind, ("limits", "projects"), "Project folder", tokens, formats.parse_tokens, "367k"
+        )
+        note = (
+            "The context at which Claude Code compacts: its compact window less 33,000. Set one "
+            "only where Brimful has it wrong. Running /context in a session also tells Brimful."
+        )
+        page.section("By model", self.models, note=note)
+        page.section("By project", projects, note="These go before those by model.")
+        self.prices = Table(bind, ("prices",), "Model id", _RATES, _price, "3.75")
+        note = "Dollars per million tokens. A rate that is left empty comes from the bundled table."
+        self._page("Prices").section("Your own prices", self.prices, note=note)
+
+    def _advice(self) -> None:
+        number = self.binder.number
+        rows = [_row(text, number(f"clues.{key}", *rest)) for text, (key, *rest) in _CLUES.items()]  # type: ignore[arg-type]
+        self._page("Clues").section("Thresholds", *rows)
+        self._page("Habits").section(
+            "Work habits score",
+            _row("Green from", number("habits.green", "", 100)),
+            _row("Yellow from", number("habits.yellow", "", 100)),
+            _row("Alert under", number("habits.alert", "", 100)),
+            _row("once there have been", number("habits.alert_edits", " edits", 10_000)),
+            note="How tools are used, from 0 to 100. It says nothing of answer quality.",
+        )
+
+    def _inside(self) -> None:
+        page, bind = self._page("Claude Code"), self.binder
+        note = "The only change that Brimful makes to Claude Code's files. You see it first."
+        page.section("Integration", self.integration, note=note)
+        segments = bind.members("statusline.segments", get_args(settings.Segment))
+        page.section(
+            "Status line", segments, bind.check("Show the composition bar", "statusline.bar")
+        )
+        page.section(
+            "Hooks",
+            bind.check("Wake the tray when a session starts or stops", "hooks.wake_tray"),
+            bind.check("Say in Claude Code when the level rises or habits slip", "hooks.messages"),
+            bind.check("Carry a handoff note across a compaction or /clear", "hooks.handoff"),
+        )
+
+    def _edit_file(self) -> None:
+        url = QUrl.fromLocalFile(paths.settings_file())
+        self._worker.ask(lambda _: settings.create(), lambda _: QDesktopServices.openUrl(url))
+
+    def present(self, section: str = "", model: str | None = None) -> None:
+        """`model` is the one whose limit the user has come to set."""
+        names = [self._list.item(row).text().lower() for row in range(self._list.count())]
+        self._list.setCurrentRow(
+            names.index(section) if section in names else max(0, self._list.currentRow())
+        )
+        self.problem.setText(self._worker.glance.settings_problem or "")
+        self.integration.refresh()
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        if section == "limits" and model:
+            self.models.name.setText(model)
+            self.models.fields[0].setFocus()

@@ -1,0 +1,90 @@
+"""What a first run shows."""
+
+import sys
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QLayout, QVBoxLayout
+
+from brimful import formats
+from brimful.analysis.status import Level
+from brimful.cases.monitor import Monitor
+from brimful.desktop import pie
+from brimful.desktop.dialogs.controls import Binder, button, label
+from brimful.desktop.dialogs.wiring import IntegrationSwitch
+from brimful.desktop.worker import Worker
+
+_WIDTH = 460
+_PRIVACY = (
+    "Brimful reads Claude Code's transcripts, settings and list of running sessions. It changes "
+    "none of them unasked, and nothing leaves this machine."
+)
+_WHERE = {
+    "darwin": "The pie is in the menu bar.",
+    "win32": "The pie is in the notification area, perhaps behind the ^ arrow: drag it out.",
+}.get(sys.platform, "The pie is in the system tray.")
+_NO_TRAY = "This desktop has no tray, so the pie is in the window. Warnings still reach you."
+
+
+def _count(monitor: Monitor) -> int:
+    return len({place.session_id for place in monitor.workspace.places()})
+
+
+class Welcome(QDialog):
+    test_asked = Signal()
+    demo_asked = Signal()
+
+    def __init__(self, worker: Worker, has_tray: bool) -> None:
+        super().__init__()
+        self.setWindowTitle("Welcome")
+        self._worker, binder = worker, Binder(worker, self)
+        icon = QLabel(pixmap=pie.icon(pie.Look(Level.OK, 0.68)).pixmap(40, 40))
+        head = QHBoxLayout()
+        head.setSpacing(12)
+        head.addWidget(icon)
+        head.addWidget(label("Brimful is watching", "title"), 1)
+        self.found = label("Looking for sessions…")
+        self.found.setFixedWidth(_WIDTH)
+        problem = label(role="error")
+        problem.hide()
+        binder.problem.connect(problem.setText)
+        binder.problem.connect(lambda text: problem.setVisible(bool(text)))
+        self.demo = button("Play the demo", self.demo_asked.emit)
+        self.demo.hide()
+        foot = QHBoxLayout()
+        foot.addWidget(button("Send a test notification", self.test_asked.emit))
+        foot.addWidget(self.demo)
+        foot.addStretch()
+        foot.addWidget(done := button("Done", self.accept, "primary"))
+        done.setDefault(True)
+
+        where = f"{_WHERE} It fills as a session nears auto-compact. Click it to see why."
+        column = QVBoxLayout(self)
+        column.setContentsMargins(24, 20, 24, 20)
+        column.setSpacing(12)
+        column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        column.addLayout(head)
+        for widget in (
+            self.found,
+            label(where if has_tray else _NO_TRAY),
+            label(_PRIVACY, "muted"),
+            binder.check("Start Brimful at login", "start_at_login"),
+            IntegrationSwitch(binder),
+            problem,
+        ):
+            column.addWidget(widget)
+        column.addSpacing(4)
+        column.addLayout(foot)
+        done.setFocus()
+        worker.ask(_count, self._counted)
+
+    def _counted(self, sessions: int) -> None:
+        glance = self._worker.glance
+        where = ", ".join(glance.roots[:2]) + (" and elsewhere" if len(glance.roots) > 2 else "")
+        running = f", {len(glance.live)} running now" if glance.live else ""
+        found = f"Found {formats.count(sessions, 'session')} in {where}{running}."
+        self.found.setText(
+            found
+            if sessions
+            else f"No Claude Code sessions in {where} yet. They will show up by themselves."
+        )
+        self.demo.setVisible(not sessions)

@@ -1,0 +1,78 @@
+"""The switch for the Claude Code integration, which shows each change before it is made."""
+
+from functools import partial
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QPlainTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from brimful.cases import integration
+from brimful.cases.integration import Change
+from brimful.cases.monitor import Monitor
+from brimful.desktop.dialogs.controls import Binder, label
+
+
+class Confirmation(QDialog):
+    def __init__(self, change: Change, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Change Claude Code's settings?")
+        diff = QPlainTextEdit(change.diff, readOnly=True)
+        diff.setAccessibleName("The change")
+        diff.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.addButton("Make this change", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        column.addWidget(label(" ".join((f"A backup of {change.path} is kept.", *change.notes))))
+        column.addWidget(diff)
+        column.addWidget(buttons)
+        self.resize(680, 460)
+
+
+def _is_installed(monitor: Monitor) -> bool:
+    return integration.is_installed(integration.default_root(monitor.workspace))
+
+
+def _plan(install: bool, monitor: Monitor) -> Change:
+    plan = integration.plan_install if install else integration.plan_uninstall
+    return plan(integration.default_root(monitor.workspace))
+
+
+class IntegrationSwitch(QCheckBox):
+    def __init__(self, binder: Binder) -> None:
+        super().__init__("Add Brimful's status line and hooks to Claude Code")
+        self._binder, self._ask = binder, binder.worker.ask
+        self.clicked.connect(
+            lambda: self._ask(partial(_plan, self.isChecked()), self._confirm, failed=self._fail)
+        )
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._ask(_is_installed, self.setChecked)
+
+    def _confirm(self, change: Change) -> None:
+        if not change.diff:
+            self.refresh()
+            return
+
+        def apply() -> None:
+            self._ask(
+                lambda _: integration.apply(change), lambda _: self.refresh(), failed=self._fail
+            )
+
+        dialog = Confirmation(change, self)
+        dialog.accepted.connect(apply)
+        dialog.rejected.connect(self.refresh)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _fail(self, message: str) -> None:
+        self._binder.refuse(message)
+        self.refresh()

@@ -1,0 +1,172 @@
+import pytest
+
+from brimful.analysis.estimator import pixel_tokens, text_tokens
+from tests.helpers import report_of, status_of, use
+
+ADVISED = {
+    "input_tokens": 4,
+    "cache_creation_input_tokens": 5763,
+    "cache_read_input_tokens": 302_912,
+    "cache_creation": None,
+    "iterations": [
+        {
+            "type": "message",
+            "input_tokens": 2,
+            "cache_creation_input_tokens": 4676,
+            "cache_read_input_tokens": 149_118,
+        },
+        {"type": "advisor_message", "model": "claude-opus-5", "input_tokens": 155_547},
+        {
+            "type": "message",
+            "input_tokens": 2,
+            "cache_creation_input_tokens": 1087,
+            "cache_read_input_tokens": 153_794,
+        },
+    ],
+}
+
+
+def test_an_advisor_turn_does_not_double_the_context(session):
+    """Pitfall 1."""
+    session.reply(0, 0, usage=ADVISED)
+    status = status_of(session)
+    assert (status.last_request_tokens, status.context.tokens, status.level) == (
+        154_883,
+        154_883,
+        "ok",
+    )
+
+
+def test_an_advisor_is_billed_once_at_its_own_rate(session):
+    """Pitfall 14."""
+    session.reply(0, 0, usage=ADVISED)
+    cost = report_of(session).cost
+    own = (4 * 4 + 5763 * 5 + 302_912 * 0.2) / 1e6
+    assert (cost.usd, cost.requests) == (pytest.approx(own + 0.777735), 1)
+
+
+def test_an_api_error_keeps_the_count_and_the_model(session):
+    """Pitfall 2."""
+    session.reply(60_000)
+    session.reply(0, 0, "API Error", message={"model": "<synthetic>"}, isApiErrorMessage=True)
+    report = report_of(session)
+    assert (report.status.context.tokens, report.status.model) == (60_100, "claude-opus-5-6")
+    assert (report.cost.requests, report.cost.unpriced_models) == (1, ())
+
+
+def test_a_model_that_reports_zeros_has_no_count(session):
+    session.reply(0, 0, message={"model": "glm-5"})
+    status = status_of(session)
+    assert (status.context.tokens, status.fill, status.level) == (None, None, "unknown")
+
+
+def test_a_compaction_drops_the_context_at_once(session):
+    """Pitfall 3."""
+    session.reply(15_000)
+    session.reply(61_895)
+    session.compact(61_895, trigger="manual", postTokens=5706)
+    context = status_of(session).context
+    assert (context.tokens, context.basis) == (15_000 + 5706, "estimated")
+    session.reply(21_000)
+    assert status_of(session).context.tokens == 21_100
+
+
+@pytest.mark.parametrize("metadata", [{"postTokens": 5706}, {}])
+def test_it_drops_where_the_file_begins_mid_conversation(session, metadata):
+    session.reply(61_895)
+    session.compact(61_895, trigger="manual", **metadata)
+    assert metadata.get("postTokens", 0) < status_of(session).context.tokens < 35_000
+
+
+@pytest.mark.parametrize("between", [1, 200], ids=["short", "past what a checkpoint remembers"])
+def test_replayed_rows_change_nothing(session, between):
+    """Pitfall 4."""
+    old = [session.prompt("u1"), session.reply(360_000)]
+    session.compact(360_000)
+    for number in range(between):
+        session.prompt("u2")
+        session.reply(30_000 + number)
+    before = status_of(session)
+    for record in old:
+        session.write(record)
+    assert status_of(session) == before
+    assert report_of(session).cost.requests == 1 + between
+
+
+def test_what_was_added_since_is_estimated(session):
+    text = "def total(cart):\n    return sum(item.price for item in cart)\n" * 200
+    use(session, 20_000, "Read", text, file_path="cart.py")
+    context = status_of(session).context
+    assert context.basis == "estimated"
+    assert context.tokens == 20_050 + round(text_tokens(text, old_tokenizer=False))
+    assert context.tokens - 20_050 > 1.3 * len(text) / 4
+
+
+def test_the_estimator_counts_classes_and_runs():
+    # 7 lower, 1 upper, 2 digits, 1 break, 2 punctuation; 2 letter runs, 1 digit run,
+    # 1 punctuation run, 1 run of spaces, 1 hump.
+    expected = 4.8 + 7 * 0.23 + 0.787 + 2 * 0.245 + 0.306 + 2 * 0.528
+    expected += 2 * 0.541 + 1.011 + 0.596 + 2.019 + 0.994
+    assert text_tokens("fooBar   := 42\nab", old_tokenizer=False) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("size", "new", "old"),
+    [((1000, 1000), 1296, 1296), ((1920, 1080), 2691, 1560), ((3840, 2160), 4784, 1560)],
+)
+def test_images_cost_what_anthropic_lists(size, new, old):
+    assert (pixel_tokens(*size, False), pixel_tokens(*size, True)) == (new, old)
+
+
+@pytest.mark.parametrize("later", [1, 200], ids=["short", "past what a checkpoint remembers"])
+def test_a_rewind_takes_the_context_back(session, later):
+    session.prompt("one")
+    kept = session.reply(20_000)
+    for number in range(later):
+        session.prompt("two")
+        session.reply(90_000 + number)
+    status_of(session)
+    session.prompt("three", parentUuid=kept["uuid"])
+    assert 20_100 < status_of(session).context.tokens < 20_120
+
+
+def test_burn_leaves_out_drops_and_knows_a_variable_session(session):
+    context = 100_000
+    for number in range(20):
+        session.reply(context := context + (20_000 if number == 10 else 500))
+    session.compact(context, trigger="manual")
+    session.reply(30_000)
+    burn = status_of(session).burn
+    assert (burn.mean, burn.typical, burn.variable) == (round(29_000 / 19), 500, True)
+
+
+def test_runway_in_requests_and_minutes(session):
+    for number in range(31):
+        session.clock += 29
+        session.reply(237_000 + 1000 * number, 0)
+    status = status_of(session)
+    runway = status.runway
+    assert (runway.requests, runway.low, runway.high, runway.minutes) == (100, 50, 200, 50)
+    assert not status.burn.variable
+
+
+@pytest.mark.parametrize(
+    ("context", "level"),
+    [
+        (256_899, "ok"),
+        (256_900, "notice"),
+        (311_949, "notice"),
+        (311_950, "warning"),
+        (348_650, "critical"),
+    ],
+)
+def test_levels(session, context, level):
+    session.reply(context, 0)
+    assert status_of(session).level == level
+
+
+def test_a_short_runway_warns_early(session):
+    for context in range(100_000, 260_000, 25_000):
+        session.reply(context)
+    status = status_of(session)
+    assert status.fill < 0.7 and status.runway.low <= 5 and status.level == "warning"

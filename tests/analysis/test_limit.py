@@ -1,0 +1,338 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from brimful.analysis.limit import Feed
+from brimful.analysis.models import model_key
+from brimful.cases import feed, meter
+from brimful.claude.writer import Writer
+from tests.helpers import LONG_AGO, status_of, write_json, write_settings
+
+WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+
+
+def limit(session):
+    return status_of(session).limit.tokens
+
+
+def said(session, text):
+    content = f"<local-command-stdout>{text}</local-command-stdout>"
+    session.row("system", subtype="local_command", content=content)
+
+
+@contextmanager
+def client(session, *arguments, **variables):
+    """A process of the test's own that stands in the registry for a running client."""
+    command = [sys.executable, "-c", "import sys; print(flush=True); sys.stdin.read()", *arguments]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | variables, **pipes) as process:
+        process.stdout.readline()
+        session.register(process.pid, startedAt=time.time() * 1000)
+        yield
+
+
+@pytest.mark.parametrize(
+    ("model", "version", "expected"),
+    [
+        ("claude-opus-5-6", "2.1.358", 367_000),
+        ("claude-opus-5-5", "2.1.333", 967_000),
+        ("claude-sonnet-4-6", "2.1.358", 167_000),
+        ("claude-sonnet-4-6[1m]", "2.1.358", 1_000_000),
+        ("global.anthropic.claude-sonnet-4-6[1M]", "2.1.100", 967_000),
+        ("claude-sonnet-4-5-20250929", "2.1.358", 200_000),
+        ("claude-opus-4-5-20251101", "2.1.29", 167_000),
+        ("claude-opus-4-5-20251101", "2.0.76", 155_000),
+        ("claude-opus-5-7", "2.1.358", None),
+        ("glm-5", "2.1.358", None),
+    ],
+)
+def test_the_table(root, model, version, expected):
+    session = Writer(root, model=model.split("[")[0], version=version)
+    session.reply(31_000, 0, requestedModel=model)
+    status = status_of(session)
+    assert (status.limit.tokens, status.limit.basis) == (expected, "assumed")
+    assert status.context.tokens == 31_000  # pitfall 8: the reserve is no usage
+    assert status.fill == (expected and 31_000 / expected)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "key"),
+    [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "sonnet-4-5"),
+        ("anthropic.claude-opus-4-6-v1", "opus-4-6"),
+        ("claude-haiku-4-5@20251001", "haiku-4-5"),
+        ("anthropic/claude-opus-4.8", "opus-4-8"),
+        ("claude-3-5-haiku-20241022", "haiku-3-5"),
+        ("claude-opus-4-20250514", "opus-4"),
+        ("claude-opus-5-6-distilled", "claude-opus-5-6-distilled"),
+    ],
+)
+def test_spellings(spelling, key):
+    assert model_key(spelling) == key
+
+
+@pytest.mark.parametrize(("setting", "window"), [("sonnet[1m]", 1_000_000), ("opus[1m]", 200_000)])
+def test_1m_from_the_model_setting(root, setting, window):
+    """Pitfall 6."""
+    write_json(root / "settings.json", {"model": setting})
+    session = Writer(root, model="claude-sonnet-4-6", version="2.1.100")
+    session.reply(100_000)
+    assert status_of(session).model_window.tokens == window
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"autoCompactWindow": 200_000}, 167_000),  # pitfall 7
+        ({"modelSettings": {"claude-opus-5-6": {"autoCompactWindow": 200_000}}}, 167_000),
+        (
+            {
+                "modelSettings": {"opus": {"autoCompactWindow": 250_000}},
+                "autoCompactWindow": 150_000,
+            },
+            217_000,
+        ),
+        (
+            {
+                "modelSettings": {"opus": {"autoCompactWindow": "auto"}},
+                "autoCompactWindow": 150_000,
+            },
+            367_000,
+        ),
+        ({"modelSettings": {"sonnet": {"autoCompactWindow": 200_000}}}, 367_000),
+        ({"autoCompactWindow": 50_000}, 367_000),
+        ({"autoCompactWindow": "250000"}, 367_000),
+        ({"autoCompactWindow": 5_000_000}, 967_000),
+        ({"env": {WINDOW: "200k"}, "autoCompactWindow": 300_000}, 167_000),
+        ({"env": {WINDOW: "5000"}}, 67_000),
+        ({"env": {WINDOW: "lots"}}, 367_000),
+        ({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}, 490_000),
+        ({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "0"}}, 367_000),
+        ({"env": {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "8000"}}, 379_000),
+        ({"env": {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}}, 167_000),
+        ({"env": {"CLAUDE_CODE_MAX_CONTEXT_TOKENS": "300000"}}, 367_000),
+        ({"env": {"DISABLE_AUTO_COMPACT": "0"}}, 367_000),
+    ],
+)
+def test_claude_codes_settings(session, root, settings, expected):
+    write_json(root / "settings.json", settings)
+    session.reply(60_000)
+    assert limit(session) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "settings"),
+    [
+        ("settings.json", {"autoCompactEnabled": False}),
+        ("settings.json", {"env": {"DISABLE_COMPACT": "true"}, "autoCompactEnabled": True}),
+        (".claude.json", {"autoCompactEnabled": False}),
+    ],
+)
+def test_with_compaction_off_the_limit_is_the_refusal(session, root, file, settings):
+    write_json(root / file, settings)
+    session.reply(60_000)
+    status = status_of(session)
+    assert (status.limit.tokens, status.auto_compact) == (977_000, False)
+
+
+def test_local_settings_beat_the_projects_and_the_users(root, tmp_path):
+    project = tmp_path / "shop"
+    session = Writer(root, cwd=str(project), clock=LONG_AGO)
+    session.reply(60_000)
+    files = (
+        root / "settings.json",
+        project / ".claude/settings.json",
+        project / ".claude/settings.local.json",
+    )
+    for path, window in zip(files, (200_000, 300_000, 250_000), strict=True):
+        write_json(path, {"autoCompactWindow": window})
+        assert limit(session) == window - 33_000
+
+
+def test_a_process_gives_its_flag_and_its_variables(root):
+    session = Writer(root)
+    write_json(root / "settings.json", {"autoCompactWindow": 300_000})
+    session.reply(60_000)
+    with client(session, "--autocompact", "250k"):
+        assert (limit(session), status_of(session).limit.source) == (217_000, "--autocompact")
+    with client(session, "--autocompact=250k", **{WINDOW: "150000"}):
+        assert limit(session) == 117_000
+        write_json(root / "settings.json", {"env": {WINDOW: "180000"}})
+        assert limit(session) == 147_000
+
+
+def test_brimfuls_own_environment_decides_nothing(session, monkeypatch):
+    monkeypatch.setenv(WINDOW, "150000")
+    session.reply(60_000)
+    assert limit(session) == 367_000
+
+
+def test_a_window_raised_after_the_client_started_is_not_believed(root):
+    session = Writer(root)
+    session.reply(60_000)
+    with client(session):
+        write_json(root / "settings.json", {"autoCompactWindow": 1_000_000})
+        os.utime(root / "settings.json", (time.time() + 5,) * 2)
+        assert limit(session) == 367_000
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "## Context Usage\n\n**Tokens:** 23.3k / 250k (9%)\n| Autocompact buffer | 33k |",
+            217_000,
+        ),
+        (
+            " \x1b[1mContext Usage\x1b[22m\n x · 66k/200k tokens (33%)\n Autocompact buffer: 45.0k",
+            155_000,
+        ),
+        ("Auto-compact window for Opus 5.6 set to 1m tokens", 967_000),
+        ("Auto-compact window for Opus 5.6 set to auto", 367_000),
+    ],
+)
+def test_what_the_client_said_beats_its_settings(session, root, text, expected):
+    write_json(root / "settings.json", {"autoCompactWindow": 300_000})
+    session.reply(60_000)
+    said(session, text)
+    assert limit(session) == expected
+
+
+def test_pasted_context_output_says_nothing(session):
+    session.reply(60_000)
+    session.prompt("## Context Usage\n\n**Tokens:** 23.3k / 250k (9%)")
+    assert limit(session) == 367_000
+
+
+def test_what_was_said_ends_with_the_model(session):
+    session.reply(60_000)
+    said(session, "Auto-compact window for Opus 5.6 set to 1m tokens")
+    session.attach("model", identity={"modelId": "claude-sonnet-4-6"})
+    assert limit(session) == 167_000
+
+
+@pytest.mark.parametrize(("percent", "expected"), [(25, 367_000), (10, 967_000), (40, 217_000)])
+def test_the_status_line_gives_the_compact_window(session, percent, expected):
+    session.reply(100_000)
+    feed.write_feed(
+        session.session_id, Feed(time.time(), session.model, 1_000_000, 100_000, percent)
+    )
+    status = status_of(session)
+    assert (status.limit.tokens, status.model_window.basis) == (expected, "observed")
+
+
+def test_the_users_own_setting_comes_first(session):
+    session.reply(60_000)
+    said(session, "Auto-compact window for Opus 5.6 set to 1m tokens")
+    write_settings('[limits.models]\n"claude-opus-5-6" = 300000')
+    assert limit(session) == 300_000
+    write_settings(
+        '[limits.models]\nopus = 300000\n[limits.projects]\n"/work" = 250000\n"/wo" = 9000'
+    )
+    assert limit(session) == 250_000
+
+
+def test_running_past_a_limit_refutes_it(session):
+    for context in 360_000, 380_000:
+        session.reply(context)
+    assert limit(session) == 367_000  # it may yet compact before the next request
+    session.reply(381_000)
+    status = status_of(session)
+    assert (status.limit.tokens, status.limit.basis) == (967_000, "inferred")
+
+
+def test_a_count_above_the_window_shows_a_larger_window(root):
+    session = Writer(root, model="claude-opus-4-6", version="2.1.80")
+    session.reply(250_000)
+    assert (status_of(session).model_window.tokens, limit(session)) == (1_000_000, 967_000)
+
+
+def compact_at(session, context, idle=0, trigger="auto"):
+    session.reply(context - 1_500)
+    session.reply(context)
+    session.clock += idle
+    session.compact(context + 900, trigger=trigger)
+    session.reply(30_000)
+
+
+@pytest.mark.parametrize(
+    ("how", "expected"),
+    [({}, 217_000), ({"idle": 3300}, 367_000), ({"trigger": "manual"}, 367_000)],
+)
+def test_an_early_compaction_corrects_the_limit_here_and_next_time(session, root, how, expected):
+    compact_at(session, 216_500, **how)
+    later = Writer(root, clock=LONG_AGO + 86_400)
+    later.reply(30_000)
+    assert (limit(later), limit(session)) == (expected, expected)
+
+
+def test_a_compaction_teaches_only_its_own_project_and_model(session, root):
+    compact_at(session, 216_500)
+    status_of(session)
+    for other in (
+        {"cwd": "/work/other"},
+        {"model": "claude-sonnet-5-6"},
+        {"clock": LONG_AGO + 40 * 86_400},
+    ):
+        later = Writer(root, **{"clock": LONG_AGO + 86_400} | other)
+        later.reply(30_000)
+        assert limit(later) == 367_000
+
+
+def test_a_compaction_beats_even_the_users_setting(session):
+    write_settings("[limits.models]\nopus = 900000")
+    compact_at(session, 366_500)
+    assert limit(session) == 367_000
+
+
+def test_a_compaction_gives_an_unknown_model_a_limit(session):
+    session.model = "glm-5"
+    compact_at(session, 166_500)
+    assert limit(session) == 167_000
+
+
+def test_a_default_that_the_server_moved_surprises_only_once(root):
+    first = Writer(root)
+    with client(first):
+        for context in 380_000, 400_000, 420_000:
+            first.reply(context)
+        assert limit(first) == 967_000
+    second = Writer(root)
+    second.reply(350_000)
+    assert (limit(second), status_of(second).level) == (967_000, "ok")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("auto-compact-200k", 167_000),
+        ("auto-compact-400k", 367_000),
+        ("auto-compact-1m", 967_000),
+        ("auto-compact-1m-old-default", 967_000),
+        ("auto-compact-reactive", 200_000),
+        ("custom-window", 117_000),
+        ("interactive", 367_000),
+    ],
+)
+def test_recorded_limits_are_right_before_and_after_the_compaction(
+    recordings, root, workspace, name, expected
+):
+    config = recordings / name / "config"
+    (recorded,) = (
+        p for p in config.glob("projects/*/*.jsonl") if b"compact_boundary" in p.read_bytes()
+    )
+    write_json(root / "settings.json", json.loads((config / "settings.json").read_text()))
+    path = root / "projects" / "shop" / recorded.name
+    path.parent.mkdir(parents=True)
+    whole = recorded.read_bytes()
+    path.write_bytes(whole[: whole.rindex(b"\n", 0, whole.index(b"compact_boundary")) + 1])
+    before = meter.status(workspace, "latest")
+    assert (before.limit.tokens, before.level) == (expected, "critical")
+    path.write_bytes(whole)
+    after = meter.status(workspace, "latest")
+    assert (after.limit.tokens, after.level) == (expected, "ok")
