@@ -39,6 +39,11 @@ def _file(session_id: str) -> Path:
     return folder() / f"session-{Path(session_id).name}.json"
 
 
+def mark_file(session_id: str) -> Path:
+    """Where the status line keeps its place in the evidence fold."""
+    return folder() / f"mark-{Path(session_id).name}.json"
+
+
 def read_feed(session_id: str) -> Feed | None:
     return read_json(_file(session_id), Feed)  # type: ignore[no-any-return]
 
@@ -62,6 +67,13 @@ def write_plan(plan: PlanUsage) -> None:
 
 def drop_feed(session_id: str) -> None:
     _file(session_id).unlink(missing_ok=True)
+    mark_file(session_id).unlink(missing_ok=True)
+
+
+def wake_tray() -> None:
+    """A running tray watches this folder, also where it has to poll the roots."""
+    with suppress(OSError):
+        paths.write_atomically(folder() / "wake", b"")
 
 
 def prune() -> None:

@@ -103,9 +103,9 @@ def obstacles(root: Path, cwd: str | None = None) -> list[str]:
     for name, path in settings_files(root, cwd):
         file = read_json(path, _Switches) or _Switches()
         line = wiring.command_of(file.status_line)
-        if line and path.resolve() != (root / _SETTINGS).resolve():
-            if not wiring.runs(line, "statusline"):
-                found.append(f"The status line in {path} takes the place of Brimful's.")
+        stronger = path.resolve() != (root / _SETTINGS).resolve()
+        if line and stronger and not wiring.runs(line, "statusline"):
+            found.append(f"The status line in {path} takes the place of Brimful's.")
         if file.disable_all_hooks is True:
             found.append(f"disableAllHooks in {path} switches off the status line and hooks.")
         if file.allow_managed_hooks_only is True and name.startswith("managed"):

@@ -1,0 +1,91 @@
+"""What `import brimful` offers. Results are immutable, and every failure is a BrimfulError.
+
+`roots` are Claude Code config folders to read in place of the default ones.
+"""
+
+import os
+from collections.abc import Iterable
+from datetime import date, datetime
+
+from brimful.analysis.cost import Cost
+from brimful.analysis.report import Report
+from brimful.analysis.status import Status
+from brimful.cases import inspection, meter
+from brimful.cases.desk import read_history
+from brimful.cases.history import By, Filter, Session, parse_day
+from brimful.cases.workspace import Workspace
+from brimful.errors import BrimfulError
+
+__all__ = [
+    "BrimfulError", "Cost", "Report", "Session", "Status", "cost", "report", "sessions", "status",
+]  # fmt: skip
+Folder = str | os.PathLike[str]
+Roots = Folder | Iterable[Folder]
+Day = date | str | None
+Which = Session | Folder | None
+
+
+def _workspace(roots: Roots) -> Workspace:
+    given = [
+        os.fspath(root) for root in ([roots] if isinstance(roots, str | os.PathLike) else roots)
+    ]
+    workspace = Workspace(given)
+    for root in workspace.roots if given else ():
+        if not root.is_dir():
+            raise BrimfulError(f"{root} is not a folder")
+    return workspace
+
+
+def _day(day: Day) -> date | None:
+    if isinstance(day, str):
+        return parse_day(day)
+    return day.date() if isinstance(day, datetime) else day
+
+
+def _name(session: Which) -> str | None:
+    if isinstance(session, Session):
+        return session.path or session.session_id
+    return None if session is None else os.fspath(session)
+
+
+def sessions(
+    project: str | None = None, since: Day = None, until: Day = None, *, roots: Roots = ()
+) -> list[Session]:
+    """Sessions, newest first, also those whose transcripts have gone.
+
+    `project` is a name or a folder. Days are local and both count; as text they are
+    "2026-12-24", "today", "yesterday" or "7d".
+    """
+    with _workspace(roots) as workspace:
+        return read_history(workspace, Filter(project, _day(since), _day(until))).sessions
+
+
+def cost(
+    project: str | None = None,
+    since: Day = None,
+    until: Day = None,
+    *,
+    by: By = "day",
+    roots: Roots = (),
+) -> Cost:
+    """What the same sessions cost at API list prices, by day, project, model or session."""
+    if by not in ("day", "project", "model", "session"):
+        raise BrimfulError(f"`by` is day, project, model or session, not {by!r}")
+    with _workspace(roots) as workspace:
+        return read_history(workspace, Filter(project, _day(since), _day(until))).cost(by)
+
+
+def status(session: Which = None, *, roots: Roots = ()) -> Status:
+    """How close a session is to auto-compact.
+
+    `session` is one from `sessions()`, an id, a unique prefix, "latest" or a transcript's path.
+    The default is the active session, else the latest.
+    """
+    with _workspace(roots) as workspace:
+        return meter.status(workspace, _name(session))
+
+
+def report(session: Which = None, *, agent: str = "", roots: Roots = ()) -> Report:
+    """A session's status, composition, evidence, cost and clues. `agent` picks a subagent by id."""
+    with _workspace(roots) as workspace:
+        return inspection.report(workspace, _name(session), agent)

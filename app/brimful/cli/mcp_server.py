@@ -1,0 +1,21 @@
+"""`brimful mcp`. The SDK takes most of a second to import, so `--help` goes without it."""
+
+from brimful.cli.options import Arguments, Parser, Run
+
+
+def mcp(parser: Parser) -> Run:
+    parser.add_roots()
+    parser.epilog = "`brimful install` prints the `claude mcp add` command that registers it."
+
+    def run(arguments: Arguments) -> None:
+        from brimful import logs
+        from brimful.cases.desk import Desk
+        from brimful.cases.workspace import Workspace
+        from brimful.cli.mcp_tools import Server
+        from brimful.settings import Settings
+
+        logs.start()
+        with Workspace(arguments.root, Settings()) as workspace:  # each call reads the settings
+            Server(Desk(workspace)).run("stdio")
+
+    return run
