@@ -55,6 +55,17 @@ def run_json(*arguments, **environment):
     return json.loads(done.stdout)
 
 
+def payload(session, event="PreCompact"):
+    """What Claude Code gives a hook or the status line."""
+    return {
+        "session_id": session.session_id,
+        "transcript_path": str(session.path),
+        "cwd": session.cwd,
+        "hook_event_name": event,
+        "trigger": "auto",
+    }
+
+
 def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

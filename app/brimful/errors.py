@@ -13,5 +13,5 @@ class StoreReplaced(StoreError):
     """A store was damaged, and an empty one has taken its place: trying again can work."""
 
 
-class NewerStore(BrimfulError):
+class NewerStore(StoreError):
     """A later Brimful wrote the store."""

@@ -1,6 +1,7 @@
 """How figures read, the same in every interface."""
 
 import re
+import time
 
 UNKNOWN = "—"
 
@@ -50,6 +51,11 @@ def duration(seconds: float | None) -> str:
     if seconds < 90 * 60:
         return f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:.0f} days"
+
+
+def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    """In local time."""
+    return UNKNOWN if seconds is None else time.strftime(pattern, time.localtime(seconds))
 
 
 def count(number: int, noun: str) -> str:

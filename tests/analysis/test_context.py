@@ -146,7 +146,7 @@ def test_runway_in_requests_and_minutes(session):
         session.reply(237_000 + 1000 * number, 0)
     status = status_of(session)
     runway = status.runway
-    assert (runway.requests, runway.low, runway.high, runway.minutes) == (100, 50, 200, 50)
+    assert (runway.requests, runway.low, runway.high, runway.minutes) == (100, 50, 250, 50)
     assert not status.burn.variable
 
 
@@ -166,7 +166,7 @@ def test_levels(session, context, level):
 
 
 def test_a_short_runway_warns_early(session):
-    for context in range(100_000, 260_000, 25_000):
+    for context in range(100_000, 280_000, 25_000):
         session.reply(context)
     status = status_of(session)
-    assert status.fill < 0.7 and status.runway.low <= 5 and status.level == "warning"
+    assert status.fill < 0.8 and status.runway.low <= 5 and status.level == "warning"

@@ -36,6 +36,7 @@ class Cycle:
     model: str | None = None
     warned_at: int | None = None  # the number of requests made by then
     warned_of: int | None = None
+    warned_fill: float | None = None
     requests: int = 0
     ending: str = "open"
     forecasts: list = field(default_factory=list)
@@ -76,6 +77,7 @@ class Replay:
             cycle.ending, cycle.warned_of = "refuted", None
         if cycle.warned_at is None and status.level.rank >= Level.WARNING.rank:
             cycle.warned_at, cycle.warned_of = cycle.requests, status.limit.tokens
+            cycle.warned_fill = status.fill
         self.sent |= dict.fromkeys(alert.key for alert in alerts.meter_alerts(status, SETTINGS))
 
     def wait_until(self, time):
@@ -159,6 +161,10 @@ def main():
         warned = [c.session for c in cycles if c.ending == ending and c.warned_at is not None]
         print(f"Warned, then {ending}: {warned}")
 
+    print(
+        "Lowest fills warned at:",
+        sorted(round(c.warned_fill, 2) for c in cycles if c.warned_fill)[:5],
+    )
     ended = [c for c in cycles if c.ending == "auto"]
     held = [r.low <= c.requests - at <= r.high for c in ended for at, r in c.forecasts]
     print(f"Runway range held, to a real compaction: {statistics.mean(held):.0%} of {len(held)}")
@@ -173,9 +179,8 @@ def main():
         os.environ.update(environment)
         clues = clue_notifications(root)
     rates = sorted((len(r.sent) + clues[r.session]) / max(r.active, BREAK) * 3600 for r in replays)
-    print(
-        f"Notifications an active hour: median {statistics.median(rates):.1f}, p90 {rates[len(rates) * 9 // 10]:.1f}"
-    )
+    median, p90 = statistics.median(rates), rates[len(rates) * 9 // 10]
+    print(f"Notifications an active hour: median {median:.1f}, p90 {p90:.1f}")
     kinds = Counter(key.partition(":")[0] for each in replays for key in each.sent)
     print("By kind:", dict(kinds), "and clues", clues.total())
     alarmed = sum(any(key.startswith("habits") for key in each.sent) for each in replays)

@@ -1,11 +1,12 @@
 """Scores the estimator on tool results whose size the API's counts give exactly.
 
 The bundled weights were fitted on a pool that includes the public sessions' repositories. So each
-repository is also scored with weights fitted, by non-negative least squares, on the others alone.
+repository is also scored with weights fitted on the others alone.
 
 pip install scipy && python -m tests.benchmarks.estimator
 """
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -19,26 +20,34 @@ from brimful.claude import content, roots, tail
 from tests.benchmarks import corpus
 
 
-def single_results(path):
-    """Each step whose only addition is one text result: its model, text and true size."""
-    thread, added, found = Thread(), [], []
+def steps(source):
+    """Each step that adds only text results: its request, their texts and their true size."""
+    thread, added, found = Thread(source.agent), [], []
 
     def add(record, offset):
         last, count = thread.last, thread.count
         if not thread.add(record):
             return
         if thread.count > count:
-            now = thread.last
-            if last and last.final and last.model == now.model and len(added) == 1:
-                tokens, (part,) = now.context - last.total, added
-                if part.kind == "tool_result" and tokens >= 500 and len(part.text) >= 400:
-                    found.append((find_model(now.model), part.text, tokens))
+            now, only_results = thread.last, {part.kind for part in added} == {"tool_result"}
+            if only_results and last and last.final and last.model == now.model:
+                found.append((now, [part.text or " " for part in added], now.context - last.total))
             added.clear()
         elif record.type != "assistant":
             added.extend(part for part in content.parts(record) if part.sent)
 
-    tail.read(path, tail.Cursor(), add)
-    return [each for each in found if each[0]]
+    tail.read(source.path, tail.Cursor(), add)
+    return [step for step in found if find_model(step[0].model) and step[2] >= 60]
+
+
+def fit(x, truths):
+    """The non-negative weights with the least absolute relative error, by reweighting."""
+    relative, size = x / truths[:, None], np.minimum(1, np.sqrt(truths / 500))
+    importance = size
+    for _ in range(30):
+        weights, _ = nnls(relative * importance[:, None], importance)
+        importance = size / np.sqrt(np.maximum(abs(relative @ weights - 1), 0.01))
+    return weights
 
 
 def counts(text):
@@ -59,36 +68,33 @@ def calibrated(sessions, guesses, truths):
 
 
 def main():
-    rows, seen = [], set()
-    for source in sorted(roots.list_sources(corpus.source()), key=lambda source: source.path):
-        repository = "/".join(Path(source.path).parent.name.split("--")[:2])
-        for model, text, tokens in [] if source.agent else single_results(source.path):
-            if (text, tokens) not in seen:  # forks repeat steps
-                seen.add((text, tokens))
-                rows.append((model.old_tokenizer, repository, source.path, text, tokens))
+    root, rows = corpus.source(), {}
+    for source in sorted(roots.list_sources(root), key=lambda source: source.path):
+        repository = "/".join(Path(source.path).relative_to(root).parts[1].split("--")[:2])
+        for request, texts, tokens in steps(source):
+            scored = len(texts) == 1 and tokens >= 500 and len(texts[0]) >= 400
+            x, old = (
+                np.sum([counts(text) for text in texts], axis=0),
+                find_model(request.model).old_tokenizer,
+            )
+            row = old, repository, source.path, x, len(texts[0]), tokens, scored
+            rows.setdefault(request.id, row)  # forks repeat steps
     for old, weights in (False, estimator.NEW_WEIGHTS), (True, estimator.OLD_WEIGHTS):
-        _, repositories, sessions, texts, truths = zip(
-            *(row for row in rows if row[0] == old), strict=True
-        )
-        x, truths, repositories = (
-            np.array([counts(text) for text in texts]),
-            np.array(truths),
-            np.array(repositories),
-        )
+        columns = zip(*(row[1:] for row in rows.values() if row[0] == old), strict=True)
+        repositories, sessions, x, characters, truths, scored = map(np.array, columns)
         held_out = np.zeros(len(truths))
-        for repository in set(repositories):
-            own = repositories == repository
-            fitted, _ = nnls(x[~own] / truths[~own, None], np.ones((~own).sum()))
-            held_out[own] = x[own] @ fitted
+        for own in (repositories == repository for repository in set(repositories)):
+            held_out[own] = x[own] @ fit(x[~own], truths[~own])
+        sessions, truths, bundled = sessions[scored], truths[scored], x[scored] @ weights
         print(
-            f"{'Older' if old else 'Current'} models: {len(truths)} results in {len(set(repositories))} repositories"
+            "Older" if old else "Current", "models:", dict(Counter(map(str, repositories[scored])))
         )
         for name, guesses in (
-            ("characters / 4", np.array([len(text) / 4 for text in texts])),
-            ("bundled weights", x @ weights),
-            ("bundled, calibrated", calibrated(sessions, x @ weights, truths)),
-            ("fitted on the others", held_out),
-            ("the same, calibrated", calibrated(sessions, held_out, truths)),
+            ("characters / 4", characters[scored] / 4),
+            ("bundled weights", bundled),
+            ("bundled, calibrated", calibrated(sessions, bundled, truths)),
+            ("fitted on the others", held_out[scored]),
+            ("the same, calibrated", calibrated(sessions, held_out[scored], truths)),
         ):
             median, p90 = np.percentile(abs(guesses / truths - 1) * 100, [50, 90])
             print(f"  {name:<22} median {median:4.1f}%   p90 {p90:4.1f}%")

@@ -14,6 +14,7 @@ from brimful.analysis.request import Request
 _CALIBRATION_STEPS = 15
 _TINY = 100  # an item this small says nothing about the tokenizer, and cannot explain a jump
 _SLACK = 300
+_NOISE = 0.08  # a smaller bias is chance, and correcting it only adds error
 # Looking an enum's member up is slow, and these are needed for every item.
 _IMAGE, _THINKING = Kind.IMAGE, Kind.THINKING
 _ESTIMATED, _OBSERVED = Basis.ESTIMATED, Basis.OBSERVED
@@ -57,7 +58,8 @@ class Attribution:
         self._ratios.append(tokens / estimate)
         if (count := len(self._ratios)) >= 3:
             ratios = sorted(self._ratios)
-            self.factor = (ratios[count // 2] + ratios[(count - 1) // 2]) / 2
+            median = (ratios[count // 2] + ratios[(count - 1) // 2]) / 2
+            self.factor = median if abs(median - 1) > _NOISE else 1.0
 
     def guess(self, items: list[Fresh]) -> int:
         """Size items by the calibrated estimator alone."""

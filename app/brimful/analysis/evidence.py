@@ -189,17 +189,18 @@ class Evidence:
                 if item.end is None:
                     self.composition.change(item.category, each.tokens - item.tokens)
 
-    def size_output(self, request: Request | None = None) -> None:
+    def size_output(self) -> None:
         """Give the last response's blocks their share of its output count, where that is final."""
-        request = request or self.thread.last
-        if request and request.final and self._output:
-            self.attribution.output(request, self._output)
-            self._resize(self._output)
+        if self._output:
+            request = self.thread.requests[self.items[self._output[0].index].step]
+            if request.final:
+                self.attribution.output(request, self._output)
+                self._resize(self._output)
 
     def _settle(self, request: Request) -> None:
         """A request's count says exactly how much the items before it hold."""
         previous = self.thread.requests[request.previous] if request.previous >= 0 else None
-        self.size_output(previous)
+        self.size_output()
         exact = previous is not None and previous.final
         held, added, everything = self.held, self._added, self._output + self._added
         fresh = [each for each in (added if exact else everything) if each.index in held]
@@ -254,9 +255,7 @@ class Evidence:
         self._drop(cleared, State.COMPACTED, "A micro-compaction emptied it.")
 
     def _compact(self, record: Record, offset: int) -> None:
-        step = self.items[self._output[0].index].step if self._output else START
-        if step >= 0:
-            self.size_output(self.thread.requests[step])
+        self.size_output()
         meta, rows = record.compact_metadata, self._rows
         conversation = self._conversation()
         offsets: set[int | None] | range = set()
@@ -276,6 +275,7 @@ class Evidence:
 
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""
+        self.size_output()
         at, standing = self.thread.at, set(self._standing.values())
         kept = set(self.cuts[START - at - 1].kept) if at < START else set()
         for item in self.items:

@@ -47,6 +47,16 @@ def burn(recent: Sequence[Request]) -> Burn | None:
     return Burn(round(mean), round(typical), mean > 2 * typical)
 
 
+def _fastest(growths: list[int], room: int) -> float:
+    """The fewest requests in a row that have added `room` tokens."""
+    best, start, total = math.inf, 0, 0
+    for end, growth in enumerate(growths):
+        total += growth
+        while total >= room and start <= end:
+            best, total, start = min(best, end - start + 1), total - growths[start], start + 1
+    return best
+
+
 def runway(recent: Sequence[Request], room: int) -> Runway | None:
     """`recent` is latest first, and `room` the tokens left."""
     if not recent:
@@ -55,11 +65,9 @@ def runway(recent: Sequence[Request], room: int) -> Runway | None:
     room = max(0, room)
     rate = (sum(growths) + SAMPLE * _PRIOR_GROWTH) / (len(growths) + SAMPLE)
     requests = room / rate
-    low, high = requests / 2, requests * 2
-    if len(growths) >= 3:
-        # A session that keeps growing far faster than most gets there at its own pace.
-        pace = sorted(growths[:5])[len(growths[:5]) // 2]
-        low = min(low, room / max(pace, 1))
+    low, high = requests / 2, requests * 2.5
+    # Growth comes in bursts: one that this session has just had can come again.
+    low = max(requests / 3, min(low, _fastest(growths, room)))
     gaps = [a.time - b.time for a, b in pairwise(recent) if a.time and b.time]
     gaps = [gap for gap in gaps if 0 <= gap < _BREAK]
     minutes = [

@@ -110,8 +110,11 @@ class Monitor:
             call()
         except BrimfulError as error:
             self._problem = str(error), time.monotonic(), False
+            self._later(self._rescan, 6 * TICK)  # for whatever could not be stored
         except Exception as error:
             self._problem = unexpected(error), time.monotonic(), True
+            self._later(self._tick, TICK)
+            time.sleep(0.05)  # a fault that repeats must not spin
 
     def _take_calls(self) -> bool:
         busy = (
@@ -209,7 +212,10 @@ class Monitor:
         self._plan = feed.read_plan()
         self._watch()
         self.live.look()
-        if slept:
+        ledger = self.workspace.ledger
+        if news := ledger.news:
+            self._problem, ledger.news = (news, time.monotonic(), False), None
+        if slept or news or ledger.close_if_replaced():
             self._later(self._rescan, 0)
         if self.live.ended or any(
             s.uninspected or s.meter.unsaved for s in self.live.sessions.values()

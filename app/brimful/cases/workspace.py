@@ -60,6 +60,10 @@ class Workspace:
 
     def __exit__(self, *error: object) -> None:
         self.ledger.close()
+        if self.ledger.news:
+            import logging
+
+            logging.getLogger(__name__).warning(self.ledger.news)
 
     def use(self, settings: Settings) -> None:
         self.settings, self.prices = settings, Prices(settings.prices)

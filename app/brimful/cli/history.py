@@ -1,6 +1,5 @@
 """The commands about many sessions."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -41,8 +40,7 @@ def opened(arguments: Arguments) -> Iterator[History]:
         try:
             output.finish(history.refresh(workspace, parallel=True), "Reading transcripts")
             found = History(workspace, filter)
-        except StoreReplaced as error:
-            print(f"brimful: {error}", file=sys.stderr)
+        except StoreReplaced:
             output.finish(history.refresh(workspace, parallel=True), "Reading transcripts")
             found = History(workspace, filter)
         yield found

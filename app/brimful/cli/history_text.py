@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from brimful import palette
 from brimful.cases.history import History, Session
 from brimful.cli import cost_text
-from brimful.cli.output import Cell, heading, moment, say, table
-from brimful.formats import UNKNOWN, count, dollars, percent, tokens
+from brimful.cli.output import Cell, heading, say, table
+from brimful.formats import UNKNOWN, count, dollars, moment, percent, tokens
 
 if TYPE_CHECKING:
     from brimful.cases.comparison import Compared, Stats

@@ -79,12 +79,8 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     _console().print(grid)
 
 
-def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    return formats.UNKNOWN if seconds is None else time.strftime(pattern, time.localtime(seconds))
-
-
 def iso(seconds: float | None) -> str | None:
-    return None if seconds is None else moment(seconds, "%Y-%m-%dT%H:%M:%S%z")
+    return None if seconds is None else formats.moment(seconds, "%Y-%m-%dT%H:%M:%S%z")
 
 
 def finish(work: Generator[float, None, T], doing: str) -> T:

@@ -9,8 +9,8 @@ from brimful.analysis.inventory import KINDS, Extension, Loading
 from brimful.analysis.item import Category, Item
 from brimful.analysis.report import Hog, Report, Step
 from brimful.cli import cost_text, status_text
-from brimful.cli.output import Cell, heading, moment, say, table
-from brimful.formats import UNKNOWN, count, dollars, percent, tokens
+from brimful.cli.output import Cell, heading, say, table
+from brimful.formats import UNKNOWN, count, dollars, moment, percent, tokens
 
 _BAR = 24
 _SEVERITY = {"high": ("▲", "critical"), "medium": ("◆", "warning"), "low": ("●", "unknown")}

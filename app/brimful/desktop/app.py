@@ -1,5 +1,6 @@
 """Puts the desktop app together: the worker, the tray, notifications and, on demand, the window."""
 
+import os
 import signal
 import socket
 import sys
@@ -216,6 +217,7 @@ def run(
     demo: bool = False,
 ) -> int:
     """Run until the user quits. `background` is for a start at login, which raises nothing."""
+    os.umask(0o077)  # for the files that Qt makes
     sys.setswitchinterval(0.0005)  # the worker must not hold up a frame
     logs.start()
     if sys.platform == "win32":  # notifications and the taskbar take the name and icon from this

@@ -32,11 +32,24 @@ class Database:
         self._durable = durable
         self._wait = _WAIT if wait else 0.0
         self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+        self.news: str | None = None  # that it was damaged; for the caller to show and to clear
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def _is_in_place(self) -> bool:
+        with suppress(OSError):
+            return self.path.stat().st_ino == self._inode
+        return False
+
+    def close_if_replaced(self) -> bool:
+        """Another process may have set the file aside, or the user may have deleted it."""
+        if replaced := self._connection is not None and not self._is_in_place():
+            self.close()
+        return replaced
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
@@ -45,7 +58,8 @@ class Database:
         except sqlite3.Error as error:
             self.close()
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
-                raise StoreReplaced(self._discard()) from error
+                self.news = self._discard()
+                raise StoreReplaced(self.news) from error
             raise StoreError(f"Cannot use {self.path}: {error}") from error
         except OSError as error:
             raise StoreError(f"Cannot use {self.path}: {error.strerror}") from error
@@ -66,6 +80,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         _create_private(self.path)
+        self._inode = self.path.stat().st_ino
         connection = sqlite3.connect(
             self.path, self._wait, isolation_level=None, check_same_thread=False
         )
@@ -115,7 +130,7 @@ class Database:
             f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         )
         try:
-            for suffix in "-wal", "-shm", "":
+            for suffix in ("-wal", "-shm", "") if self._is_in_place() else ():
                 with suppress(FileNotFoundError):
                     file = Path(f"{self.path}{suffix}")
                     file.rename(f"{aside}{suffix}") if self._durable else file.unlink()
@@ -123,5 +138,5 @@ class Database:
             raise StoreError(
                 f"{self.path} is damaged and cannot be moved: {error.strerror}"
             ) from error
-        kept = f"kept as {aside.name}" if self._durable else "deleted"
+        kept = "kept beside it as *.damaged-*" if self._durable else "deleted"
         return f"{self.path} was damaged. It has been {kept}, and is rebuilt from the transcripts."

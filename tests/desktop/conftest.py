@@ -1,0 +1,21 @@
+import pytest
+
+from brimful.desktop.app import App
+from brimful.desktop.notifier import Notifier
+from brimful.desktop.worker import Worker
+
+
+@pytest.fixture
+def app(qtbot, root, monkeypatch):
+    """The whole app, off screen. `app.notified` has the notifications that it would have sent."""
+    (root / "projects").mkdir(parents=True, exist_ok=True)
+    notified = []
+    monkeypatch.setattr(Notifier, "notify", lambda self, *arguments: notified.append(arguments))
+    worker = Worker()
+    app = App(worker)
+    app.notified = notified
+    worker.start()
+    qtbot.waitUntil(lambda: worker.glance.indexed is None, timeout=20_000)
+    yield app
+    app.close()
+    worker.stop()

@@ -1,0 +1,121 @@
+import json
+
+import msgspec
+import pytest
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
+
+from brimful import autostart, settings
+from brimful.claude.writer import Writer
+from brimful.desktop.dialogs.controls import Binder
+from brimful.desktop.dialogs.tables import Roots
+from brimful.desktop.dialogs.wiring import Confirmation
+from tests.helpers import write_json, write_settings
+
+
+@pytest.fixture
+def dialog(app):
+    app.open_settings()
+    return app.settings
+
+
+def number(dialog, key):
+    return next(box for box in dialog.findChildren(QDoubleSpinBox) if box.toolTip() == key)
+
+
+def box(dialog, text):
+    return next(box for box in dialog.findChildren(QCheckBox) if box.text() == text)
+
+
+def test_every_setting_has_a_control(app, monkeypatch):
+    asked, value = set(), Binder.value
+    monkeypatch.setattr(Binder, "value", lambda self, key: asked.add(key) or value(self, key))
+    app.open_settings()
+    keys = set()
+    for name, default in msgspec.to_builtins(settings.Settings()).items():
+        keys |= (
+            {(name, key) for key in default} if isinstance(default, dict) and default else {(name,)}
+        )
+    assert asked == keys
+
+
+def test_a_change_is_saved_beside_comments_and_applies_at_once(qtbot, app, dialog, root):
+    write_settings("# mine\n")
+    Writer(root).reply(250_000)
+    number(dialog, "levels.notice").setValue(60)
+    box(dialog, "Noisy bash").click()
+    qtbot.waitUntil(lambda: [status.level for status in app.worker.glance.live] == ["notice"])
+    qtbot.waitUntil(lambda: settings.load().notifications.muted_clues == ("noisy_bash",))
+    assert "# mine" in settings.read_text()
+
+
+def test_a_bad_value_is_named_and_put_back(qtbot, dialog):
+    number(dialog, "levels.warning").setValue(99)
+    qtbot.waitUntil(lambda: "levels" in dialog.problem.text())
+    assert (number(dialog, "levels.warning").value(), settings.read_text()) == (85, "")
+
+
+def test_an_edit_of_the_file_shows_in_the_dialog(qtbot, dialog):
+    write_settings("[habits]\ngreen = 90")
+    qtbot.waitUntil(lambda: number(dialog, "habits.green").value() == 90, timeout=20_000)
+    assert settings.read_text() == "[habits]\ngreen = 90"
+
+
+def test_an_unknown_limit_leads_to_its_setting(qtbot, app, root):
+    Writer(root, model="glm-5").reply(50_000, 0)
+    qtbot.waitUntil(lambda: bool(app.worker.glance.live))
+    app.open()
+    app.window.settings_asked.emit("limits")
+    table = app.settings.models
+    assert table.isVisible() and table.name.text() == "glm-5"
+    table.fields[0].setText("1,5m")
+    table.add()
+    assert "limits.models" in app.settings.problem.text()
+    table.fields[0].setText("200 K")
+    table.add()
+    qtbot.waitUntil(lambda: app.worker.glance.shown.fill == 0.25)
+
+
+def test_prices_and_roots(qtbot, app, dialog, tmp_path):
+    dialog.prices.name.setText("glm-4.5")
+    dialog.prices.fields[0].setText("$0,6")
+    dialog.prices.add()
+    (other := Writer(tmp_path / "other root")).reply(20_000)
+    roots = dialog.findChild(Roots)
+    roots.field.setText(f'"{other.root}"')
+    roots.add()
+    qtbot.waitUntil(lambda: bool(app.worker.glance.live))
+    assert settings.load().prices == {"glm-4.5": settings.PriceOverride(input=0.6)}
+
+
+def test_the_integration_is_shown_before_it_is_made(qtbot, dialog, root):
+    write_json(root / "settings.json", {"model": "opus"})
+    for accept in False, True:
+        qtbot.waitUntil(
+            lambda: not (dialog.integration.isChecked() or dialog.findChild(Confirmation))
+        )
+        dialog.integration.click()
+        qtbot.waitUntil(lambda: dialog.findChild(Confirmation) is not None)
+        assert json.loads((root / "settings.json").read_text()) == {"model": "opus"}
+        dialog.findChild(Confirmation).done(accept)
+    qtbot.waitUntil(lambda: "statusLine" in (root / "settings.json").read_text())
+
+
+def test_the_welcome_comes_once_and_offers_the_demo_and_the_login(qtbot, app, monkeypatch):
+    calls = []
+    monkeypatch.setattr(autostart, "set_enabled", calls.append)
+    app.greet()
+    welcome = app.welcome
+    qtbot.waitUntil(welcome.demo.isVisible)
+    for expected in [True], [True, False]:
+        box(welcome, "Start Brimful at login").click()
+        qtbot.waitUntil(lambda expected=expected: calls == expected)
+    welcome.test_asked.emit()
+    app.greet()
+    assert app.welcome is welcome and len(app.notified) == 1
+
+
+def test_the_welcome_says_what_was_found(qtbot, app, session):
+    session.reply(20_000)
+    app.greet()
+    qtbot.waitUntil(lambda: "Found 1 session in" in app.welcome.found.text())
+    assert not app.welcome.demo.isVisible()

@@ -1,0 +1,128 @@
+import sys
+
+import pytest
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+
+from brimful import palette
+from brimful.analysis.status import Level
+from brimful.claude.writer import Writer
+from brimful.desktop import pie
+from brimful.desktop.instance import Instance
+from brimful.desktop.pie import Look
+from tests.helpers import use, write_settings
+
+LOOKS = [
+    Look(),
+    Look(Level.UNKNOWN),
+    Look(Level.OK, 0),
+    Look(Level.OK, 0.5),
+    Look(Level.OK, 0.5, stale=True),
+    Look(Level.WARNING, 0.9),
+    Look(Level.CRITICAL, 0.9),
+    Look(Level.NOTICE, 0.9),
+]
+
+
+def test_pyside_counts_references_soundly(qapp):
+    """6.12.0 does not, and aborts after some hundreds of signals."""
+    instance, before = Instance(), sys.getrefcount(True)
+    for _ in range(100):
+        instance.raised.emit()
+    assert sys.getrefcount(True) > before - 50
+
+
+@pytest.mark.parametrize("size", pie.SIZES)
+def test_the_slice_covers_the_fill(qapp, size):
+    for fill in 0.25, 0.5:
+        image = pie.pixmap(Look(Level.OK, fill), size).toImage()
+        near, far = size // 3, size - 1 - size // 3
+        quarters = [(far, near), (far, far), (near, far), (near, near)]
+        solid = [image.pixelColor(x, y) == QColor(palette.LEVEL["ok"]) for x, y in quarters]
+        assert solid == [fill >= share for share in (0.25, 0.5, 0.75, 1)]
+
+
+def test_every_state_differs_in_shape_and_not_only_in_colour(qapp):
+    def shape(look):
+        image = pie.pixmap(look, 16).toImage()
+        pixels = (image.pixelColor(x, y) for x in range(16) for y in range(16))
+        return tuple((colour.alpha() > 128, colour.lightness() > 230) for colour in pixels)
+
+    assert len({shape(look) for look in LOOKS}) == len(LOOKS)
+
+
+def entries(menu):
+    return {
+        action.text(): action for action in menu.actions() if action.isVisible() and action.text()
+    }
+
+
+def shows(qtbot, app, text):
+    qtbot.waitUntil(lambda: text in app.tray.toolTip(), timeout=20_000)
+
+
+def test_the_tooltip_and_the_menu_follow_a_session(qtbot, app, root):
+    assert "No live session" in entries(app.tray.menu)
+    session = Writer(root)
+    session.title("R&D <b>")
+    session.reply(183_400)
+    entry = session.register(status="waiting")
+    shows(qtbot, app, "184k of 367k · 50% to auto-compact\nabout 184 requests")
+    assert "<" not in app.tray.toolTip()
+    qtbot.waitUntil(lambda: "R&&D <b> · 50% · waiting for you" in entries(app.tray.menu))
+    entries(app.tray.menu)["R&&D <b> · 50% · waiting for you"].trigger()
+    qtbot.waitUntil(lambda: app.window.windowTitle().startswith("R&D <b>"))
+    entry.unlink()
+    shows(qtbot, app, "(ended)")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="a click opens the menu there")
+def test_a_double_click_leaves_the_window_open(app):
+    for reason in "Trigger", "Trigger", "DoubleClick":
+        app.tray.activated.emit(QSystemTrayIcon.ActivationReason[reason])
+        assert app.window.isVisible()
+
+
+def test_the_menu_pins_and_copies(qtbot, app, root):
+    for name in "Older", "Newer":
+        session = Writer(root)
+        session.prompt(name)
+        use(session, 20_000, "Edit", "ok", file_path=f"/work/shop/{name}.py")
+        shows(qtbot, app, name)
+    entries(entries(app.tray.menu)["&Pin the pie to"].menu())["Older"].trigger()
+    shows(qtbot, app, "Older")
+    entries(app.tray.menu)["&Copy /compact command"].trigger()
+    qtbot.waitUntil(lambda: "Older.py" in QApplication.clipboard().text())
+    assert QApplication.clipboard().text().startswith("/compact ")
+
+
+def test_a_warning_in_a_snooze_comes_when_it_ends(qtbot, app, root):
+    app.snooze(3600)
+    with qtbot.waitSignal(app.worker.alerted, timeout=20_000):
+        Writer(root).reply(320_000)
+    assert app.notified == []
+    app.snooze(0.01)
+    qtbot.waitUntil(lambda: len(app.notified) == 1)
+    assert "87% to auto-compact" in app.notified[0][0]
+
+
+def test_problems_are_shown_once(qtbot, app):
+    write_settings("[levels]\nwarning = 'x'")
+    app.worker.ask(lambda monitor: monitor.reload_settings())
+    qtbot.waitUntil(lambda: bool(app.notified))
+    for _ in range(2):
+        app.unexpected(KeyError, KeyError("private text"), None)
+    assert ["levels.warning" in body for _, body, *_ in app.notified] == [True, False]
+    assert "KeyError" in app.notified[1][1] and "private" not in app.notified[1][1]
+
+
+def test_a_second_launch_raises_the_first(qtbot):
+    first = Instance()
+    assert first.claim()
+    with qtbot.assertNotEmitted(first.raised, wait=100):
+        assert not Instance().claim(raise_other=False)
+    with qtbot.waitSignal(first.raised):
+        assert not Instance().claim()
+    first.release()
+    assert (last := Instance()).claim()
+    last.release()

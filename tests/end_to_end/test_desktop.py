@@ -1,0 +1,172 @@
+"""The main job, on a real desktop: the pie moves, the warning comes first, a click opens."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from brimful.claude.writer import Writer
+from brimful.palette import LEVEL
+from tests import secrets
+from tests.end_to_end.desktop import MISSING, MODES, desktop
+from tests.helpers import BRIMFUL, payload, use, wait_until
+
+pytestmark = pytest.mark.skipif(bool(MISSING), reason=f"needs a Linux desktop: no {MISSING[:3]}")
+WINDOW = "^Cart work.*Brimful$"
+
+
+@pytest.fixture
+def live(root):
+    session = Writer(root)
+    session.title("Cart work")
+    session.reply(90_000)
+    session.register()
+    return session
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_session_fills_up_and_is_compacted(live, mode):
+    with desktop(mode) as screen, screen.running():
+
+        def pie(level):
+            return wait_until(
+                lambda: screen.pixels(LEVEL[level]) > 40 and screen.pixels(LEVEL[level])
+            )
+
+        if mode == "no-tray":
+            wait_until(lambda: screen.windows(WINDOW))
+            screen.close_window(WINDOW)
+            wait_until(screen.displayed)  # that it keeps watching
+            screen.notifications()
+        else:
+            quarter = pie("ok")
+            live.reply(170_000)
+            wait_until(lambda: screen.pixels(LEVEL["ok"]) > quarter + 20)
+            assert not screen.windows(WINDOW) and not screen.displayed()
+
+        use(live, 315_000, "Read", "total = price\n" * 999, file_path="/work/<b>&lock.json")
+        wait_until(screen.displayed)
+        if mode != "no-tray":
+            pie("warning")
+        screen.click("NOTIFICATION")
+        wait_until(lambda: screen.windows(WINDOW))
+        screen.close_window(WINDOW)
+
+        live.reply(350_000)
+        wait_until(lambda: len(screen.notifications()) >= (3 if mode == "no-tray" else 2))
+        live.compact(367_000)
+        live.reply(60_000)
+        told = wait_until(
+            lambda: (all := screen.notifications()) and "compacted" in all[-1][0] and all
+        )
+        told = [each for each in told if each[0].startswith("Cart work")]
+        titles = [
+            "Cart work: 87% to auto-compact",
+            "Cart work: 95% to auto-compact",
+            "Cart work was auto-compacted",
+        ]
+        assert [title for title, _ in told] == titles
+        assert "&lt;b&gt;&amp;lock.json" in told[-1][1]
+
+        if mode == "no-tray":
+            screen.run(*BRIMFUL)  # a second launch
+        else:
+            pie("ok")
+            screen.click("TRAY")
+        wait_until(lambda: screen.windows(WINDOW))
+
+
+def test_the_first_run_greets_and_the_menu_quits(live):
+    with desktop() as screen, screen.running(welcomed=False) as app:
+        wait_until(lambda: screen.windows("^Welcome"))
+        wait_until(lambda: screen.pixels(LEVEL["ok"]))
+        screen.click("TRAY", button=3)
+        time.sleep(1)
+        screen.run("xdotool", "key", "Up", "Return")
+        assert app.wait(20) == 0
+
+
+def test_the_demo_warns_and_compacts():
+    with desktop() as screen, screen.running([*BRIMFUL, "demo", "--seconds", "4"]):
+        wait_until(lambda: screen.windows(r"\(demo\).*Brimful$"))
+        wait_until(
+            lambda: any("auto-compacted" in title for title, _ in screen.notifications()), 60
+        )
+        assert re.match(r"Demo · .*% to auto-compact", screen.notifications()[0][0])
+
+
+def test_a_restarted_panel_and_daemon_are_found_again(live):
+    with desktop() as screen, screen.running():
+        wait_until(lambda: screen.pixels(LEVEL["ok"]))
+        live.reply(315_000)
+        wait_until(screen.displayed)
+        started, ours = [], psutil.Process().children(recursive=True)
+        try:
+            for process in [
+                p for p in ours if p.is_running() and p.name() in ("dunst", "xfce4-panel")
+            ]:
+                command = process.cmdline()
+                os.killpg(process.pid, signal.SIGKILL)
+                time.sleep(0.5)
+                quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+                started.append(
+                    subprocess.Popen(
+                        command, env=screen.environment, start_new_session=True, **quiet
+                    )
+                )
+            assert len(started) == 2
+            wait_until(lambda: screen.pixels(LEVEL["warning"]))
+            live.reply(350_000)
+            wait_until(screen.displayed)
+            screen.click("NOTIFICATION")
+            wait_until(lambda: screen.windows(WINDOW))
+        finally:
+            for process in started:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_a_full_run_stays_off_the_network_and_out_of_the_root(live, root, tmp_path):
+    (root / ".credentials.json").write_text("{}")
+    (root / "sessions" / f"{os.getpid()}.abc.key").write_text("key")
+    live.title("Cart work " + secrets.ALL)
+    use(live, 91_000, "Bash", secrets.ALL * 40, command=secrets.ALL)
+    commands = "status; report; evidence; cost; stats; search total; tools; handoff; doctor; export --anonymize"
+    brimful = " ".join(BRIMFUL)
+    script = "".join(f"{brimful} {each} >/dev/null 2>&1;" for each in commands.split("; "))
+    script += "".join(
+        f"echo '{json.dumps(payload(live))}' | {brimful} {each} >/dev/null;"
+        for each in ("statusline", "hook")
+    )
+    trace = tmp_path / "trace"
+    strace = ["strace", "-D", "-f", "--seccomp-bpf", "-o", trace, "-e", "trace=%file,socket"]
+    with (
+        desktop() as screen,
+        screen.running([*strace, "sh", "-c", f"{script} exec {brimful} --window"]),
+    ):
+        wait_until(lambda: screen.windows(WINDOW), 120)
+        live.reply(350_000)
+        live.compact(367_000)
+        wait_until(lambda: any("compacted" in title for title, _ in screen.notifications()))
+        told = str(screen.notifications())
+    assert not any(each in told for each in secrets.TRACES)
+    calls = trace.read_text(errors="replace").splitlines()
+    forbidden = r'AF_INET|open.*(\.credentials|\.key")'
+    assert [call for call in calls if re.search(forbidden, call)] == []
+    under_root = [call for call in calls if f'"{root}' in call]
+    assert any(live.path.name in call for call in under_root)
+    reads = (
+        r"\d+ +(openat\(.*O_RDONLY(?!.*O_CREAT)|\w*stat\w*\(|readlink|inotify_add_watch|f?access)"
+    )
+    assert [call for call in under_root if not re.match(reads, call)] == []
+    for path in (tmp_path / "brimful").rglob("*"):
+        assert path.stat().st_mode & 0o077 == 0, path
