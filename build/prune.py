@@ -7,7 +7,7 @@ from pathlib import Path
 Entry = tuple[str, str, str]  # where in the bundle, where from, and what kind
 
 MODULES = """PySide6.QtNetwork PySide6.QtTest _pytest _tkinter curses hypothesis mypy numpy.f2py
-    numpy.testing pkg_resources pydantic.mypy pydantic.v1 pyqtgraph.examples pyqtgraph.opengl
+    numpy.testing pkg_resources pydantic.mypy pyqtgraph.examples pyqtgraph.opengl
     pytest readline setuptools tkinter""".split()
 
 _QT_LIBRARIES = """Core DBus Gui OpenGL OpenGLWidgets Svg SvgWidgets WaylandClient Widgets

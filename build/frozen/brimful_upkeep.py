@@ -21,13 +21,8 @@ def _others() -> "list[Process]":
     """Trays, MCP servers and commands of this installation, and of no other."""
     import psutil
 
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            named = process.pid != os.getpid() and process.name().lower().startswith("brimful")
-            if named and Path(process.exe()).parent == _FOLDER:
-                found.append(process)
-    return found
+    others = (process for process in psutil.process_iter() if process.pid != os.getpid())
+    return [process for process in others if Path(_program(process)).parent == _FOLDER]
 
 
 def stop() -> int:
@@ -51,8 +46,19 @@ if sys.platform == "win32":
     import winreg
     from ctypes import wintypes
 
-    _user32 = ctypes.WinDLL("user32")
+    _kernel32, _user32 = ctypes.WinDLL("kernel32"), ctypes.WinDLL("user32")
+    _kernel32.OpenProcess.restype = wintypes.HANDLE
     _user32.FindWindowExW.restype = wintypes.HWND
+
+    def _program(process: "Process") -> str:
+        """psutil asks through an undocumented call, which Wine lacks."""
+        name, query_limited_information = ctypes.create_unicode_buffer(32_768), 0x1000
+        handle = wintypes.HANDLE(_kernel32.OpenProcess(query_limited_information, 0, process.pid))
+        if handle:
+            size = wintypes.DWORD(len(name))
+            _kernel32.QueryFullProcessImageNameW(handle, 0, name, ctypes.byref(size))
+            _kernel32.CloseHandle(handle)
+        return name.value
 
     def _close_trays(pids: set[int]) -> set[int]:
         """Windows has no SIGTERM, but Qt quits when its tray icon's hidden window is closed."""
@@ -82,6 +88,14 @@ if sys.platform == "win32":
 
 else:
     _RESTART = signal.SIGURG  # ignored by default, so it reaches only the trays
+
+    def _program(process: "Process") -> str:
+        import psutil
+
+        with suppress(psutil.Error):
+            if process.name().startswith("brimful"):
+                return process.exe()
+        return ""
 
     def _close_trays(pids: set[int]) -> set[int]:
         return set()  # SIGTERM already quits them cleanly

@@ -5,6 +5,7 @@ Unicode true
 ManifestDPIAware true
 RequestExecutionLevel user
 SetCompressor /SOLID lzma
+SetCompressorDictSize 32 ; enough to see that the two programs are nearly the same
 
 !include FileFunc.nsh
 !include LogicLib.nsh

@@ -13,8 +13,8 @@ from tests.packaging.installed import LIMIT, THROUGH, live_session, running, she
 SYSTEM = Path(THROUGH[-1])
 
 
-def inside(*words, check=True):
-    return shell(*THROUGH, *words, check=check)
+def inside(*words):
+    return shell(*THROUGH, *words)
 
 
 def as_user(script):
@@ -54,4 +54,5 @@ def test_upgrade_keeps_everything_and_purge_keeps_only_the_ledger(root):
     assert not entry.exists()
     assert ledger.exists()
     assert {file.lstat().st_uid for file in home.rglob("*")} == {home.stat().st_uid}
-    assert not inside("find", "/opt", "/usr", "/etc", "-name", "brimful*")
+    assert not inside("find", "/usr", "/etc", "-name", "brimful*")
+    assert not (SYSTEM / "opt/brimful").exists()

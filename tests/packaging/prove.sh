@@ -10,6 +10,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 repo=$PWD
 python=$repo/.venv/bin/python
+version=$("$python" -c 'import brimful; print(brimful.__version__)')
 export BRIMFUL_PROOF=$1
 
 if [[ $1 == @(readme|deb) && $$ != 1 ]]; then
@@ -29,7 +30,7 @@ mkdir "$scratch/tmp"
 export TMPDIR=$scratch/tmp
 
 desktop() { bash tests/tools/desktop.sh "$@"; }
-build() { "$python" build/dev.py build "$@" | tee /dev/stderr | sed -n '$s/: [^:]*$//p'; }
+build() { "$python" build/dev.py build "$1"; }
 share() { mkdir -p "$system$1" && mount --rbind "$1" "$system$1" && mounts+=("$system$1"); }
 
 # Runs a shell script there as USER, with nothing of our environment but where packages come from.
@@ -114,17 +115,19 @@ prove_pip() {
 # The desktop is the host's, so the system has only what the package depends on.
 prove_deb() {
   BRIMFUL_INSTALLER=$TMPDIR/brimful.deb
-  cp "$(build deb)" "$BRIMFUL_INSTALLER"
+  build deb
+  cp "dist/brimful_${version}_$(dpkg --print-architecture).deb" "$BRIMFUL_INSTALLER"
   clean_system
   share "$TMPDIR"
   inside root "apt-get -qq install --no-install-recommends '$BRIMFUL_INSTALLER' >/dev/null"
-  export BRIMFUL_INSTALLER BRIMFUL_INSTALLED=/usr/bin BRIMFUL_THROUGH="chroot $system"
+  export BRIMFUL_INSTALLER BRIMFUL_INSTALLED=/opt/brimful BRIMFUL_THROUGH="chroot $system"
   desktop "$python" -m pytest tests/packaging/{smoke,lifecycle_deb}.py
 }
 
 prove_tar() {
   mkdir "$scratch/any folder"
-  tar -xf "$(build tar)" -C "$scratch/any folder"
+  build tar
+  tar -xf "dist/brimful-$version-linux-$(uname -m).tar.xz" -C "$scratch/any folder"
   export BRIMFUL_INSTALLED="$scratch/any folder/brimful"
   desktop "$python" -m pytest tests/packaging/smoke.py
   desktop "$python" -m tests.packaging.startup
@@ -132,7 +135,8 @@ prove_tar() {
 
 # In a copy of the Wine prefix, with no Python on its PATH.
 prove_windows() {
-  BRIMFUL_INSTALLER=$(build windows)
+  build windows
+  BRIMFUL_INSTALLER=$repo/dist/Brimful-$version-windows-x64-setup.exe
   # shellcheck source=/dev/null
   . dist/work/wine/env.sh
   cp -a "$WINEPREFIX" "$scratch/prefix"
@@ -141,7 +145,7 @@ prove_windows() {
   # shellcheck disable=SC2016
   desktop --xembed bash -ec '
     trap "wineserver -k; wineserver -w" EXIT
-    wineserver --persistent
+    wineserver --persistent 2>/dev/null
     timeout 300 wine "$BRIMFUL_INSTALLER" /S
     BRIMFUL_INSTALLED=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/Brimful) \
       "$0" -m pytest tests/packaging/{smoke,lifecycle_windows}.py' "$python"

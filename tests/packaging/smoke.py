@@ -57,7 +57,7 @@ def test_install_names_this_program_and_uninstall_undoes_it(root):
 
 
 def test_mcp_server_answers_over_standard_streams(root):
-    live_session(root, 0.5)
+    session = {"session": live_session(root, 0.5).session_id}
     with running("mcp") as server:
 
         def send(method, **fields):
@@ -74,7 +74,7 @@ def test_mcp_server_answers_over_standard_streams(root):
         send("notifications/initialized")
         tools = [tool["name"] for tool in ask("tools/list")["result"]["tools"]]
         status = next(name for name in tools if "status" in name)
-        assert str(LIMIT) in json.dumps(ask("tools/call", name=status, arguments={})["result"])
+        assert str(LIMIT) in json.dumps(ask("tools/call", name=status, arguments=session))
         server.stdin.close()
         assert server.wait(20) == 0
 
