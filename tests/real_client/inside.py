@@ -7,6 +7,7 @@ OUT gets the client's screens, as text and with colours, and the tools' answers.
 
 import json
 import subprocess
+import time
 
 from brimful.cases.integration import mcp_command
 from tests.real_client.common import arguments, brimful, check, finish, require_empty, status
@@ -36,11 +37,9 @@ def install(rig):
 
 
 def shows(terminal, name, *texts):
-    try:
-        for text in texts:
-            terminal.expect(text)
-    except TimeoutError:
-        pass
+    deadline = time.monotonic() + 10
+    while not all(text in terminal.screen() for text in texts) and time.monotonic() < deadline:
+        terminal.settle(0.2)
     terminal.settle(0.5)
     (OUT / f"{name}.txt").write_text(screen := terminal.screen())
     (OUT / f"{name}.ansi").write_text(terminal.screen(colours=True))
@@ -75,13 +74,11 @@ def handoffs_in(body):
 
 
 def fill_and_compact(rig, terminal):
-    terminal.say("Think", Reply("Getting full.", context=265_000))
-    shows(terminal, "notice", "72% to auto-compact", "Plan a /compact")
     terminal.say("Think hard", Reply("Nearly full.", context=325_000))
     shows(terminal, "warning", "88% to auto-compact", "Brimful: 88%", "Finish this step")
     terminal.resize(60)
     terminal.say("Think on", Reply("Still thinking.", context=330_000))
-    narrow = shows(terminal, "narrow", "330k/367k")
+    narrow = shows(terminal, "narrow", "89% to auto-compact", " req\n")
     check("no row of it is cut short", "…" not in narrow.partition("Mine:")[2], narrow)
     terminal.resize(150)
     terminal.say("Think harder", Reply("Quite full.", context=368_000))

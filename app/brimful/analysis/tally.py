@@ -71,9 +71,11 @@ class Tally:
         evidence, thread = self._evidence, self._evidence.thread
         if thread.compactions or not self._whole:
             return bool(thread.compactions)
-        if thread.rewinds or record.shape or record.microcompact_metadata:
+        kinds = {item.kind for item in evidence.items[items:]}
+        reshapes = record.shape or Kind.TOOL_SCHEMA in kinds
+        if thread.rewinds or reshapes or record.microcompact_metadata:
             return True
-        if any(item.kind is Kind.PROMPT for item in evidence.items[items:]):
+        if Kind.PROMPT in kinds:
             model = find_model(thread.model)
             loses_thinking = model and model.drops_thinking and since.tokens[_THINKING]
             return bool(loses_thinking) or record.parent_uuid not in thread.marks

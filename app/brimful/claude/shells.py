@@ -22,7 +22,7 @@ _POWERSHELL = (
     "$OutputEncoding = [Console]::InputEncoding = [Console]::OutputEncoding = "
     "[Text.UTF8Encoding]::new($false); $j = [Console]::In.ReadToEnd(); $c = ",
     "; try { Invoke-Expression $(if ($c -match '\\$input') { \"`$j | & { $c }\" } "
-    'else { "`$j | $c" }) } catch {}; $j | ',
+    'else { "`$j | $c" }) | ForEach-Object { [Console]::WriteLine("$_") } } catch {}; $j | ',
 )
 
 

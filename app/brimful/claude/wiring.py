@@ -18,6 +18,7 @@ EVENTS = {
     "SessionEnd": "clear",
 }
 _TIMEOUT = 20
+_REFRESH = 30  # seconds; without it the cache's countdown stands still while the session is idle
 Json = dict[str, Any]
 
 
@@ -81,7 +82,8 @@ def _add_status_line(text: str, program: Sequence[str]) -> str:
         return text
     if command_of(entry):
         return json_text.put(text, ("statusLine", "command"), command)
-    return json_text.put(text, ("statusLine",), (entry or {}) | _entry(command))
+    entry = {**_entry(command), "refreshInterval": _REFRESH, **(entry or {}), **_entry(command)}
+    return json_text.put(text, ("statusLine",), entry)
 
 
 def _entry(command: str) -> Json:

@@ -1,5 +1,6 @@
 """Draws the status line: segments, the composition bar, its legend and a row of advice."""
 
+import time
 from collections.abc import Iterator, Sequence
 
 from brimful import formats, palette
@@ -75,8 +76,14 @@ def _wordings(segment: Segment, line: Line, now: float) -> tuple[Sequence[str], 
         case "cost" if line.usd is not None:
             return [formats.dollars(line.usd)], ""
         case "cache" if line.cache_expires:
-            left = line.cache_expires - now
-            return [f"cache {formats.duration(left)}" if left > 0 else "cache expired"], DIM
+            if line.cache_expires <= now:
+                return ["cache expired"], DIM
+            # The time stays true where the client does not redraw an idle session's line.
+            left = f"cache {formats.duration(line.cache_expires - now)}"
+            return [
+                f"{left}, to {time.strftime('%H:%M', time.localtime(line.cache_expires))}",
+                left,
+            ], DIM
         case "skills":
             return _skills(status), DIM
         case "branch" if status.branch:
