@@ -1,7 +1,7 @@
 """The look of every window and dialog, in light and dark.
 
 A widget picks a style with its `role` property. Labels: title, heading, figure, muted, caption,
-error. Buttons: primary, link, segment, chip. Frames: card, sidebar, banner.
+error. Buttons: primary, link, segment, chip, nav, menu. Frames: card, sidebar, banner, info, rule.
 """
 
 from string import Template
@@ -119,6 +119,8 @@ QListWidget::item { padding: 6px 8px; }
 QListWidget::item:selected { background: $selected; color: $text; }
 QAbstractScrollArea[role=bare], QScrollArea, QScrollArea > QWidget > QWidget[role=bare] {
     background: transparent; border: 0; }
+QGraphicsView[role=plot] { background: $card; border: 1px solid $card; border-radius: 4px; }
+QGraphicsView[role=plot]:focus { border-color: $selected; }
 QAbstractScrollArea::corner, QHeaderView { background: transparent; border: 0; }
 QHeaderView::section { background: transparent; color: $muted; font-size: ${small}pt; border: 0;
     border-bottom: 1px solid $line; padding: 5px 8px; }

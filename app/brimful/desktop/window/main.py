@@ -1,38 +1,196 @@
-"""The main window."""
+"""The main window: the list of sessions beside a session or the history."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QLabel, QMainWindow
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from brimful.analysis.report import Report
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+
+from brimful.cases import survey
+from brimful.cases.history import Session
+from brimful.cases.monitor import Glance
 from brimful.desktop import theme
+from brimful.desktop.window import memory, words
+from brimful.desktop.window.links import Links
+from brimful.desktop.window.pace import Pace
+from brimful.desktop.window.session import SessionPage
+from brimful.desktop.window.sidebar import Sidebar
+from brimful.desktop.window.widgets import Banner, Button, Notice, column, fill, split
 from brimful.desktop.worker import Worker
+
+if TYPE_CHECKING:
+    from brimful.desktop.window.history.kept import KeptPage
+    from brimful.desktop.window.history.page import HistoryPage
+
+_DEMO = "Demo: these sessions are generated, and none of them enters your history."
+_FIRST_PAINT_MS = 30  # the frame shows before the plotting library is imported
+_SIZE = QSize(1240, 820)
 
 
 class MainWindow(QMainWindow):
     closed = Signal()
-    settings_asked = Signal(str)
+    settings_asked = Signal(str)  # a section of the settings, or ""
 
     def __init__(self, worker: Worker, demo: bool = False) -> None:
         super().__init__()
         theme.apply(worker.glance.settings.theme)
-        self.worker, self._label = worker, QLabel(textFormat=Qt.TextFormat.PlainText)
-        self.setCentralWidget(self._label)
-        self.setWindowTitle("Brimful")
-        self.resize(1024, 700)
+        self.worker, self.links = worker, Links(worker, self)
+        self._session_id: str | None = None
+        self.history: HistoryPage | None = None
+        self.kept: KeptPage | None = None
+        self.sidebar, self.session = Sidebar(), SessionPage(self.links)
+        self.welcome = Notice(Button("Add a folder…", lambda: self.settings_asked.emit("roots")))
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.session)
+        self.demo, self.problem = Banner("info"), Banner("banner")
+        self.failure = Banner("banner", Button("Dismiss", lambda: self.failure.say(None), "link"))
+        self.demo.say(_DEMO if demo else None)
+        right = QWidget()
+        fill(
+            right, column(self.demo, self.problem, self.failure, self.pages, gap=0, grow=self.pages)
+        )
+        splitter = split("window", {self.sidebar: 1, right: 4})
+        splitter.setHandleWidth(1)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([216, 800])
+        self.setCentralWidget(splitter)
+        self.setMinimumSize(900, 620)
+        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        self._name(None)
+        memory.restore(self)
+
+        self._pace = Pace(self._read_sessions, self)
+        worker.glanced.connect(self._glanced)
+        self.sidebar.chosen.connect(self.show_session)
+        self.sidebar.history_asked.connect(self.show_history)
+        self.sidebar.settings_asked.connect(lambda: self.settings_asked.emit(""))
+        self.session.reported.connect(lambda report: self._name(report.status.name))
+        self.session.unreadable.connect(self._read_sessions)
+        self.links.session_asked.connect(self.show_session)
+        self.links.settings_asked.connect(self.settings_asked)
+        self.links.failed.connect(self.failure.say)
+        for keys, action in {
+            "Ctrl+Q": QApplication.quit,
+            "Ctrl+W": self.close,
+            "Ctrl+H": self.show_history,
+            "Ctrl+K": self.sidebar.search.setFocus,
+            "Ctrl+,": lambda: self.settings_asked.emit(""),
+        }.items():
+            QShortcut(QKeySequence(keys), self, action)
+        self.sidebar.list.setFocus()
 
     def present(self, session_id: str | None = None) -> None:
-        shown = self.worker.glance.shown
-        session_id = session_id or (shown.session_id if shown else "latest")
-        self.worker.follow(session_id, "", self._show, self._label.setText)
-        self.showNormal()
+        """Show and raise the window. None keeps the session that it has, or picks the active one."""
+        glance, opening = self.worker.glance, not self.isVisible()
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
         self.raise_()
         self.activateWindow()
+        if session_id:
+            self.show_session(session_id)
+        self._glanced(glance)
+        if opening:
+            self._pace.start(glance, _FIRST_PAINT_MS / 1000)
+            QTimer.singleShot(_FIRST_PAINT_MS, self, lambda: self.session.tab)
 
-    def _show(self, report: Report) -> None:
-        self._label.setText(report.status.headline)
-        self.setWindowTitle(f"{report.status.name} – Brimful")
+    def show_session(self, session_id: str, agent: str = "", offset: int | None = None) -> None:
+        self._session_id = session_id
+        known = self.sidebar.sessions.get(session_id)
+        live = {status.session_id: status for status in self.worker.glance.live}
+        if known and known.path is None and session_id not in live:
+            self._show_kept(known)
+        else:
+            named = live.get(session_id) or known
+            self._turn_to(self.session, named.name if named else None)
+            self.session.open(session_id, agent, offset)
+        self.sidebar.list.choose(session_id)
+
+    def _show_kept(self, session: Session) -> None:
+        from brimful.desktop.window.history.kept import KeptPage
+
+        self.kept = self.kept or KeptPage(self.links)
+        self._turn_to(self.kept, session.name)
+        self.kept.show_session(session)
+
+    def show_history(self) -> None:
+        from brimful.desktop.window.history.page import HistoryPage
+
+        if self.history is None:
+            self.history = HistoryPage(self.links)
+            self.pages.addWidget(self.history)
+            memory.restore(self.history)
+        self._turn_to(self.history, "History")
+        self.sidebar.list.choose(None)
+
+    def _turn_to(self, page: QWidget, name: str | None) -> None:
+        if page is not self.session:
+            self.session.open(None)
+        if self.pages.indexOf(page) < 0:
+            self.pages.addWidget(page)
+        self.pages.setCurrentWidget(page)
+        self.sidebar.history.setChecked(page is self.history)
+        self._name(name)
+
+    def _name(self, name: str | None) -> None:
+        # Qt takes "[*]" in a title for the mark of unsaved changes, unless it is doubled.
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – Brimful" if name else "Brimful")
+
+    def _glanced(self, glance: Glance) -> None:
+        if not self.isVisible():
+            return
+        theme.apply(glance.settings.theme)
+        stale = "The figures may be out of date." if glance.stale else None
+        self.problem.say(words.joined(glance.problem, stale))
+        self.sidebar.show_glance(glance)
+        self._pace.hear(glance)
+        if self.pages.currentWidget() is not self.welcome:
+            self._mark()
+        elif glance.shown:
+            self.show_session(glance.shown.session_id)
+        elif glance.indexed is not None:
+            self.welcome.say("Looking for Claude Code sessions…")
+        else:
+            self.welcome.say(
+                "No Claude Code sessions yet",
+                "Start one, and it appears here at once. To see Brimful at work without one, run "
+                f"“brimful demo”.\n\nLooking in {', '.join(glance.roots)}",
+            )
+
+    def _mark(self) -> None:
+        """Select the shown session's row, which may arrive later than the session."""
+        if self.sidebar.list.current is None and self.pages.currentWidget() is not self.history:
+            self.sidebar.list.choose(self._session_id)
+
+    def _read_sessions(self) -> None:
+        self.worker.ask(
+            lambda monitor: survey.sessions(monitor.workspace),
+            self._show_sessions,
+            key=self.sidebar,
+            failed=self.failure.say,
+        )
+
+    def _show_sessions(self, sessions: Sequence[Session]) -> None:
+        self.sidebar.show_sessions(sessions)
+        self._mark()
+        known = self.sidebar.sessions.get(self._session_id or "")
+        page = self.pages.currentWidget()
+        if (
+            known
+            and page is (self.kept if known.path else self.session)
+            and not self.session.report
+        ):
+            self.show_session(known.session_id)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.worker.follow(None, "", self._show, self._label.setText)
+        if self.isVisible():
+            memory.save(self)
+        self._pace.stop()
+        self.worker.cancel(self.sidebar)
+        self._turn_to(self.welcome, None)
+        self._session_id = None
+        self.sidebar.show_sessions(())
+        if self.history:
+            self.history.clear()
         self.closed.emit()

@@ -1,0 +1,239 @@
+"""The meter above the tabs: how close the thread is to its limit, and what to do about it."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from brimful import formats, palette
+from brimful.analysis import handoff
+from brimful.analysis.figure import Basis
+from brimful.analysis.item import Category
+from brimful.analysis.prices import LIST_PRICES
+from brimful.analysis.report import Report
+from brimful.analysis.status import Level, Status
+from brimful.cases import notes
+from brimful.desktop import pie
+from brimful.desktop.window import words
+from brimful.desktop.window.composition import Bar, Legend
+from brimful.desktop.window.flow import Flow
+from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.sidebar import presence
+from brimful.desktop.window.widgets import Button, Label, column, fill, row, tip
+
+Fact = tuple[str, str] | None  # its text, and how it is known
+_FACTS = ("Runway", "Burn", "Cost", "Cache", "Plan", "Skipped")
+
+
+class _Pie(QWidget):
+    look = pie.Look()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            pie.paint(painter, QRectF(self.rect()), self.look, marks=False)
+
+
+class _Pill(Label):
+    level = Level.UNKNOWN
+
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self.text()) + QSize(18, 6)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tint = QColor(palette.LEVEL[self.level])
+        tint.setAlpha(70)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.save()
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tint)
+            painter.drawRoundedRect(self.rect(), self.height() / 2, self.height() / 2)
+            painter.restore()
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.text())
+
+
+def _runway(status: Status) -> Fact:
+    if not (status.runway and status.runway_text):
+        return None
+    return status.runway_text, (
+        f"{status.runway.basis}: projected from recent growth. The range in brackets usually "
+        "holds the truth, and the minutes are those of work, without breaks."
+    )
+
+
+def _burn(status: Status) -> Fact:
+    if (burn := status.burn) is None:
+        return None
+    text = f"{formats.tokens(burn.mean)} a request, typically {formats.tokens(burn.typical)}"
+    return words.joined(text, "variable" if burn.variable else None), (
+        f"{burn.basis}: the mean growth of recent requests, and their trimmed median. "
+        "The session is variable when the mean is over twice that."
+    )
+
+
+def _cache(status: Status) -> Fact:
+    if not status.live or (left := status.cache_left(time.time())) is None:
+        return None
+    clock = f"{int(left // 60)}:{int(left % 60):02}" if left < 300 else formats.duration(left)
+    return f"warm for {clock}" if left else "expired", (
+        f"inferred: the last request's usage shows a cache of {formats.duration(status.cache_seconds)}."
+        " After that, the next request pays to write the whole context again."
+    )
+
+
+class Header(QWidget):
+    def __init__(self, links: Links) -> None:
+        super().__init__()
+        self._links = links
+        self._report: Report | None = None
+        self._moment: int | None = None
+        self.pie, self.level = _Pie(accessibleName="Fill"), _Pill()
+        self.pie.setFixedSize(46, 46)
+        self.title, self.about = Label(role="heading"), Label(role="muted")
+        self.headline = Label(role="title")
+        self.back = Button("‹ Session", lambda: links.agent_asked.emit(""), "link", "Alt+Left")
+        self.back.setShortcut("Alt+Left")
+        self.limit = Button("", lambda: links.settings_asked.emit("limits"), "link")
+        self.compact = Button("Copy /compact", self._copy_compact, "primary")
+        self.compact.setShortcut("Ctrl+Shift+C")
+        tip(self.compact, "A /compact command that names what to keep (Ctrl+Shift+C)")
+        self.handoff = Button("Handoff", role="menu", hover="A note that starts a fresh session")
+        menu = QMenu(self)
+        menu.addAction("Copy the note", self._copy_note)
+        menu.addAction("Save the note…", self._save_note)
+        self.handoff.setMenu(menu)
+
+        facts, flow = QWidget(), Flow(18, 3)
+        fill(facts, flow)
+        self.facts = {name: Label() for name in _FACTS}
+        self._holders = {name: QWidget() for name in _FACTS}
+        for name, holder in self._holders.items():
+            fill(holder, row(Label(name, "muted"), self.facts[name], gap=6))
+            flow.addWidget(holder)
+        self.bar, self.legend = Bar(), Legend()
+        self.bar.clicked.connect(self._show_category)
+        self.legend.clicked.connect(self._show_category)
+        self.then = Label(role="heading")
+        self.now = Button("Back to now", lambda: links.moment_asked.emit(None), "link", "Esc")
+
+        names = row(self.back, self.title, self.about, None)
+        figures = row(self.headline, self.level, None, gap=10)
+        figures.setAlignment(self.level, Qt.AlignmentFlag.AlignVCenter)
+        top = row(self.pie, column(None, names, figures, None, gap=3), gap=12)
+        top.addLayout(row(self.compact, self.handoff, gap=6))
+        top.setStretch(1, 1)
+        self._gauge = row(self.then, self.now, self.bar, self.limit, gap=6)
+        self._gauge.setStretchFactor(self.bar, 1)
+        fill(
+            self, column(top, facts, column(self._gauge, self.legend, gap=3), gap=8), 16, 12, 16, 2
+        )
+        self._clock = QTimer(self, interval=1_000)
+        self._clock.timeout.connect(self._show_facts)
+
+    def show_report(self, report: Report | None, moment: int | None = None) -> None:
+        self._report, self._moment = report, moment
+        if report is None:
+            return
+        status = report.status
+        self.pie.look = pie.Look.of(status, self._links.worker.glance.stale)
+        self.pie.update()
+        self.back.setVisible(bool(status.agent))
+        self.title.say(status.name, words.lines(status.name, status.session_id))
+        about = words.joined(
+            "subagent" if status.agent else formats.basename(status.project or ""),
+            status.branch,
+            status.model and status.model_name,
+            presence(status),
+        )
+        client = status.client_version and f"Claude Code {status.client_version}"
+        running = f"{presence(status).capitalize()} ({status.live_basis})"
+        self.about.say(about, words.lines(status.project, about, client, running))
+        named = {
+            "Context": status.context,
+            "Limit": status.limit,
+            "Model window": status.model_window,
+        }
+        sources = "\n".join(f"{name} {each}, {each.explanation}" for name, each in named.items())
+        self.headline.say(status.headline, f"{status.headline}\n{sources}")
+        tip(self.pie, f"{status.headline}\n{sources}")
+        self.level.level = status.level
+        self.level.say(None if status.level is Level.UNKNOWN else status.level.capitalize())
+        self.limit.say(
+            f"Limit {status.limit}, {status.limit.basis}"
+            if status.limit.tokens
+            else "Set the limit…",
+            f"{status.limit.explanation}\n"
+            + (
+                "If that is wrong, click to set it."
+                if status.limit.tokens
+                else "Run /context in the session, or click to set it."
+            ),
+        )
+        shares = report.composition if moment is None else report.composition_at(moment)
+        self.bar.show_shares(shares, status.limit.tokens)
+        self.legend.show_shares(shares)
+        self.now.setVisible(moment is not None)
+        if moment is None:
+            self.then.say(None)
+        else:
+            step = report.steps[moment]
+            self.then.say(
+                f"At request {moment + 1:,}: {formats.tokens(step.context)}",
+                words.lines(words.moment(step.time), words.BASIS[Basis.OBSERVED]),
+            )
+        self._show_facts()
+
+    def _show_facts(self) -> None:
+        if self._report is None:
+            return
+        status, cost, plan = self._report.status, self._report.cost, self._links.worker.glance.plan
+        usage, skipped = plan and plan.text(time.time()), status.skipped_lines
+        priced = f"The API's token counts at the prices of {cost.prices_dated}, with subagents."
+        facts = (
+            _runway(status),
+            _burn(status),
+            (words.price(cost), words.lines(priced, LIST_PRICES, words.unpriced(cost))),
+            _cache(status),
+            (usage, "observed: your plan's usage, as the status line last heard")
+            if usage
+            else None,
+            (formats.count(skipped, "unreadable line"), "The figures leave them out.")
+            if skipped
+            else None,
+        )
+        for name, fact in zip(_FACTS, facts, strict=True):
+            self._holders[name].setVisible(fact is not None)
+            if fact:
+                self.facts[name].say(*fact)
+
+    def _show_category(self, category: Category) -> None:
+        self._links.evidence_asked.emit(Scope(category=category, request=self._moment))
+
+    def _copy_compact(self) -> None:
+        if self._report:
+            self.compact.copy(handoff.compact_command(self._report))
+
+    def _copy_note(self) -> None:
+        if self._report:
+            self.handoff.copy(handoff.note(self._report))
+
+    def _save_note(self) -> None:
+        if self._report is None:
+            return
+        note = handoff.note(self._report)
+        start = str(Path.home() / "handoff.md")
+        path, _ = QFileDialog.getSaveFileName(self, "Save the handoff", start, "Markdown (*.md)")
+        if path:
+            self._links.worker.ask(
+                lambda _: notes.save(Path(path), note),
+                lambda _: self.handoff.confirm("Saved"),
+                failed=self._links.failed.emit,
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._clock.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._clock.stop()

@@ -1,0 +1,186 @@
+"""The History view: a project and a range of dates, and four ways to look at what they hold."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import cast
+
+from PySide6.QtCore import QDate
+from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
+from PySide6.QtWidgets import QDateEdit, QWidget
+
+from brimful import formats
+from brimful.analysis.prices import LIST_PRICES
+from brimful.cases import survey
+from brimful.cases.history import Filter, Session
+from brimful.cases.monitor import Glance
+from brimful.cases.survey import Survey
+from brimful.desktop.window import words
+from brimful.desktop.window.history.compare import Compare
+from brimful.desktop.window.history.project import Project
+from brimful.desktop.window.history.search import Search
+from brimful.desktop.window.history.spend import Spend
+from brimful.desktop.window.links import Links
+from brimful.desktop.window.pace import Pace
+from brimful.desktop.window.widgets import Banner, Label, Picker, column, fill, row, tab_strip
+
+_RANGES = {
+    "": "All time", "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days",
+    "dates": "Dates…",
+}  # fmt: skip
+
+
+def _date_box(name: str, days_ago: int) -> QDateEdit:
+    box = QDateEdit(QDate.currentDate().addDays(-days_ago))
+    box.setAccessibleName(name)
+    box.setDisplayFormat("yyyy-MM-dd")
+    box.setDateRange(QDate(2000, 1, 1), QDate(2999, 1, 1))
+    box.setCalendarPopup(True)
+    box.setKeyboardTracking(False)
+    box.hide()
+    return box
+
+
+class HistoryPage(QWidget):
+    def __init__(self, links: Links) -> None:
+        super().__init__()
+        self._worker = links.worker
+        self.survey: Survey | None = None
+        self.partial, self.totals = Banner("info"), Label(role="muted")
+        self.projects, self.range = (
+            Picker("Project", {"": "All projects"}),
+            Picker("Dates", _RANGES),
+        )
+        self.projects.setMinimumContentsLength(18)
+        self.range.setMinimumContentsLength(12)
+        self.since, self.until = _date_box("From", 29), _date_box("To", 0)
+        self.spend, self.project = Spend(links), Project(links)
+        self.compare, self.search = Compare(links), Search(links)
+        self.tabs = tab_strip("Views of history")
+        self.tabs.addTab(self.spend, "Sessions")
+        self.tabs.addTab(self.project, "Project")
+        self.tabs.addTab(self.compare, "Compare")
+        self.tabs.addTab(self.search, "Search")
+        top = row(
+            Label("History", "title"),
+            None,
+            self.projects,
+            self.range,
+            self.since,
+            self.until,
+            gap=6,
+        )
+        body = column(top, self.totals, self.tabs, gap=4, grow=self.tabs)
+        body.setContentsMargins(16, 14, 16, 14)
+        fill(self, column(self.partial, body, gap=0))
+
+        self._pace = Pace(self._read, self)
+        self._worker.glanced.connect(self._glanced)
+        for signal in (
+            self.projects.activated,
+            self.range.activated,
+            self.since.dateChanged,
+            self.until.dateChanged,
+        ):
+            signal.connect(self._filter_changed)
+        self.spend.by.changed.connect(self._regroup)
+        self.spend.compare_asked.connect(self._compare)
+        self.spend.project_asked.connect(self._show_project)
+        self.tabs.currentChanged.connect(self._tab_changed)
+        QShortcut("Ctrl+F", self, lambda: self.tabs.setCurrentWidget(self.search))
+
+    @property
+    def filter(self) -> Filter:
+        project, span = self.projects.key or None, self.range.key
+        if span == "dates":
+            since, until = (cast(date, box.date().toPython()) for box in (self.since, self.until))
+            return Filter(project, since, until)
+        return Filter(project, date.today() - timedelta(int(span) - 1) if span else None)
+
+    def _filter_changed(self) -> None:
+        for box in self.since, self.until:
+            box.setVisible(self.range.key == "dates")
+        self.spend.days.reset_zoom()
+        self._read()
+
+    def _read(self) -> None:
+        filter, by = self.filter, self.spend.by.value
+        self._worker.ask(
+            lambda monitor: survey.survey(monitor.workspace, filter, by),
+            self._show, key=self, failed=self._fail,
+        )  # fmt: skip
+
+    def _regroup(self) -> None:
+        found, by = self.survey, self.spend.by.value
+        if found is None or found.history.filter != self.filter:
+            self._read()
+        else:
+            self._worker.ask(
+                lambda _: survey.regroup(found.history, by), self._show, key=self, failed=self._fail
+            )
+
+    def _show(self, found: Survey) -> None:
+        self.survey, cost = found, found.cost
+        names = sorted(found.projects.items(), key=lambda each: each[1].lower())
+        self.projects.offer({"": "All projects"} | dict(names))
+        self.totals.say(
+            words.joined(
+                f"{words.price(cost)} at API list prices",
+                formats.count(len(found.sessions), "session"),
+                formats.count(cost.requests, "request"),
+                f"{formats.tokens(cost.tokens.total)} tokens",
+                f"unpriced: {', '.join(cost.unpriced_models)}" if cost.unpriced_models else None,
+            ),
+            words.lines(f"{LIST_PRICES} Table of {cost.prices_dated}.", words.unpriced(cost)),
+        )
+        self.spend.show_survey(found)
+        self.search.sessions = found.sessions
+        if self.tabs.currentWidget() is self.project:
+            self.project.show_survey(found)
+
+    def _fail(self, message: str) -> None:
+        self.survey, self.search.sessions = None, ()
+        self.totals.say(message)
+        self.spend.show_survey(None, message)
+        self.project.show_survey(None)
+
+    def _tab_changed(self) -> None:
+        if self.tabs.currentWidget() is self.project:
+            self.project.show_survey(self.survey)
+        else:
+            self.project.pause()
+        if self.tabs.currentWidget() is self.search and not self.tabs.tabBar().hasFocus():
+            self.search.query.setFocus()
+
+    def _compare(self, sessions: Sequence[Session]) -> None:
+        self.compare.show_sessions(sessions)
+        self.tabs.setCurrentWidget(self.compare)
+
+    def _show_project(self, folder: str) -> None:
+        self.projects.choose(folder)
+        self.survey = None
+        self.tabs.setCurrentWidget(self.project)
+        self._filter_changed()
+
+    def _glanced(self, glance: Glance) -> None:
+        self._pace.hear(glance)
+        if glance.indexed is None:
+            self.partial.say(None)
+        else:
+            done = formats.percent(glance.indexed)
+            self.partial.say(
+                f"Still reading your history ({done}). The totals are partial until then."
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._glanced(self._worker.glance)
+        self._pace.start(self._worker.glance)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._pace.stop()
+        self.project.pause()
+
+    def clear(self) -> None:
+        self._worker.cancel(self)
+        self._fail("Reading history…")
+        self.compare.show_sessions(())
+        self.search.clear()

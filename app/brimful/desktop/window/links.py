@@ -1,0 +1,35 @@
+"""How one part of the window leads to another, without knowing it."""
+
+from msgspec import Struct
+from PySide6.QtCore import QObject, Signal
+
+from brimful.analysis.item import Category
+from brimful.desktop.worker import Worker
+
+
+class Scope(Struct, frozen=True):
+    """The evidence that a link leads to."""
+
+    label: str = ""
+    items: tuple[int, ...] | None = None  # only these
+    category: Category | None = None  # of those in context, now or at `request`
+    request: int | None = None
+    select: int | None = None
+
+
+def to_items(label: str, items: tuple[int, ...]) -> Scope:
+    """One item is shown among its neighbours, and several on their own."""
+    return Scope(select=items[0]) if len(items) == 1 else Scope(label, items)
+
+
+class Links(QObject):
+    evidence_asked = Signal(object)  # a Scope
+    moment_asked = Signal(object)  # the number of a request, or None for now
+    agent_asked = Signal(str)  # "" is the main thread
+    session_asked = Signal(str, str, object)  # its id, a subagent, and an item's offset or None
+    settings_asked = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self.worker = worker

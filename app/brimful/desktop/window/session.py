@@ -1,0 +1,132 @@
+"""One thread: its meter and its tabs, kept up to date while it is shown."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+
+from brimful.analysis.report import Report
+from brimful.desktop.window import memory
+from brimful.desktop.window.header import Header
+from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.tabs import TABS
+from brimful.desktop.window.tabs.evidence import Evidence
+from brimful.desktop.window.tabs.tab import Tab
+from brimful.desktop.window.widgets import Button, Notice, column, fill, tab_strip
+
+
+class SessionPage(QStackedWidget):
+    reported = Signal(object)
+    unreadable = Signal()
+
+    def __init__(self, links: Links) -> None:
+        super().__init__()
+        self._links = links
+        self.session_id: str | None = None
+        self.agent = ""
+        self.report: Report | None = None
+        self._moment: int | None = None
+        self._offset: int | None = None
+        self._built: dict[type[Tab], Tab] = {}
+        self._retry = Button("Try again", lambda: self.open(self.session_id, again=True))
+        self.notice, self.header = Notice(self._retry), Header(links)
+        self.tabs: QTabWidget = tab_strip("Views of the session")
+        for kind in TABS:
+            holder = QWidget()
+            fill(holder, column(), 0, 10, 0, 0)
+            self.tabs.addTab(holder, kind.title)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self._body, below = QWidget(), column(self.tabs)
+        below.setContentsMargins(16, 0, 16, 14)
+        layout = column(self.header, below, gap=0)
+        layout.setStretch(1, 1)
+        fill(self._body, layout)
+        self.addWidget(self.notice)
+        self.addWidget(self._body)
+        links.evidence_asked.connect(self.show_evidence)
+        links.moment_asked.connect(self.show_moment)
+        links.agent_asked.connect(lambda agent: self.open(self.session_id, agent))
+        QShortcut(Qt.Key.Key_Escape, self, lambda: self.show_moment(None))
+        QShortcut("Ctrl+F", self, lambda: self.show_evidence(None))
+
+    def open(
+        self,
+        session_id: str | None,
+        agent: str = "",
+        offset: int | None = None,
+        again: bool = False,
+    ) -> None:
+        """Follow a thread, and show the item at `offset`. None frees the one that was shown."""
+        self._offset = offset
+        if self.report and not again and (session_id, agent) == (self.session_id, self.agent):
+            self._show(self.report)
+            return
+        if agent != self.agent:
+            self.report = None
+            self.tabs.setCurrentIndex(0)
+        self.session_id, self.agent = session_id, agent
+        self._say("Reading the session…")
+        self._links.worker.follow(session_id, agent, self._show, self._fail)
+
+    def _say(self, title: str, text: str = "") -> None:
+        self.report = self._moment = None
+        self.header.show_report(None)
+        self.notice.say(title, text)
+        self._retry.setVisible(bool(text))
+        self.setCurrentWidget(self.notice)
+        for tab in self._built.values():
+            tab.report = None
+            tab.clear()
+
+    def _fail(self, message: str) -> None:
+        self._say("This session cannot be shown", message)
+        self.unreadable.emit()
+
+    def _show(self, report: Report) -> None:
+        self.report = report
+        if self._moment is not None and self._moment >= len(report.steps):
+            self._moment = None
+        self.header.show_report(report, self._moment)
+        for number, kind in enumerate(TABS):
+            count = kind.count(report)
+            if (text := f"{kind.title}  {count}" if count else kind.title) != self.tabs.tabText(
+                number
+            ):
+                self.tabs.setTabText(number, text)
+        self.setCurrentWidget(self._body)
+        self.reported.emit(report)
+        offset, self._offset = self._offset, None
+        if offset is not None:
+            found = next((item.index for item in report.items if item.offset >= offset), None)
+            self.show_evidence(Scope(select=found))
+        self._show_tab()
+
+    @property
+    def tab(self) -> Tab:
+        """The tab in sight. Each is built when it is first needed."""
+        kind, holder = TABS[self.tabs.currentIndex()], self.tabs.currentWidget()
+        if kind not in self._built and (layout := holder.layout()):
+            tab = self._built[kind] = kind(self._links)
+            layout.addWidget(tab)
+            memory.restore(tab)
+        return self._built[kind]
+
+    def _show_tab(self) -> None:
+        if self.report and (
+            (tab := self.tab).report is not self.report or tab.moment != self._moment
+        ):
+            tab.report, tab.moment = self.report, self._moment
+            tab.show_report(self.report)
+
+    def show_moment(self, request: int | None) -> None:
+        if self.report and request != self._moment:
+            self._moment = request
+            self._show(self.report)
+
+    def show_evidence(self, scope: Scope | None) -> None:
+        """With no scope, this goes to the search box."""
+        self.tabs.setCurrentIndex(TABS.index(Evidence))
+        if self.report and isinstance(tab := self.tab, Evidence):
+            if scope is None:
+                tab.search.setFocus()
+            else:
+                tab.narrow(scope)
