@@ -16,7 +16,7 @@ from brimful.claude import tail
 from brimful.claude.writer import Writer
 from tests.benchmarks import corpus
 
-RUNS = 15
+RUNS = 9
 SOURCE = "".join(f"total_{n} = cart.price(item, {n})\n" for n in range(100))
 
 
@@ -82,10 +82,16 @@ def measure(title, *roots):
         for _ in range(RUNS):
             for name in commands:
                 times[name].append(once(name))
+        session.writer.compact(session.context)
+        compacted = once("status line")
+        saving = session.payload(hook_event_name="PreCompact")
+        handoff = corpus.median_seconds(commands["hook"], environment, 3, input=saving)
 
     medians = {name: statistics.median(each) for name, each in times.items()}
     medians["status line, while catching up"] = statistics.median(unread[:8])
     medians["status line, very first call"] = unread[0]
+    medians["status line, after a compaction"] = compacted
+    medians["hook that saves the handoff"] = handoff
     print(title)
     for name, seconds in medians.items():
         share = f"{seconds / medians['ccusage']:6.2f} of ccusage" if ccusage else ""

@@ -20,6 +20,7 @@ def crossings(report: Report, levels: Levels) -> Iterator[tuple[Step, Level]]:
         for step in report.steps:
             if 100 * step.context >= levels.notice * limit:
                 level = level_of(step.context / limit, None, levels)
-                if level.rank > reached.get(step.cycle, Level.OK).rank:
+                before = reached.get(step.cycle, Level.OK)
+                if level is not before and level.rank > before.rank:
                     reached[step.cycle] = level
                     yield step, level

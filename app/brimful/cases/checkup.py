@@ -63,7 +63,7 @@ def _ledger(workspace: Workspace) -> Iterator[Finding]:
             action = "Quit Brimful and move the file away: it is rebuilt from the transcripts."
             yield Finding("Ledger", "problem", f"{ledger.path} is damaged", action)
             return
-    requests = read_history(workspace, Filter()).cost().requests
+    requests = read_history(workspace, Filter(), parallel=True).cost().requests
     yield Finding("Ledger", "ok", f"{ledger.path}: {formats.count(requests, 'request')}")
     for copy in sorted(ledger.path.parent.glob("ledger.damaged-*")):
         if not copy.name.endswith(("-wal", "-shm")):

@@ -100,13 +100,13 @@ class Desk:
         return opened.report()
 
     def history(self, filter: Filter) -> History:
-        return read_history(self.workspace, filter)
+        return read_history(self.workspace, filter, parallel=True)
 
 
-def read_history(workspace: Workspace, filter: Filter) -> History:
+def read_history(workspace: Workspace, filter: Filter, parallel: bool = False) -> History:
     """Brought up to date in one go, for a caller with nowhere to show progress."""
     with suppress(StoreReplaced):
-        for _ in history.refresh(workspace):
+        for _ in history.refresh(workspace, parallel):
             pass
         return History(workspace, filter)
-    return read_history(workspace, filter)  # into the empty ledger that took a damaged one's place
+    return read_history(workspace, filter, parallel)  # into the one that replaced a damaged ledger

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from brimful import formats
 from brimful.analysis import alerts
+from brimful.analysis.advice import ADVICE
 from brimful.analysis.alerts import Alert
 from brimful.analysis.status import Level, Status
 from brimful.cases import caller, feed
@@ -31,7 +32,7 @@ def _alerts(status: Status, settings: Settings) -> Iterator[Alert]:
         yield replace(alert, title=title, covers=(*alert.covers, notice))
     elif status.level is Level.NOTICE:
         title = f"{formats.percent(status.fill)} of the limit"
-        body = f"{status.context} of {status.limit}. Plan a /compact at the next break in the work."
+        body = f"{status.context} of {status.limit}. {ADVICE[status.level]}"
         yield Alert(status.session_id, notice, title, body, limit=status.limit.tokens)
     if alert := alerts.habits_alert(status, settings):
         yield replace(alert, title=alert.title.removeprefix(f"{status.name}: "))

@@ -111,6 +111,8 @@ def read_line(data: bytes) -> Line:
         thread = meter.reading.thread if caught_up else Thread()
         heard = _catch_up(thread, payload)
         status = meter.gauge.status(thread, place.source.path, meter.reading.cursor.skipped)
+        if not (caught_up or heard):
+            status = meter.glimpse() or status
     parts: dict[Category, int] = {}
     if workspace.settings.statusline.bar and status.context.tokens:
         with suppress(OSError):

@@ -8,6 +8,7 @@ from msgspec import to_builtins
 
 from brimful import formats
 from brimful.analysis import growth, handoff
+from brimful.analysis.advice import ADVICE
 from brimful.analysis.cost import Cost
 from brimful.analysis.report import Clue, Grouping, Report, Step
 from brimful.analysis.status import Level, Status
@@ -23,9 +24,9 @@ USUAL, MOST = 3_500, 40_000
 _VERDICTS = {
     Level.UNKNOWN: ("unknown", "The limit is not known: /context in the session reveals it."),
     Level.OK: ("not_needed", "No need to compact."),
-    Level.NOTICE: ("at_next_break", "Compact at the next break in the work."),
-    Level.WARNING: ("soon", "Finish this step, then compact."),
-    Level.CRITICAL: ("now", "Compact now."),
+    Level.NOTICE: ("at_next_break", ADVICE[Level.NOTICE]),
+    Level.WARNING: ("soon", ADVICE[Level.WARNING]),
+    Level.CRITICAL: ("now", ADVICE[Level.CRITICAL]),
 }
 
 

@@ -1,5 +1,7 @@
 """`brimful mcp`. The SDK takes most of a second to import, so `--help` goes without it."""
 
+import gc
+
 from brimful.cli.options import Arguments, Parser, Run
 
 
@@ -16,6 +18,8 @@ def mcp(parser: Parser) -> Run:
 
         logs.start()
         with Workspace(arguments.root, Settings()) as workspace:  # each call reads the settings
-            Server(Desk(workspace)).run("stdio")
+            server = Server(Desk(workspace))
+            gc.freeze()  # or each full collection walks the whole SDK, in the middle of a call
+            server.run("stdio")
 
     return run

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from brimful import formats, palette
+from brimful.analysis.advice import ADVICE
 from brimful.analysis.item import Category
 from brimful.analysis.status import Level, Status
 from brimful.cases.statusline import Line
@@ -11,17 +12,17 @@ from brimful.settings import Segment
 
 Span = tuple[str, str]  # text, and its colour: "#rrggbb", DIM or none
 Row = list[Span]
-DIM = "dim"
+DIM = "dim"  # not for words: the client greys the whole line already
 _GAP = " · "
 _LEGEND_ROWS = 2
 _FILLED, _FREE = "█", "░"
 # Without colour, neighbouring categories still differ.
 _SHADES = "█▓▒"
 _HABITS = {"green": Level.OK, "yellow": Level.NOTICE, "red": Level.CRITICAL}
-_ADVICE = {
-    Level.NOTICE: ("Plan a /compact at the next break in the work.", "Plan a /compact."),
-    Level.WARNING: ("Finish this step, then /compact and name what to keep.", "/compact soon."),
-    Level.CRITICAL: ("Run /compact now, naming what to keep.", "/compact now."),
+_BRIEFLY = {
+    Level.NOTICE: "Plan a /compact.",
+    Level.WARNING: "/compact soon.",
+    Level.CRITICAL: "/compact now.",
 }
 
 
@@ -77,20 +78,20 @@ def _wordings(segment: Segment, line: Line, now: float) -> tuple[Sequence[str], 
             return [formats.dollars(line.usd)], ""
         case "cache" if line.cache_expires:
             if line.cache_expires <= now:
-                return ["cache expired"], DIM
+                return ["cache expired"], ""
             # The time stays true where the client does not redraw an idle session's line.
             left = f"cache {formats.duration(line.cache_expires - now)}"
             return [
                 f"{left}, to {time.strftime('%H:%M', time.localtime(line.cache_expires))}",
                 left,
-            ], DIM
+            ], ""
         case "skills":
-            return _skills(status), DIM
+            return _skills(status), ""
         case "branch" if status.branch:
-            return [_cut(status.branch, 40), _cut(status.branch, 16)], DIM
+            return [_cut(status.branch, 40), _cut(status.branch, 16)], ""
         case "folder" if line.folder:
             name = formats.basename(line.folder)
-            return [_cut(name, 40), _cut(name, 16)], DIM
+            return [_cut(name, 40), _cut(name, 16)], ""
     return [], ""
 
 
@@ -160,7 +161,7 @@ def _bar(line: Line, width: int, coloured: bool) -> Iterator[Row]:
     yield [(cell * n, colour) for (_, _, cell, colour), n in zip(parts, counts, strict=True) if n]
     # Shares of a step are estimates, even where their sum is the API's own count.
     entries = [
-        [(cell + " ", colour), (f"{label} {formats.tokens(tokens, estimated=True)}", DIM)]
+        [(f"{'■' if coloured else cell} ", colour), (f"{label} {formats.tokens(tokens, True)}", "")]
         for tokens, label, cell, colour in legend
     ]
     yield from _wrapped(entries, width, "  ")[:_LEGEND_ROWS]
@@ -170,7 +171,7 @@ def _advice(line: Line, width: int) -> Iterator[Row]:
     status = line.status
     if (status.fill or 0) * 100 + 1e-9 < line.settings.levels.notice:
         return
-    texts = list(_ADVICE[status.level])
+    texts = [ADVICE[status.level], _BRIEFLY[status.level]]
     known = {c: n for c, n in line.composition.items() if c is not Category.UNRECORDED}
     if known and status.context.tokens:
         top = max(known, key=known.__getitem__)
@@ -192,7 +193,7 @@ def draw(line: Line, width: int, now: float, coloured: bool) -> str:
     if line.settings.statusline.bar:
         rows += [*_bar(line, width, coloured), *_advice(line, width)]
     if line.settings_broken:
-        rows.append([(_cut("Brimful's settings are broken: see `brimful doctor`", width), DIM)])
+        rows.append([(_cut("Brimful's settings are broken: see `brimful doctor`", width), "")])
     return "".join(
         "".join(_painted(*span) if coloured else span[0] for span in row) + "\n" for row in rows
     )
