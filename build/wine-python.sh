@@ -9,7 +9,10 @@ bash "$here/wine-setup.sh" "$here/../dist/work/wine"
 # shellcheck source=/dev/null
 . "$here/../dist/work/wine/env.sh"
 unset QT_QPA_PLATFORM
+export QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu # for off-screen Qt; Wine's folder is empty
 trap 'wineserver -k || true; wineserver -w' EXIT # Wine's services would hold on to the display
 # A pipe, since Python cannot start when Wine's output is a file. A time limit, since a windowed
 # program that fails waits on its error dialog for ever.
-timeout 3600 wine "$WINPYTHON" "$@" 2>&1 | cat
+# Through a second Python, since Wine's first process has no parent, which no real one lacks.
+parent='import subprocess, sys; sys.exit(subprocess.call([sys.executable, *sys.argv[1:]]))'
+timeout 3600 wine "$WINPYTHON" -c "$parent" "$@" 2>&1 | cat
