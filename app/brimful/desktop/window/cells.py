@@ -32,7 +32,7 @@ def figure(
 
 def time(title: str, value: Callable[[T], float | None]) -> Column[T]:
     def cell(row: T) -> Cell:
-        return Cell(words.when(value(row)), words.moment(value(row)), tone="muted")
+        return Cell(words.when(value(row)), formats.moment(value(row)), tone="muted")
 
     return Column(title, cell, lambda row: value(row) or 0, 11)
 

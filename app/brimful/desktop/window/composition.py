@@ -24,7 +24,10 @@ from brimful.desktop.window.table import swatch
 from brimful.desktop.window.widgets import Button, as_tip, fill
 
 _NARROWEST = 3.0
-_UNRECORDED = "What the API counted but the transcript does not hold. In sessions of older clients, that is the system prompt and the tool schemas."
+_UNRECORDED = (
+    "What the API counted but the transcript does not hold. In sessions of older clients, that "
+    "is the system prompt and the tool schemas."
+)
 
 
 def widths(tokens: Sequence[int], whole: int, room: float) -> list[float]:

@@ -25,6 +25,7 @@ from brimful.desktop.window.widgets import Button, Label, column, fill, row, tip
 
 Fact = tuple[str, str] | None  # its text, and how it is known
 _FACTS = ("Runway", "Burn", "Cost", "Cache", "Plan", "Skipped")
+_LEVELS = {Level.UNKNOWN: "", Level.OK: "OK"}
 
 
 class _Pie(QWidget):
@@ -76,9 +77,10 @@ def _burn(status: Status) -> Fact:
 def _cache(status: Status) -> Fact:
     if not status.live or (left := status.cache_left(time.time())) is None:
         return None
+    lasts = formats.duration(status.cache_seconds)
     clock = f"{int(left // 60)}:{int(left % 60):02}" if left < 300 else formats.duration(left)
     return f"warm for {clock}" if left else "expired", (
-        f"inferred: the last request's usage shows a cache of {formats.duration(status.cache_seconds)}."
+        f"inferred: the last request's usage shows a cache of {lasts}."
         " After that, the next request pays to write the whole context again."
     )
 
@@ -90,7 +92,7 @@ class Header(QWidget):
         self._report: Report | None = None
         self._moment: int | None = None
         self.pie, self.level = _Pie(accessibleName="Fill"), _Pill()
-        self.pie.setFixedSize(46, 46)
+        self.pie.setFixedSize(52, 52)
         self.title, self.about = Label(role="heading"), Label(role="muted")
         self.headline = Label(role="title")
         self.back = Button("‹ Session", lambda: links.agent_asked.emit(""), "link", "Alt+Left")
@@ -118,10 +120,10 @@ class Header(QWidget):
         self.then = Label(role="heading")
         self.now = Button("Back to now", lambda: links.moment_asked.emit(None), "link", "Esc")
 
-        names = row(self.back, self.title, self.about, None)
+        names = row(self.back, self.title, None)
         figures = row(self.headline, self.level, None, gap=10)
         figures.setAlignment(self.level, Qt.AlignmentFlag.AlignVCenter)
-        top = row(self.pie, column(None, names, figures, None, gap=3), gap=12)
+        top = row(self.pie, column(names, self.about, figures, gap=1), gap=12)
         top.addLayout(row(self.compact, self.handoff, gap=6))
         top.setStretch(1, 1)
         self._gauge = row(self.then, self.now, self.bar, self.limit, gap=6)
@@ -130,15 +132,13 @@ class Header(QWidget):
             self, column(top, facts, column(self._gauge, self.legend, gap=3), gap=8), 16, 12, 16, 2
         )
         self._clock = QTimer(self, interval=1_000)
-        self._clock.timeout.connect(self._show_facts)
+        self._clock.timeout.connect(self.show_facts)
 
     def show_report(self, report: Report | None, moment: int | None = None) -> None:
         self._report, self._moment = report, moment
         if report is None:
             return
         status = report.status
-        self.pie.look = pie.Look.of(status, self._links.worker.glance.stale)
-        self.pie.update()
         self.back.setVisible(bool(status.agent))
         self.title.say(status.name, words.lines(status.name, status.session_id))
         about = words.joined(
@@ -159,7 +159,7 @@ class Header(QWidget):
         self.headline.say(status.headline, f"{status.headline}\n{sources}")
         tip(self.pie, f"{status.headline}\n{sources}")
         self.level.level = status.level
-        self.level.say(None if status.level is Level.UNKNOWN else status.level.capitalize())
+        self.level.say(_LEVELS.get(status.level, status.level.capitalize()))
         self.limit.say(
             f"Limit {status.limit}, {status.limit.basis}"
             if status.limit.tokens
@@ -181,13 +181,16 @@ class Header(QWidget):
             step = report.steps[moment]
             self.then.say(
                 f"At request {moment + 1:,}: {formats.tokens(step.context)}",
-                words.lines(words.moment(step.time), words.BASIS[Basis.OBSERVED]),
+                words.lines(formats.moment(step.time), words.BASIS[Basis.OBSERVED]),
             )
-        self._show_facts()
+        self.show_facts()
 
-    def _show_facts(self) -> None:
+    def show_facts(self) -> None:
+        """These also change with the clock and the glance, between reports."""
         if self._report is None:
             return
+        self.pie.look = pie.Look.of(self._report.status, self._links.worker.glance.stale)
+        self.pie.update()
         status, cost, plan = self._report.status, self._report.cost, self._links.worker.glance.plan
         usage, skipped = plan and plan.text(time.time()), status.skipped_lines
         priced = f"The API's token counts at the prices of {cost.prices_dated}, with subagents."

@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         self.sidebar.list.setFocus()
 
     def present(self, session_id: str | None = None) -> None:
-        """Show and raise the window. None keeps the session that it has, or picks the active one."""
+        """Show and raise the window. None keeps its session, or picks the active one."""
         glance, opening = self.worker.glance, not self.isVisible()
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
@@ -175,12 +175,10 @@ class MainWindow(QMainWindow):
         self.sidebar.show_sessions(sessions)
         self._mark()
         known = self.sidebar.sessions.get(self._session_id or "")
-        page = self.pages.currentWidget()
-        if (
-            known
-            and page is (self.kept if known.path else self.session)
-            and not self.session.report
-        ):
+        page, failed = self.pages.currentWidget(), self.session.report is None
+        if known and known.path is None and page is self.session and failed:
+            self._show_kept(known)
+        elif known and known.path and page is self.kept:
             self.show_session(known.session_id)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -37,7 +37,7 @@ class Column(NamedTuple, Generic[T]):
     title: str
     cell: Callable[[T], Cell | str]
     sort: Callable[[T], Any] | None = None
-    width: int = 0  # in digits; 0 takes what is left
+    width: int = -1  # in digits, or below zero, a share of what is left
     right: bool = False
     hover: str = ""
 
@@ -53,17 +53,17 @@ class Model(QAbstractTableModel, Generic[T]):
         self._cells: dict[tuple[int, int], Cell] = {}
 
     def replace(self, rows: Sequence[T]) -> None:
-        """Rows come and go at the end, and the rest change in place: a reset would lose the view."""
+        """Rows come and go at the end, and the rest change in place: a reset loses the view."""
         old, new = len(self.rows), len(rows)
         if new > old:
             self.beginInsertRows(_ROOT, old, new - 1)
-        elif new < old:
-            self.beginRemoveRows(_ROOT, new, old - 1)
-        self.rows, self._cells = rows, {}
-        if new > old:
+            self.rows = [*self.rows, *rows[old:]]
             self.endInsertRows()
         elif new < old:
+            self.beginRemoveRows(_ROOT, new, old - 1)
+            self.rows = self.rows[:new]
             self.endRemoveRows()
+        self.rows, self._cells = rows, {}
         if same := min(old, new):
             self.dataChanged.emit(self.index(0, 0), self.index(same - 1, len(self.columns) - 1))
 

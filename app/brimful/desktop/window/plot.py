@@ -20,6 +20,7 @@ from brimful.desktop.window.widgets import Button, as_tip
 
 Array = np.ndarray[Any, Any]
 DASHED = Qt.PenStyle.DashLine
+_DAY = 86_400
 _CLICK = 4  # pixels that the mouse may move before a click becomes a drag
 _ZOOM = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 
@@ -59,13 +60,15 @@ class Axis(pg.DateAxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if self.wording is None:
-            return super().tickValues(low, high, size)
+            return super().tickValues(low, high, size * (0.5 if high - low > 2 * _DAY else 1))
         rough = (high - low) / max(1.5, size / (70 if self.orientation == "bottom" else 34))
         unit = 10.0 ** np.floor(np.log10(rough))
         step = max(next(n * unit for n in (1, 2, 5, 10) if n * unit >= rough), self.whole)
         return [(step, list(np.arange(max(0, np.ceil(low / step)), high // step + 1) * step))]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> Any:
+        if self.wording is None and _DAY <= spacing < 28 * _DAY:  # pyqtgraph leaves the month out
+            return [formats.moment(value, "%d %b").lstrip("0") for value in values]
         if self.wording is None:
             return super().tickStrings(values, scale, spacing)
         return [self.wording(round(value, 6)) for value in values]

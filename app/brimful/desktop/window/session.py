@@ -11,7 +11,7 @@ from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.tabs import TABS
 from brimful.desktop.window.tabs.evidence import Evidence
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Notice, column, fill, tab_strip
+from brimful.desktop.window.widgets import Button, Label, Notice, column, fill, tab_strip
 
 
 class SessionPage(QStackedWidget):
@@ -34,6 +34,8 @@ class SessionPage(QStackedWidget):
             holder = QWidget()
             fill(holder, column(), 0, 10, 0, 0)
             self.tabs.addTab(holder, kind.title)
+        self.reading = Label("Reading earlier cycles…", "caption")
+        self.tabs.setCornerWidget(self.reading)
         self.tabs.currentChanged.connect(self._show_tab)
         self._body, below = QWidget(), column(self.tabs)
         below.setContentsMargins(16, 0, 16, 14)
@@ -45,6 +47,7 @@ class SessionPage(QStackedWidget):
         links.evidence_asked.connect(self.show_evidence)
         links.moment_asked.connect(self.show_moment)
         links.agent_asked.connect(lambda agent: self.open(self.session_id, agent))
+        links.worker.glanced.connect(self.header.show_facts)
         QShortcut(Qt.Key.Key_Escape, self, lambda: self.show_moment(None))
         QShortcut("Ctrl+F", self, lambda: self.show_evidence(None))
 
@@ -73,6 +76,9 @@ class SessionPage(QStackedWidget):
         self.notice.say(title, text)
         self._retry.setVisible(bool(text))
         self.setCurrentWidget(self.notice)
+        self._clear_tabs()
+
+    def _clear_tabs(self) -> None:
         for tab in self._built.values():
             tab.report = None
             tab.clear()
@@ -82,7 +88,10 @@ class SessionPage(QStackedWidget):
         self.unreadable.emit()
 
     def _show(self, report: Report) -> None:
+        if self.report and self.report.partial != report.partial:  # items are numbered anew
+            self._clear_tabs()
         self.report = report
+        self.reading.setVisible(report.partial)
         if self._moment is not None and self._moment >= len(report.steps):
             self._moment = None
         self.header.show_report(report, self._moment)
@@ -94,8 +103,8 @@ class SessionPage(QStackedWidget):
                 self.tabs.setTabText(number, text)
         self.setCurrentWidget(self._body)
         self.reported.emit(report)
-        offset, self._offset = self._offset, None
-        if offset is not None:
+        if self._offset is not None and not report.partial:
+            offset, self._offset = self._offset, None
             found = next((item.index for item in report.items if item.offset >= offset), None)
             self.show_evidence(Scope(select=found))
         self._show_tab()

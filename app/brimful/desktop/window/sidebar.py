@@ -36,8 +36,12 @@ def presence(status: Status) -> str:
 
 
 def _group(updated: float | None, today: date) -> str:
-    days = (today - date.fromtimestamp(updated or 0)).days
-    return ("TODAY", "YESTERDAY")[max(days, 0)] if days < 2 else "EARLIER"
+    if updated is None:
+        return "UNDATED"
+    day = date.fromtimestamp(updated)
+    if (days := (today - day).days) < 2:
+        return "YESTERDAY" if days == 1 else "TODAY"
+    return "PAST WEEK" if days < 7 else f"{day:%B %Y}".upper()
 
 
 class _Rows(QStyledItemDelegate):
@@ -65,16 +69,15 @@ class _Rows(QStyledItemDelegate):
         height = option.fontMetrics.height() + 2
         line = QRect(box.left() + 37, box.center().y() - height + 1, box.width() - 45, height)
         painter.setFont(font)
-        live = isinstance(session, Status)
-        used = 0
-        if cell.pie.fill:
-            text = formats.percent(
-                session.fill if isinstance(session, Status) else session.peak_fill
-            )
-            used = write(painter, line, text, "text" if live else "muted", right=True) + 6
-        write(painter, line.adjusted(0, 0, -used, 0), cell.text, "text")
+        below, first, second = line.translated(0, height), 0, 0
+        if isinstance(session, Status) and session.fill is not None:
+            first = write(painter, line, formats.percent(session.fill), "text", right=True) + 6
+        write(painter, line.adjusted(0, 0, -first, 0), cell.text, "text")
         painter.setFont(small)
-        write(painter, line.translated(0, height), cell.note, "muted")
+        if isinstance(session, Session) and session.peak_fill:
+            peak = f"peak {formats.percent(session.peak_fill)}"
+            second = write(painter, below, peak, "muted", right=True) + 6
+        write(painter, below.adjusted(0, 0, -second, 0), cell.note, "muted")
 
 
 class _List(Table[Entry]):
@@ -150,10 +153,11 @@ class Sidebar(Frame):
             look, about = Look.of(session, self._glance.stale), presence(session)
             figures = f"{session.headline} · {session.level}"
         else:
-            peak, about = session.peak_fill, words.when(session.updated)
+            peak, about = session.peak_fill, ""
             level = level_of(peak, None, self._glance.settings.levels)
             look = Look(level, min(peak, 1), stale=True) if peak and session.path else Look()
             figures = words.joined(
+                formats.moment(session.updated),
                 f"Peak {formats.tokens(session.peak_context)}",
                 f"{formats.percent(peak)} of the limit" if peak else None,
                 None if session.path else "transcript deleted",

@@ -125,7 +125,8 @@ class Table(QTableView, Generic[T]):
 
     @property
     def selection(self) -> list[T]:
-        spans = self.selectionModel().selection()
+        chosen = self.selectionModel().selection()
+        spans = map(chosen.at, range(chosen.count()))
         return [self.rows[n] for span in spans for n in range(span.top(), span.bottom() + 1)]
 
     @property
@@ -230,10 +231,13 @@ class Table(QTableView, Generic[T]):
     def _fit_columns(self) -> None:
         digit = self.fontMetrics().horizontalAdvance("0")
         columns = [c for n, c in enumerate(self.source.columns) if not self.isColumnHidden(n)]
-        widths = [column.width and column.width * digit + 2 * _PAD for column in columns]
-        spare = (self.viewport().width() - sum(widths)) // max(1, widths.count(0))
+        widths = [c.width * digit + 2 * _PAD if c.width > 0 else c.width for c in columns]
+        spare = self.viewport().width() - sum(width for width in widths if width > 0)
+        shares = sum(width for width in widths if width < 0)
         for number, width in enumerate(widths):
-            self.setColumnWidth(number, width or max(spare, _LEAST))
+            self.setColumnWidth(
+                number, width if width > 0 else max(spare * width // shares, _LEAST)
+            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()

@@ -176,7 +176,7 @@ class Choice(QWidget, Generic[T]):
             button.setChecked(not number)
             button.setAccessibleName(f"{name}: {button.text()}")
             self._group.addButton(button, number)
-        self._group.idToggled.connect(lambda _, on: on and self.changed.emit())
+        self._group.idToggled.connect(lambda _, on: self.changed.emit() if on else None)
         fill(self, row(*self.buttons.values(), gap=0))
 
     @property
@@ -191,7 +191,8 @@ class Picker(QComboBox):
     """A drop-down list by key, whose first entry, with the key "", stands for all."""
 
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
-        super().__init__(accessibleName=name, maxVisibleItems=18, minimumContentsLength=10)
+        super().__init__(maxVisibleItems=18, minimumContentsLength=10)
+        self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setIconSize(QSize(0, 0))
         self._options: Mapping[str, str] = {}
@@ -215,7 +216,9 @@ class Picker(QComboBox):
 
 
 def search_box(name: str) -> QLineEdit:
-    return QLineEdit(placeholderText=name, accessibleName=name, clearButtonEnabled=True)
+    box = QLineEdit(placeholderText=name, clearButtonEnabled=True)
+    box.setAccessibleName(name)
+    return box
 
 
 class Notice(QWidget):
@@ -236,7 +239,8 @@ class Notice(QWidget):
 
 def tab_strip(name: str) -> QTabWidget:
     """Ctrl+1 to Ctrl+9 pick its tabs."""
-    tabs = QTabWidget(accessibleName=name)
+    tabs = QTabWidget()
+    tabs.setAccessibleName(name)
     tabs.tabBar().setAccessibleName(name)
     for number in range(9):
         QShortcut(f"Ctrl+{number + 1}", tabs, partial(tabs.setCurrentIndex, number))

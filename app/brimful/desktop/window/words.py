@@ -32,10 +32,6 @@ def when(seconds: float | None) -> str:
     return f"{then.tm_mday} {time.strftime('%b %H:%M' if then[0] == now[0] else '%b %Y', then)}"
 
 
-def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    return formats.UNKNOWN if seconds is None else time.strftime(pattern, time.localtime(seconds))
-
-
 def price(spent: Cost | Row) -> str:
     partial = spent.unpriced_models if isinstance(spent, Cost) else spent.unpriced_requests
     if spent.usd is None:
@@ -57,12 +53,13 @@ def signals(score: Score) -> str:
     return ", ".join(f"{name.lower()} −{points}" for name, points in worst)
 
 
-def joined(*parts: str | None) -> str:
-    return " · ".join(filter(None, parts))
+def joined(*parts: object) -> str:
+    """The parts that are text. The rest are what `thing and "text"` gives for no thing."""
+    return " · ".join(part for part in parts if part and isinstance(part, str))
 
 
-def lines(*parts: str | None) -> str:
-    return "\n".join(filter(None, parts))
+def lines(*parts: object) -> str:
+    return "\n".join(part for part in parts if part and isinstance(part, str))
 
 
 def matches(query: list[str], *fields: str | None) -> bool:

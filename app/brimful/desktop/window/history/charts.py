@@ -177,7 +177,7 @@ class Starts(Plot):
 
     def describe(self, at: QPointF) -> str:
         start = self._at(at)
-        began = f"{words.moment(start.time)}: started with {formats.tokens(start.tokens)}"
+        began = f"{formats.moment(start.time)}: started with {formats.tokens(start.tokens)}"
         return words.lines(began, step_text(start), "Click to open the session")
 
     def click(self, at: QPointF) -> None:

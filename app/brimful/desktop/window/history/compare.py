@@ -19,7 +19,10 @@ from brimful.desktop.window.table import Table
 from brimful.desktop.window.widgets import Card, Frame, column, fill, split
 
 Fact = tuple[Cell, Callable[[Compared], Cell | str]]
-_PROMPT = f"Select 2 to {len(SERIES)} sessions on the Sessions tab, with Ctrl or Shift, and click Compare."
+_PROMPT = (
+    f"Select 2 to {len(SERIES)} sessions on the Sessions tab, with Ctrl or Shift, and click "
+    "Compare."
+)
 
 
 def _habits(compared: Compared) -> Cell | str:
@@ -39,7 +42,7 @@ _FACTS: dict[str, Callable[[Compared], Cell | str]] = {
     "Project": lambda c: Cell(
         formats.basename(c.session.project_name), note=c.session.branch or ""
     ),
-    "Started": lambda c: words.moment(c.session.started),
+    "Started": lambda c: formats.moment(c.session.started),
     "Models": lambda c: ", ".join(c.session.models),
     "Cost": lambda c: "unpriced" if c.session.usd is None else formats.dollars(c.session.usd),
     "Requests": lambda c: Cell(

@@ -7,7 +7,10 @@ from brimful.desktop.window.history.compare import Compare
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.widgets import Label, column, fill
 
-_GONE = "Its transcript has been deleted, so its text is gone. Brimful kept its totals and its trajectory."
+_GONE = (
+    "Its transcript has been deleted, so its text is gone. Brimful kept its totals and its "
+    "trajectory."
+)
 
 
 class KeptPage(QWidget):

@@ -1,4 +1,4 @@
-"""A project's sessions taken together: how they start, what costs most, and what keeps coming up."""
+"""A project's sessions together: how they start, what costs most, and what keeps coming up."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -87,12 +87,14 @@ class Project(QWidget):
         self.summary.say(
             words.lines(
                 words.joined(
-                    f"{compactions} ({stats.auto_compactions:,} automatic), one every {every:,} requests"
+                    f"{compactions} ({stats.auto_compactions:,} automatic), one every {every:,} "
+                    "requests"
                     if every
                     else "No compactions",
                     models,
                 ),
-                f"Files, tools and clues leave out {formats.count(gone, 'session')} with no transcript."
+                f"Files, tools and clues leave out {formats.count(gone, 'session')} with no "
+                "transcript."
                 if gone
                 else None,
             )

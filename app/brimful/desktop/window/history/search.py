@@ -17,7 +17,10 @@ from brimful.desktop.window.table import Table
 from brimful.desktop.window.widgets import Button, Card, column, fill, row, search_box
 
 MOST = 2_000
-_PROMPT = "Find any text in the prompts, replies and tool output of the sessions in range. Transcripts are read as you search: no text is stored."
+_PROMPT = (
+    "Find any text in the prompts, replies and tool output of the sessions in range. Transcripts "
+    "are read as you search: no text is stored."
+)
 
 
 def _match(hit: Hit) -> Cell:

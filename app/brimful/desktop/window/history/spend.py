@@ -29,7 +29,7 @@ def _project(session: Session) -> Cell:
 
 
 def _dates(session: Session) -> Cell:
-    hover = f"{words.moment(session.started)} to {words.moment(session.updated)}"
+    hover = f"{formats.moment(session.started)} to {formats.moment(session.updated)}"
     return Cell(words.when(session.updated), hover, tone="muted")
 
 
@@ -38,12 +38,12 @@ def _cost(session: Session) -> str:
 
 
 _COLUMNS: list[Column[Session]] = [
-    Column("Session", _title, lambda s: s.name.lower()),
-    Column("Project and branch", _project, lambda s: (s.project_name.lower(), s.branch or "")),
+    Column("Session", _title, lambda s: s.name.lower(), -3),
+    Column("Project, branch", _project, lambda s: (s.project_name.lower(), s.branch or ""), -2),
     Column("Last active", _dates, lambda s: s.updated or 0, 11),
-    Column("Models", lambda s: Cell(", ".join(s.models), tone="muted"), lambda s: s.models, 9),
+    Column("Models", lambda s: Cell(", ".join(s.models), tone="muted"), lambda s: s.models, 8),
     cells.figure("Requests", lambda s: s.requests, width=7),
-    cells.figure("Peak", lambda s: s.peak_fill, formats.percent, 5, "The highest fill"),
+    cells.figure("Peak", lambda s: s.peak_fill, formats.percent, 4, "The highest fill"),
     cells.figure("Compacts", lambda s: s.compactions, width=8),
     Column("Cost", _cost, lambda s: s.usd or 0, 8, True),
 ]

@@ -47,12 +47,15 @@ def events(report: Report) -> list[Event]:
 
     found = [
         Event(
-            f"model {step.number}", place(step.number), step.time, "Model change",
+            f"model {step.number}",
+            place(step.number),
+            step.time,
+            "Model change",
             f"{display_name(before.model)} → {display_name(step.model)}",
         )
         for before, step in pairwise(report.steps)
         if before.model != step.model
-    ]  # fmt: skip
+    ]
     for view in report.compactions:
         before = max(view.dropped, default=-1) + 1 if view.summary is None else view.summary
         change = view.after - view.before if view.after and view.before else None
@@ -65,7 +68,7 @@ def events(report: Report) -> list[Event]:
 
 
 def _time(row: Item | Event) -> Cell:
-    return Cell(words.moment(row.time, "%H:%M:%S"), words.moment(row.time), tone="muted")
+    return Cell(formats.moment(row.time, "%H:%M:%S"), formats.moment(row.time), tone="muted")
 
 
 def _kind(row: Item | Event) -> Cell:

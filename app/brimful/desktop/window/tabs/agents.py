@@ -6,7 +6,7 @@ from typing import NamedTuple
 from brimful import formats
 from brimful.analysis.report import Report, Subagent
 from brimful.desktop.pie import Look
-from brimful.desktop.window import cells, words
+from brimful.desktop.window import words
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
@@ -20,7 +20,7 @@ class Node(NamedTuple):
 
 
 def tree(agents: Sequence[Subagent]) -> list[Node]:
-    """Each after its parent. One whose parent is missing, or is its own child, stands at the top."""
+    """Each after its parent. One whose parent is missing, or in a cycle, stands at the top."""
     children: dict[str, list[Subagent]] = {}
     for agent in agents:
         children.setdefault(agent.parent, []).append(agent)
@@ -59,18 +59,30 @@ def _fill(node: Node) -> Cell:
     )
 
 
+def _model(node: Node) -> Cell:
+    status = node.agent.status
+    return Cell(status.model_name if status.model else formats.UNKNOWN, tone="muted")
+
+
+def _handed_back(node: Node) -> str:
+    return formats.tokens(node.agent.handed_back, estimated=True)
+
+
 _COLUMNS: list[Column[Node]] = [
     Column("Task", _name),
-    Column("Model", lambda node: Cell(node.agent.status.model_name, tone="muted"), width=9),
+    Column("Model", _model, width=9),
     Column("State", _state, width=7),
     Column("Context", _context, None, 7, True),
     Column("Fill", _fill, None, 4, True),
-    Column("Cost", lambda n: words.price(n.agent.cost) if n.agent.cost else formats.UNKNOWN, None, 8, True),
-    cells.figure(
-        "Handed back", lambda node: node.agent.handed_back, lambda n: formats.tokens(n, True), 11,
-        "What its result added to this thread's window",
-    )._replace(sort=None),
-]  # fmt: skip
+    Column(
+        "Cost",
+        lambda n: words.price(n.agent.cost) if n.agent.cost else formats.UNKNOWN,
+        None,
+        8,
+        True,
+    ),
+    Column("Handed back", _handed_back, None, 11, True, "What its result added to this window"),
+]
 
 
 class Agents(Tab):
@@ -79,7 +91,10 @@ class Agents(Tab):
     def __init__(self, links: Links) -> None:
         super().__init__(links)
         self.table = Table("Subagents", _COLUMNS, lambda node: node.agent.id)
-        self.table.empty = "This thread has started no subagents. A subagent works in a window of its own, and only its answer enters this one."
+        self.table.empty = (
+            "This thread has started no subagents. A subagent works in a window of its own, and "
+            "only its answer enters this one."
+        )
         self.table.picked.connect(self._show_chosen)
         self.table.opened.connect(self._open)
         self.words = Label(role="muted", wrap=True)
@@ -108,7 +123,7 @@ class Agents(Tab):
             self.words.say(
                 f"Its last reply: {agent.last_words}"
                 if agent.last_words
-                else "It has not replied in words."
+                else "No reply of its own is on record."
             )
             self.result.setVisible(agent.result is not None)
 

@@ -19,10 +19,10 @@ def _freed(view: CompactionView) -> int | None:
 
 _COLUMNS: list[Column[CompactionView]] = [
     cells.time("When", lambda view: view.time),
-    Column("Trigger", lambda view: view.trigger.capitalize(), lambda view: view.trigger, 7),
+    Column("Trigger", lambda view: view.trigger.capitalize(), lambda view: view.trigger),
     cells.figure("Before", lambda view: view.before, formats.tokens, 6),
     cells.figure("After", lambda view: view.after, formats.tokens, 6, "The first request after it"),
-    cells.figure("Freed", _freed, formats.tokens, 0),
+    cells.figure("Freed", _freed, formats.tokens, 6),
 ]
 
 
@@ -47,7 +47,8 @@ class Compactions(Tab):
         self.notice, self._views = Notice(), QStackedWidget()
         self.notice.say(
             "No compaction yet",
-            "When Claude Code compacts, this shows what it kept, what it dropped and the summary it "
+            "When Claude Code compacts, this shows what it kept, what it dropped and the summary "
+            "it "
             "wrote. Copy /compact, above, lets you say beforehand what to keep.",
         )
         self._views.addWidget(self.notice)

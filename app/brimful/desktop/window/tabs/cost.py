@@ -62,11 +62,12 @@ _LINES: list[Column[Line]] = [
     Column("Cost", lambda line: line.price, lambda line: line.usd or 0, 8, True),
 ]
 _MISSES: list[Column[CacheMiss]] = [
+    cells.figure("#", lambda miss: miss.request + 1, width=4, hover="The request"),
     Column(
         "Cause",
         lambda m: Cell(
             m.cause[0].upper() + m.cause[1:],
-            f"Request {m.request + 1:,}, {words.moment(m.time)}\n{m.cause}",
+            f"Request {m.request + 1:,}, {formats.moment(m.time)}\n{m.cause}",
         ),
     ),
     cells.figure(
@@ -112,7 +113,8 @@ class Costs(Tab):
             "◆ marks a cache miss." if misses and cost.usd else "",
             f"{LIST_PRICES} Table of {cost.prices_dated}.",
             words.unpriced(cost),
-            f"Leaves out {formats.count(unbilled, 'compaction call')} that this client did not record."
+            f"Leaves out {formats.count(unbilled, 'compaction call')} that this client did not "
+            "record."
             if unbilled
             else "",
         )

@@ -1,4 +1,4 @@
-"""One item in full: its redacted text or its image, its size, and why it is believed to be there."""
+"""One item in full: its redacted text or image, its size, and why it is believed to be there."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPaintEvent, QTextOption

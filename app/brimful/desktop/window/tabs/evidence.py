@@ -32,7 +32,7 @@ _INDEX, _TOKENS, _TOOL = attrgetter("index"), attrgetter("tokens"), attrgetter("
 _COLUMNS: list[Column[Item]] = [
     Column(
         "#",
-        lambda item: Cell(str(item.index), words.moment(item.time), tone="muted"),
+        lambda item: Cell(str(item.index), formats.moment(item.time), tone="muted"),
         _INDEX,
         5,
         True,
@@ -51,7 +51,7 @@ class Evidence(Tab):
         self._scope = Scope()
         self._found: set[int] | None = None  # None while there is no query
         self._searched = 0  # how many items the search has been through
-        self._searching = False
+        self.searching = False
         self._tools: set[str | None] = set()
         self._seen = 0
         self.search = search_box("Search the full text")
@@ -130,10 +130,13 @@ class Evidence(Tab):
             return
         items, scope = self._matching(report.items), self._scope
         filtered = items is not report.items
-        if self._searching:
+        if self.searching:
             empty = "Searching…"
         elif self.category.key == Category.UNRECORDED:
-            empty = "The API counted these tokens, but the transcript does not hold them. In sessions of older clients they are the system prompt and the tool schemas."
+            empty = (
+                "The API counted these tokens, but the transcript does not hold them. In "
+                "sessions of older clients they are the system prompt and the tool schemas."
+            )
         else:
             empty = (
                 "No item matches. Clear the filters to see them all."
@@ -145,7 +148,7 @@ class Evidence(Tab):
         at = None if scope.request is None else f"At request {scope.request + 1:,}"
         self._card.title.say(words.joined(scope.label or at, formats.count(len(items), "item")))
         total = formats.tokens(sum(map(_TOKENS, items)), estimated=True)
-        self.summary.say("Searching…" if self._searching else f"{total} tokens" if items else None)
+        self.summary.say("Searching…" if self.searching else f"{total} tokens" if items else None)
         self._show_detail()
 
     def _show_detail(self) -> None:
@@ -154,7 +157,7 @@ class Evidence(Tab):
     def _stop_search(self) -> None:
         self._typing.stop()
         self.links.worker.cancel(self)
-        self._found, self._searched, self._searching = None, 0, False
+        self._found, self._searched, self.searching = None, 0, False
 
     def _search_again(self) -> None:
         self._stop_search()
@@ -166,15 +169,10 @@ class Evidence(Tab):
     def _search_on(self) -> None:
         """Go through the items that the search has not seen, as they arrive."""
         report, found, query = self.report, self._found, self.search.text().strip()
-        if (
-            report is None
-            or found is None
-            or self._searching
-            or self._searched >= len(report.items)
-        ):
+        if report is None or found is None or self.searching or self._searched >= len(report.items):
             return
         items, self._searched = report.items[self._searched :], len(report.items)
-        self._searching = True
+        self.searching = True
 
         def more(indexes: list[int]) -> None:
             found.update(indexes)
@@ -182,7 +180,7 @@ class Evidence(Tab):
                 self._results.start()
 
         def done(_: object) -> None:
-            self._searching = False
+            self.searching = False
             self._search_on()
             self._list()
 

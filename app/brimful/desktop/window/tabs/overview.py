@@ -86,7 +86,7 @@ class Overview(Tab):
             self.habits.say(None)
         self.cause.setVisible(cause is not None)
         if cause is not None:
-            self.cause.say(f"Added {report.items[cause].size} ›", report.items[cause].label)
+            self.cause.say("Largest addition ›", report.items[cause].label)
 
     def _show_plot(self) -> None:
         self.plot.show_report(self.report, self.moment, self.by_time.value)

@@ -59,6 +59,6 @@ class Spending(Plot):
         miss = min(self._misses, key=lambda each: abs((each.time or 0) - at.x()), default=None)
         near = miss if miss and abs((miss.time or 0) - at.x()) <= reach else None
         return words.lines(
-            f"{formats.dollars(self._total_at([at.x()])[0])} by {words.moment(at.x())}",
+            f"{formats.dollars(self._total_at([at.x()])[0])} by {formats.moment(at.x())}",
             near and f"Cache miss, {formats.dollars(near.usd)}: {near.cause}",
         )

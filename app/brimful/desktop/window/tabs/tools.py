@@ -11,9 +11,13 @@ from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Picker, column, fill, row, search_box
 
 _SWATCH = {
-    "tool": "builtin_tools", "mcp_server": "mcp_tools", "mcp_tool": "mcp_tools",
-    "skill": "skills", "plugin": "injected_context", "agent": "agents",
-}  # fmt: skip
+    "tool": "builtin_tools",
+    "mcp_server": "mcp_tools",
+    "mcp_tool": "mcp_tools",
+    "skill": "skills",
+    "plugin": "injected_context",
+    "agent": "agents",
+}
 
 
 def _name(each: Extension) -> Cell:
@@ -31,12 +35,16 @@ _COLUMNS: list[Column[Extension]] = [
     Column("Kind", lambda e: Cell(KINDS[e.kind][:-1], tone="muted"), lambda each: each.kind, 11),
     Column("State", _state, lambda each: each.state, 12),
     cells.figure(
-        "Tokens", lambda each: each.tokens, lambda n: formats.tokens(n, bool(n)), 6,
-        "estimated: what it takes in the window now. A dash means that this client does not record it.",
+        "Tokens",
+        lambda each: each.tokens,
+        lambda n: formats.tokens(n, bool(n)),
+        6,
+        "estimated: what it takes in the window now. A dash means that this client does not "
+        "record it.",
     ),
     cells.figure("Uses", lambda each: each.uses, width=5),
     Column("Known from", lambda each: Cell(each.source, tone="muted"), lambda each: each.source),
-]  # fmt: skip
+]
 
 
 class Tools(Tab):
@@ -78,7 +86,7 @@ class Tools(Tab):
         missing = counts.pop(Loading.NOT_LOADED)
         self._card.title.say(words.joined(*(f"{n} {state}" for state, n in counts.items() if n)))
         self.missing.setVisible(bool(missing))
-        self.missing.say(f"{missing} configured but not loaded")
+        self.missing.say(f"{missing} not loaded")
 
     def _show_missing(self) -> None:
         self.state.choose(Loading.NOT_LOADED)

@@ -195,7 +195,7 @@ class Trajectory(Plot):
             else f"{'+' * (step.growth >= 0)}{formats.tokens(step.growth)}"
         )
         return words.lines(
-            words.joined(f"Request {number + 1:,}", words.moment(step.time)),
+            words.joined(f"Request {number + 1:,}", formats.moment(step.time)),
             words.joined(f"{formats.tokens(step.context)} in context", growth),
             cause and f"Largest addition: {cause.label} ({cause.size})",
             cut
