@@ -75,7 +75,7 @@ def handoffs_in(body):
 
 def fill_and_compact(rig, terminal):
     terminal.say("Think hard", Reply("Nearly full.", context=325_000))
-    shows(terminal, "warning", "88% to auto-compact", "Brimful: 88%", "Finish this step")
+    shows(terminal, "warning", "88% to auto-compact", "Finish this step")
     terminal.resize(60)
     terminal.say("Think on", Reply("Still thinking.", context=330_000))
     narrow = shows(terminal, "narrow", "89% to auto-compact", " req\n")
@@ -83,7 +83,8 @@ def fill_and_compact(rig, terminal):
     terminal.resize(150)
     terminal.say("Think harder", Reply("Quite full.", context=368_000))
     screen = shows(terminal, "critical", "100% to auto-compact")
-    check("the warning came once", screen.count("Brimful: 88%") + screen.count("Brimful: 89%") <= 1)
+    # At Stop, or with the next prompt where the hook ran before the response was on disk.
+    check("a hook warned once", screen.count("Brimful: 88%") + screen.count("Brimful: 89%") == 1)
     check("no message reached the model", "Brimful: " not in json.dumps(main_requests(rig)[-1]))
 
     seen = len(rig.api.requests)

@@ -15,6 +15,7 @@ Row = list[Span]
 DIM = "dim"  # not for words: the client greys the whole line already
 _GAP = " · "
 _LEGEND_ROWS = 2
+_LONGEST_CACHE = 86_400  # seconds; a later expiry is a broken clock
 _FILLED, _FREE = "█", "░"
 # Without colour, neighbouring categories still differ.
 _SHADES = "█▓▒"
@@ -76,7 +77,7 @@ def _wordings(segment: Segment, line: Line, now: float) -> tuple[Sequence[str], 
             return [f"habits {status.habits.score}"], palette.LEVEL[_HABITS[status.habits.colour]]
         case "cost" if line.usd is not None:
             return [formats.dollars(line.usd)], ""
-        case "cache" if line.cache_expires:
+        case "cache" if line.cache_expires and line.cache_expires < now + _LONGEST_CACHE:
             if line.cache_expires <= now:
                 return ["cache expired"], ""
             # The time stays true where the client does not redraw an idle session's line.
