@@ -26,7 +26,9 @@ quick = settings(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
-MOVES = "prompt tool tool tool stream think parallel rewind compact keep replay shape switch junk".split()
+MOVES = (
+    "prompt tool tool stream think parallel rewind compact keep replay shape switch junk".split()
+)
 scripts = st.lists(
     st.tuples(st.sampled_from(MOVES), st.integers(0, 10**6)), min_size=1, max_size=40
 )

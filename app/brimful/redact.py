@@ -1,7 +1,7 @@
 """Makes transcript text safe to store and show: no secrets and no control characters."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
 MARK = "[redacted]"
 PREVIEW = 160
@@ -11,36 +11,53 @@ HEAD = 480
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
 _IS = r"""(?:\\?["'])? {0,3}[=:] {0,3}"""
 _QUOTED = r"""\\?"[^"\n]*+"?|'[^'\n]*+'?"""
-# For linear time, every repeat is bounded or ends its pattern. A `keep` group is left in place.
-_SECRETS = (
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:"
-    r"sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|whsec_\w{16,}"
-    r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}"
-    r"|x(?:ox[a-z]|app)-[\w-]{10,}|hooks\.slack\.com/services/[\w/]{10,}"
-    r"|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"
-    r"|(?:npm|hf|gsk|dop_v1)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}|SG\.[\w-]{16,32}\.[\w-]{16,}"
-    r"|eyJ[\w-]{12,}(?:\.[\w-]*){0,4})",
-    r"(?P<keep>://[^\s/:@]{0,100}+:)[^\s/]{1,300}(?=@)",
-    r"(?P<keep>(?:Bearer|Basic|[?&]sig=|AccountKey=) ?)"
-    r"(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
-    # Environment style: any value is a secret.
-    rf"(?P<keep>(?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?{_IS})"
-    rf"(?:{_QUOTED}|[^\s\"'=]\S*+)",
-    # Code and configuration: quoted values, and bare ones that are no expression.
-    rf"(?P<keep>(?i:{_NAME}){_IS})"
-    rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
-    rf"(?P<keep>--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]\S*+)",
+# For linear time, every repeat is bounded or ends its pattern.
+# What follows each prefix of a token:
+_TOKENS = {
+    prefix: rest
+    for prefixes, rest in {
+        "sk- glpat- GOCSPX- AIza pypi-AgE": r"[\w-]{16,}",
+        "sk_live_ sk_test_ rk_live_ rk_test_ whsec_": r"\w{10,}",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"\w{20,}",
+        "npm_ hf_ gsk_ dop_v1_": r"[A-Za-z0-9]{30,}",
+        "xox xapp": r"[a-z]?-[\w-]{10,}",
+        "hooks.slack.com/services/": r"[\w/]{10,}",
+        "AKIA ASIA": r"[A-Z0-9]{16}",
+        "ya29.": r"[\w.-]{20,}",
+        "SG.": r"[\w-]{16,32}\.[\w-]{16,}",
+        "eyJ": r"[\w-]{12,}(?:\.[\w-]*){0,4}",
+    }.items()
+    for prefix in prefixes.split()
+}
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
+_NAME_HINTS = ("secret", "token", "pass", "credential", "key", "_pwd")
+# Each is tried only on text that holds one of its hints. Its first group is left in place.
+_SETTINGS = (
+    (
+        ("private key",),
+        r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
+    ),
+    (("://",), r"(://[^\s/:@]{0,100}+:)[^\s/]{1,300}(?=@)"),
+    (
+        ("bearer", "basic", "sig=", "accountkey="),
+        r"((?:Bearer|Basic|[?&]sig=|AccountKey=) ?)(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
+    ),
+    (  # environment style: any value is a secret
+        _NAME_HINTS,
+        rf"((?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?{_IS})"
+        rf"(?:{_QUOTED}|[^\s\"'=]\S*+)",
+    ),
+    (  # code and configuration: quoted values, and bare ones that are no expression
+        _NAME_HINTS,
+        rf"((?i:{_NAME}){_IS})"
+        rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
+    ),
+    (_NAME_HINTS, rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]\S*+)"),
 )
 _CONTROLS = (
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\))"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-
-
-@cache
-def _compiled() -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(s), rf"\g<keep>{MARK}" if "<keep>" in s else MARK) for s in _SECRETS]
 
 
 def plain(text: str) -> str:
@@ -51,8 +68,12 @@ def plain(text: str) -> str:
 def redact(text: str) -> str:
     """Plain text with every recognised secret replaced by MARK."""
     text = plain(text)
-    for pattern, replacement in _compiled():
-        text = pattern.sub(replacement, text)
+    lowered = text.lower()
+    for hints, pattern in _SETTINGS:
+        if any(map(lowered.__contains__, hints)):
+            text = re.sub(pattern, rf"\1{MARK}", text)
+    for prefix in filter(text.__contains__, _TOKENS):
+        text = re.sub(_WORD_START + re.escape(prefix) + _TOKENS[prefix], MARK, text)
     return text
 
 

@@ -239,7 +239,7 @@ def test_subagents_form_a_tree_and_open_like_sessions(session, root):
         agent = Writer(root, session.session_id, agent=name, model="claude-haiku-4-5")
         agent.reply(50_000, content=f"Answer of {name}")
         write_json(agent.path.with_suffix(".meta.json"), meta)
-    outer, inner = report_of(session).subagents
+    inner, outer = sorted(report_of(session).subagents, key=lambda agent: agent.id)
     assert (outer.type, outer.handed_back, outer.status.fill) == ("Explore", 400, 50_100 / 200_000)
     assert (inner.parent, inner.last_words) == ("outer", "Answer of inner")
     opened = report_of(session, "outer")
@@ -264,7 +264,7 @@ def test_search_reads_the_full_text(session):
 
 
 def test_the_recent_part_of_a_long_session_gives_the_same_present(session, workspace, monkeypatch):
-    monkeypatch.setattr(inspection, "_LONG", 0)
+    monkeypatch.setattr(inspection, "LONG", 0)
     session.prompt("The goal is a cart whose total is right, coupons included.")
     use(session, 20_000, "TodoWrite", "ok", todos=[{"content": "Fix tax", "status": "pending"}])
     for _ in range(3):

@@ -98,7 +98,10 @@ def main():
         status = json.loads(
             subprocess.check_output([*command, "status", "--json"], env=environment)
         )
-        right, launches = f"{formats.tokens(status['context']['tokens'])} of", []
+        right, launches = (
+            " of ".join(formats.tokens(status[n]["tokens"]) for n in ("context", "limit")),
+            [],
+        )
         for last in [False] * 6 + [True]:
             shutil.rmtree(home)
             start = time.perf_counter()

@@ -124,5 +124,6 @@ def test_a_second_launch_raises_the_first(qtbot):
     with qtbot.waitSignal(first.raised):
         assert not Instance().claim()
     first.release()
-    assert (last := Instance()).claim()
+    last = Instance()
+    assert last.claim()
     last.release()

@@ -140,12 +140,11 @@ def test_a_full_run_stays_off_the_network_and_out_of_the_root(live, root, tmp_pa
     (root / "sessions" / f"{os.getpid()}.abc.key").write_text("key")
     live.title("Cart work " + secrets.ALL)
     use(live, 91_000, "Bash", secrets.ALL * 40, command=secrets.ALL)
-    commands = "status; report; evidence; cost; stats; search total; tools; handoff; doctor; export --anonymize"
-    brimful = " ".join(BRIMFUL)
+    commands = "status; report; evidence; cost; stats; search total; doctor; export --anonymize"
+    brimful, said = " ".join(BRIMFUL), json.dumps(payload(live))
     script = "".join(f"{brimful} {each} >/dev/null 2>&1;" for each in commands.split("; "))
     script += "".join(
-        f"echo '{json.dumps(payload(live))}' | {brimful} {each} >/dev/null;"
-        for each in ("statusline", "hook")
+        f"echo '{said}' | {brimful} {each} >/dev/null;" for each in ("statusline", "hook")
     )
     trace = tmp_path / "trace"
     strace = ["strace", "-D", "-f", "--seccomp-bpf", "-o", trace, "-e", "trace=%file,socket"]

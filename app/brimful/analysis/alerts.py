@@ -112,7 +112,7 @@ def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[
             body += f" A summary replaced {tokens(dropped, True)} tokens, most of all {named}."
         yield Alert(
             status.session_id,
-            f"compaction:{last.number}",
+            f"compaction:{last.time}",
             f"{status.name} was auto-compacted",
             body,
         )

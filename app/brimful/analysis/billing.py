@@ -10,7 +10,7 @@ from brimful.claude.records import SYNTHETIC, Message, Record, seconds
 OWN, UNWITNESSED, SUBAGENT, NESTED, COPY = map(int, Claim)
 
 
-class Billing(Struct, array_like=True):
+class Billing(Struct, array_like=True, gc=False):
     opened: float | None = None  # when the client began this file, if before its first row
     sent: list[str] = []  # the latest `api-request` records
     call_model: str | None = None
@@ -29,7 +29,9 @@ class Billing(Struct, array_like=True):
         if claim == OWN and record.request_ref and record.request_ref not in self.sent:
             claim = UNWITNESSED
         request.final = message.stop_reason is not None
-        request.claim, request.agent = COPY if self.is_copy(record, time) else claim, agent
+        if (self.opened or record.forked_from) and self.is_copy(record, time):
+            claim = COPY
+        request.claim, request.agent = claim, agent
         if known := self.unsaved.get(id):
             request.time = known.time
         if not known or known.output <= request.output:

@@ -1,6 +1,7 @@
 """Sizes content that the API has not counted: text by its characters, images by their pixels."""
 
 import math
+from contextlib import suppress
 from operator import mul
 
 from brimful.analysis.models import Model
@@ -12,6 +13,7 @@ OLD_WEIGHTS = (0.105, 0.219, 0.012, 0.453, 0.135, 0.638, 1.517, 0.981, 0.953, 1.
 NEW_WEIGHTS = (0.230, 0.787, 0.245, 0.306, 0.528, 0.541, 1.011, 0.596, 2.019, 0.994, 1.38, 4.8)
 _TYPICAL_SCHEMA = 771
 _PATCH = 28
+_IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API takes
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
 CHUNK = 1 << 14
 _LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _WIDE = (1 << n for n in range(8))
@@ -101,9 +103,11 @@ def _image_tokens(base64: str, old_tokenizer: bool) -> int:
     data = image_bytes(base64)
     if data.startswith(b"%PDF"):
         return _PDF_PAGE * max(1, len(re.findall(rb"/Type ?/Page\b", data)))
-    width, height = imagesize.get(io.BytesIO(data))
     # A broken image has no size of its own. Its step's total still counts once the API reports it.
-    return pixel_tokens(int(width), int(height), old_tokenizer) if min(width, height) >= 1 else 0
+    with suppress(Exception):  # imagesize raises whatever its parsing happens to
+        if data.startswith(_IMAGE_FORMATS) and min(size := imagesize.get(io.BytesIO(data))) >= 1:
+            return pixel_tokens(size[0], size[1], old_tokenizer)
+    return 0
 
 
 def estimate(part: Part, model: Model | None) -> float:

@@ -42,7 +42,7 @@ def _digest(text: str) -> int:
     return zlib.crc32(text.encode(errors="replace"))
 
 
-class Habits(Struct, array_like=True):
+class Habits(Struct, array_like=True, gc=False):
     """Files and commands are kept as checksums, so that the state holds no text."""
 
     edits: int = 0

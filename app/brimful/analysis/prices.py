@@ -17,7 +17,7 @@ BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
-_TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
+TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
 
@@ -58,7 +58,7 @@ class Prices:
 
     def rates(self, request: Request) -> Rates | None:
         day = int(request.time // 86_400) if request.time else -1
-        size = -(-request.context // _TIER_STEP)
+        size = -(-request.context // TIER_STEP)
         key = (request.model, day, size, request.fast, request.us_only)
         if key not in self._rates:
             self._rates[key] = self._look_up(*key)
@@ -74,7 +74,7 @@ class Prices:
             if period.fast is None:
                 return None
             multiples = [multiple * period.fast for multiple in multiples]
-        elif period.long_above and size * _TIER_STEP > period.long_above:
+        elif period.long_above and size * TIER_STEP > period.long_above:
             multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
         own = [getattr(override, bucket) for bucket in BUCKETS]
         merged = [

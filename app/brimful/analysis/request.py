@@ -64,13 +64,10 @@ def read_request(id: str, model: str, time: float | None, usage: Usage) -> Reque
     context = plain + read + write
     if not context + output:
         return None
-    hour = (
-        min(usage.cache_creation.ephemeral_1h_input_tokens or 0, write)
-        if usage.cache_creation
-        else 0
-    )
+    hour = usage.cache_creation.ephemeral_1h_input_tokens or 0 if usage.cache_creation else 0
+    hour = write if hour > write else hour
     # With several iterations the top level is their sum, which no window ever held.
-    for each in reversed(usage.iterations or ()):
+    for each in usage.iterations[::-1] if usage.iterations else ():
         if each.type in _SERVED:
             held = (each.input_tokens or 0) + (each.cache_read_input_tokens or 0)
             if held := held + (each.cache_creation_input_tokens or 0):

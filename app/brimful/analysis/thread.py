@@ -50,7 +50,7 @@ class Added(Struct, array_like=True, gc=False):
     prompt_parent: str | None = None
 
 
-class Thread(Struct):
+class Thread(Struct, gc=False):  # which also makes setting a field much quicker
     """A position is the number of a request, START, or -1 - n just after the nth compaction."""
 
     agent: str = ""
@@ -158,7 +158,9 @@ class Thread(Struct):
             self._entitle(record.summary, _SUMMARY_TITLE)
 
     def _entitle(self, text: str, rank: int) -> None:
-        if rank >= self.title_rank and text != self.title:
+        if rank == self.title_rank and text == self.title:  # clients repeat a title often
+            return
+        if rank >= self.title_rank:
             self.title, self.title_rank = preview(text, 80), rank
 
     def _assistant(self, record: Record, message: Message) -> None:
@@ -168,7 +170,7 @@ class Thread(Struct):
                     arguments = content.tool_input(block)
                     self.habits.called(block.name, block.id, arguments, self.count)
                     self.skills.called(block.name, arguments)
-        last = self.last
+        last = self.requests[self.at - self.trimmed] if self.at >= 0 else None
         if last and last.id == message.id:
             self._continue(last, record, message)
             return

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from pathlib import Path
 
+from brimful import memory
 from brimful.cases import history
 from brimful.cases.workspace import Workspace
 from brimful.claude.roots import Source
@@ -46,10 +47,13 @@ class Backlog:
             if job.source.path not in live
         ]
         long = sum(job.source.size for job in jobs if not job.grown) > _NOTICEABLE
-        for done in indexer.index(ledger, jobs, self._workspace.prices):
+        for done in indexer.index(ledger, jobs):
             if long:
                 self.done = round(done, 2)
             yield None
+        if long:
+            ledger.query("PRAGMA shrink_memory")
+            memory.release()
         if listings or long:
             self.done = None
         self.revision += bool(jobs or gone)

@@ -67,12 +67,7 @@ def dismiss(monitor: Monitor, session_id: str, clue_id: str, dismissed: bool = T
 
 
 def compact_command(monitor: Monitor, session_id: str) -> Generator[None, None, str]:
-    live = monitor.live.sessions.get(session_id)
-    inspection = (
-        live.inspection
-        if live
-        else inspect(monitor.workspace, monitor.workspace.locate(session_id))
-    )
+    inspection = inspect(monitor.workspace, monitor.workspace.locate(session_id), recent=True)
     while not inspection.advance(SLICE):
         yield None
     return handoff.compact_command(inspection.report())

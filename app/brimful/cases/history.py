@@ -77,7 +77,10 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
     ledger, jobs = workspace.ledger, []
     for root in workspace.roots:
         jobs += indexer.plan(ledger, root, roots.list_sources(root))
-    yield from indexer.index(ledger, jobs, workspace.prices, parallel)
+    for done in indexer.index(ledger, jobs, parallel):
+        if parallel:  # while other processes read, and not after them
+            totals.sum_up(ledger, workspace.prices)
+        yield done
     prune_cache(workspace)
 
 

@@ -13,20 +13,19 @@ from brimful.analysis.report import Report, Subagent, shares
 from brimful.analysis.request import COMPACTION
 from brimful.analysis.trajectory import Trajectory
 from brimful.cases.family import Family
-from brimful.cases.meter import Gauge, find
+from brimful.cases.meter import LONG, Gauge, find
 from brimful.cases.workspace import Place, Workspace
 from brimful.claude import content, extensions, tail
 from brimful.claude.records import Record
 from brimful.errors import BrimfulError, StoreError
 from brimful.redact import shown
 
-_LONG = 8_000_000  # bytes
-
 
 class Inspection:
     """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews.
 
     A `recent` one leaves out the items of a long session from before its last two cycles.
+    One `for_alerts` reads those two cycles and nothing else, so its counts and cost are partial.
     """
 
     def __init__(
@@ -36,14 +35,15 @@ class Inspection:
         agent: str = "",
         keep_text: bool = True,
         recent: bool = False,
+        for_alerts: bool = False,
     ) -> None:
         self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
-        self._recent = recent
+        self._recent, self._for_alerts = recent, for_alerts
         self._start_over()
 
     @property
     def partial(self) -> bool:
-        return bool(self._evidence.since)
+        return bool(self._evidence.since) or self._for_alerts
 
     def _start_over(self) -> None:
         source = self.gauge.place.source
@@ -54,8 +54,10 @@ class Inspection:
         self._nested = bool(self.agent and not own)  # its rows are inside its parent's file
         self._cursor = tail.Cursor()
         since = 0
-        if self._recent and not self.agent and source.size > _LONG:
-            with suppress(OSError):
+        with suppress(OSError):
+            if self._for_alerts:
+                self._cursor = tail.cursor_at(self.path, tail.compaction_offset(self.path, back=1))
+            elif self._recent and not self.agent and source.size > LONG:
                 since = tail.compaction_offset(self.path, back=1)
         self._evidence = Evidence(self.agent or source.agent, self.keep_text, since)
         self._trajectory = Trajectory(self._evidence, self.workspace.prices)
@@ -64,7 +66,7 @@ class Inspection:
 
     def _add(self, record: Record, offset: int) -> None:
         if (record.data or record.is_sidechain) and (inner := content.nested(record)):
-            if not self._evidence.thread.agent:
+            if not (self._evidence.thread.agent or self._for_alerts):
                 self._family.add_nested(*inner, record.parent_tool_use_id)
             elif self._nested and inner[0] == self.agent:
                 self._evidence.add(inner[1], offset)
@@ -82,6 +84,8 @@ class Inspection:
         except OSError as error:
             raise BrimfulError(f"Cannot read {self.path}: {error.strerror}") from None
         self._bill.add(self._evidence.thread.take_unsaved())
+        if self._for_alerts:
+            return done
         return done and self._family.advance(self._evidence.thread, self._bill.add, budget)
 
     def report(self) -> Report:
@@ -90,7 +94,7 @@ class Inspection:
         if bill.prices is not workspace.prices:
             bill.reprice(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
-        if self._configured is None and thread.cwd:
+        if self._configured is None and thread.cwd and not self._for_alerts:
             self._configured = extensions.configured(place.root, thread.cwd)
         evidence.size_output()
         status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)

@@ -22,8 +22,9 @@ from brimful.index.indexer import SLICE
 class LiveSession:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self.meter = Meter(workspace, place)
-        self.inspection = Inspection(workspace, self.meter.gauge, keep_text=False, recent=True)
+        self.inspection: Inspection | None = None
         self.status: Status | None = None  # None until it has been read to its end
+        self.glimpse: Status | None = None  # what is shown until then
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
 
@@ -41,7 +42,7 @@ class LiveSessions:
 
     @property
     def statuses(self) -> tuple[Status, ...]:
-        found = [session.status for session in self.sessions.values() if session.status]
+        found = filter(None, (each.status or each.glimpse for each in self.sessions.values()))
         return tuple(sorted(found, key=lambda status: (status.name, status.session_id)))
 
     def look(self) -> None:
@@ -61,8 +62,6 @@ class LiveSessions:
         id = source.session_id
         session = self.sessions.get(id)
         if source.agent:
-            if session:
-                session.uninspected = True
             return
         if session and not source.modified:
             moved = self._workspace.place_of(id)
@@ -88,6 +87,8 @@ class LiveSessions:
                 self._end(id)
             elif not session.behind:
                 session.status = session.meter.status()
+            elif not (session.status or session.glimpse):
+                session.glimpse = session.meter.glimpse()
 
     def _end(self, session_id: str) -> None:
         self.ended.append(self.sessions.pop(session_id))
@@ -96,7 +97,7 @@ class LiveSessions:
     def read(self) -> bool:
         """Give each session that is behind a slice. False means that some still are."""
         for session in self.sessions.values():
-            if session.behind and session.meter.reading.advance(4 * SLICE):
+            if session.behind and session.meter.reading.advance(SLICE):
                 session.behind, session.status = False, session.meter.status()
         return not any(session.behind for session in self.sessions.values())
 
@@ -115,9 +116,14 @@ class LiveSessions:
         for session in [session for session in self.sessions.values() if session.uninspected]:
             session.uninspected = False
             with suppress(BrimfulError):  # its file has just gone
-                while not session.inspection.advance(SLICE // 2):
+                opened = session.inspection or Inspection(
+                    self._workspace, session.meter.gauge, keep_text=False, for_alerts=True
+                )
+                while not opened.advance(SLICE // 4):
                     yield None
-                report, now = session.inspection.report(), time.time()
+                report, now = opened.report(), time.time()
+                # Beginning again lets go of the cycles that alerts no longer need.
+                session.inspection = opened if len(report.compactions) <= 2 else None
                 for alert in alerts.evidence_alerts(report, self._workspace.settings, now):
                     if self._notices.is_new(alert, now):
                         yield alert

@@ -10,7 +10,7 @@ from brimful.analysis.status import Presence, Status, choose_active, status_of
 from brimful.analysis.thread import Thread
 from brimful.cases.feed import read_feed
 from brimful.cases.workspace import Client, Place, Workspace
-from brimful.claude import roots
+from brimful.claude import roots, tail
 from brimful.claude.controls import Controls, Launch, WindowRule, launch_of, read_controls
 from brimful.claude.records import seconds
 from brimful.claude.registry import Process
@@ -18,6 +18,7 @@ from brimful.errors import BrimfulError, StoreError
 from brimful.index import indexer
 from brimful.index.reading import Reading
 
+LONG = 8_000_000  # bytes of a session whose present is worth showing before its past is read
 _NEIGHBOURS = 12
 _FRESH = 2.0  # seconds for which settings files and other sessions' lessons are taken as unchanged
 
@@ -119,11 +120,26 @@ class Meter:
         reading = self.reading
         return self.gauge.status(reading.thread, reading.source.path, reading.cursor.skipped)
 
+    def glimpse(self) -> Status | None:
+        """The present of a long session that has never been read, from its last two cycles alone.
+
+        It cannot count cycles or requests, so it is for showing until `status` is ready.
+        """
+        source, thread = self.reading.source, Thread(detailed=False)
+        if source.size - self.reading.cursor.offset > LONG:
+            with suppress(OSError, tail.StartOver):
+                if offset := tail.compaction_offset(source.path, back=1):
+                    tail.read(
+                        source.path, tail.cursor_at(source.path, offset), thread.add, in_bulk=True
+                    )
+        if thread.last is None:
+            return None
+        return self.gauge.status(thread, source.path, 0)
+
     def save(self) -> None:
         """Raises StoreError, and can be tried again later."""
         if self.gauge.place.root and self.unsaved and not self.reading.error:
-            prices = self.workspace.prices
-            if self.workspace.ledger.save([self.reading.entry(prices)], prices):
+            if self.workspace.ledger.save([self.reading.entry()]):
                 self.reading.saved()
             else:
                 self.reading.start_over()
@@ -155,7 +171,7 @@ def find(workspace: Workspace, session: str | None) -> Place:
         with suppress(StoreError):
             others = roots.neighbours(place.source)[:_NEIGHBOURS]
             jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
-            for _ in indexer.index(workspace.ledger, jobs, workspace.prices):
+            for _ in indexer.index(workspace.ledger, jobs):
                 pass
     return place
 

@@ -34,6 +34,7 @@ TICK = 5.0
 _POLL = 1.0  # between looks at live sessions where changes raise no events
 _SETTLE = 1.0  # between writes to the ledger, and between searches for clues
 _RESCAN, _POLLED_RESCAN = 600.0, 10.0
+_FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
 _PROBLEM_LASTS = 60.0
 
 
@@ -138,6 +139,9 @@ class Monitor:
         self._later(self._tick, 0.2)  # the first pie does not wait for the watcher
         self.reload_settings()
         self.live.look()
+        if any(session.glimpse for session in self.live.sessions.values()):
+            self._show()
+            time.sleep(_FIRST_PIE)
         self._later(self._rescan, 0.05)
 
     def _turn(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 log = logging.getLogger(__name__)
-_STEP_MS = 15  # the wait between looks at the system's events: shorter ones cost idle CPU
+_STEP_MS = 100  # each look at the system's events costs idle CPU
 # Changes made on the other side of these never reach this system's file events.
 _REMOTE = (
     "9p",

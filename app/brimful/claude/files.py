@@ -4,8 +4,9 @@ import errno
 import os
 import stat
 import sys
+from io import BufferedReader, FileIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from brimful.claude.records import typed
 
@@ -28,9 +29,9 @@ else:
         return os.open(path, flags | os.O_NONBLOCK)  # opening a FIFO would wait for ever
 
 
-def open_shared(path: str | Path) -> BinaryIO:
+def open_shared(path: str | Path) -> BufferedReader:
     """Open a regular file for reading. Others may write, move and delete it meanwhile."""
-    stream = open(os.fspath(path), "rb", buffering=1 << 18, opener=_opener)  # noqa: SIM115
+    stream = BufferedReader(FileIO(os.fspath(path), opener=_opener), 1 << 16)
     if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
         stream.close()
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))

@@ -130,7 +130,8 @@ class _Kind(Struct):
     type: Any = None
 
 
-decode = msgspec.json.Decoder(Record).decode
+_decoder = msgspec.json.Decoder(Record)
+decode, decode_lines = _decoder.decode, _decoder.decode_lines
 DECODE_ERRORS = (ValueError, RecursionError)
 _SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 
@@ -148,7 +149,7 @@ def salvage(line: bytes) -> Sequence[Record] | None:
     """
     line = repair(line)
     try:
-        return msgspec.json.Decoder(Record).decode_lines(line)
+        return decode_lines(line)
     except DECODE_ERRORS:
         kind = typed(line, _Kind)
         unused = kind is not None and isinstance(kind.type, str) and kind.type not in _USED

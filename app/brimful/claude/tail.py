@@ -3,15 +3,17 @@
 import os
 import zlib
 from collections.abc import Callable, Sequence
+from io import BufferedReader
 from typing import BinaryIO
 
 from msgspec import Struct
 
 from brimful.claude.files import open_shared
-from brimful.claude.records import DECODE_ERRORS, Record, decode, salvage
+from brimful.claude.records import DECODE_ERRORS, Record, decode, decode_lines, salvage
 
 LONGEST_LINE = 100_000_000
 _CHUNK = 1 << 22
+_BULK = 1 << 19
 _SEAL = 512
 
 
@@ -33,12 +35,26 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def _seal(stream: BinaryIO, offset: int) -> int:
-    size = min(offset, _SEAL)
-    stream.seek(0)
-    head = stream.read(size)
-    stream.seek(offset - size)
-    return zlib.crc32(stream.read(size), zlib.crc32(head))
+def _seal(stream: BufferedReader, offset: int) -> int:
+    """A checksum of the file's first bytes and of those before `offset`.
+
+    It reads past the buffer, which would be filled twice for these few: seek afterwards.
+    """
+    size, seal = min(offset, _SEAL), 0
+    for start in 0, offset - size:
+        stream.raw.seek(start, os.SEEK_SET)
+        seal = zlib.crc32(stream.raw.read(size) or b"", seal)
+    return seal
+
+
+def cursor_at(path: str, offset: int) -> Cursor:
+    """For reading on from the start of a line, as if all before it had been read."""
+    with open_shared(path) as stream:
+        return Cursor(offset, _seal(stream, offset), _inode(os.fstat(stream.fileno())))
+
+
+def _inode(status: os.stat_result) -> int:
+    return status.st_ino & (2**63 - 1)  # ReFS has 128 bits
 
 
 def _long_line(stream: BinaryIO, start: int) -> tuple[bytes | None, int]:
@@ -53,29 +69,54 @@ def _long_line(stream: BinaryIO, start: int) -> tuple[bytes | None, int]:
     return stream.read(size), size
 
 
+def _read_bulk(stream: BinaryIO, offset: int, add: Callable[[Record, int], object]) -> int:
+    """Decode many whole lines in one call, and give their size: 0 if any of them is bad."""
+    data = stream.read(_BULK)
+    size = data.rfind(b"\n") + 1
+    try:
+        records = decode_lines(memoryview(data)[:size])
+    except DECODE_ERRORS:
+        records, size = [], 0
+    stream.seek(offset + size)
+    for record in records:
+        add(record, offset)
+    return size
+
+
 def read(
     path: str,
     cursor: Cursor,
     add: Callable[[Record, int], object],
     budget: int | None = None,
     wanted: Callable[[bytes], bool] | None = None,
+    in_bulk: bool = False,
 ) -> bool:
     """Pass each new record and its offset to `add`. False means that `budget` bytes ran out.
 
-    Lines that are not `wanted` are passed over without being decoded.
+    Lines that are not `wanted` are passed over without being decoded. `in_bulk` is quicker,
+    and for an `add` that needs no exact offsets.
     """
     with open_shared(path) as stream:
         status = os.fstat(stream.fileno())
-        inode = status.st_ino & (2**63 - 1)
+        inode = _inode(status)
         offset = cursor.offset
         if offset:
             edited = status.st_size == offset and cursor.stamp not in ("", stamp(status))
             if edited or inode != cursor.inode or _seal(stream, offset) != cursor.seal:
                 raise StartOver
+            stream.seek(offset)
         stop = offset + (budget or 2**62)
         readline = stream.readline
         line: bytes | None
-        while offset < stop and (line := readline(_CHUNK)):
+        singly_until = offset if in_bulk else stop
+        while offset < stop:
+            if offset >= singly_until:
+                if size := _read_bulk(stream, offset, add):
+                    offset += size
+                    continue
+                singly_until = offset + _BULK
+            if not (line := readline(_CHUNK)):
+                break
             size = len(line)
             if size == _CHUNK and line[-1] != 10:
                 line, size = _long_line(stream, offset)
@@ -121,18 +162,21 @@ def compaction_offset(path: str, back: int) -> int:
     """Where the last but `back` compaction is, looking from the end. 0 where there is none."""
     with open_shared(path) as stream:
         end = os.fstat(stream.fileno()).st_size
-        while end > _SEAL:
-            start = stream.seek(max(0, end - _CHUNK))
+        seen = set()
+        while end:
+            start = stream.seek(max(0, end - _CHUNK // 8))
             data = stream.read(end - start)
             at = len(data)
-            while (at := data.rfind(b'"compact_boundary"', 0, at)) > 0:
-                line = start + data.rfind(b"\n", 0, at) + 1
+            while (at := data.rfind(b'"compact_boundary"', 0, at)) >= 0:
+                before = stream.seek(max(0, start + at - 8 * _SEAL))  # it is early in its line
+                line = before + stream.read(start + at - before).rfind(b"\n") + 1
                 found = any(
                     r.compact_metadata and not r.is_sidechain for r in records_at(stream, line)
                 )
-                if found and (back := back - 1) < 0:
+                if found and line not in seen and (back := back - 1) < 0:
                     return line
-            end = start
+                seen.add(line)
+            end = start + _SEAL // 16 if start else 0  # the word may lie across the cut
     return 0
 
 

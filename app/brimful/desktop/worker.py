@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QThread, Signal
+from PySide6.QtCore import QFileSystemWatcher, QThread, Signal
 
 from brimful.analysis.alerts import Alert
 from brimful.cases.follower import follow
@@ -30,6 +30,10 @@ class Worker(QThread):
         self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
         self._jobs: dict[object, object] = {}
         self._arrived.connect(self._run_here)
+        # watchfiles finds what is new, a tenth of a second later. An append to a live transcript
+        # should not wait, and this watcher reports it at once without waking up in between.
+        self._live_files = QFileSystemWatcher(self)
+        self._live_files.fileChanged.connect(self._written)
 
     def run(self) -> None:
         self._monitor.run()
@@ -42,12 +46,23 @@ class Worker(QThread):
     def _run_here(self, call: Callable[[], object]) -> None:
         call()
 
+    def _written(self, path: str) -> None:
+        self._monitor.post(partial(self._monitor.changed, {path}))
+
+    def _watch(self, paths: set[str]) -> None:
+        watched = set(self._live_files.files())
+        for path in watched - paths:
+            self._live_files.removePath(path)
+        for path in paths - watched:
+            self._live_files.addPath(path)
+
     def _tell(self, news: Glance | Alert) -> None:
         if isinstance(news, Alert):
             self.alerted.emit(news)
         else:
             self.glance = news
             self.glanced.emit(news)
+            self._watch({status.path for status in news.live})
 
     def ask(
         self,

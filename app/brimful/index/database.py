@@ -121,7 +121,7 @@ class Database:
                 "PRAGMA user_version"
             ).fetchone()  # another may have won
             for script in self._migrations[version:]:
-                for statement in script.split(";\n"):  # executescript() would commit
+                for statement in script.split(";"):  # executescript() would commit
                     connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {max(version, len(self._migrations))}")
 

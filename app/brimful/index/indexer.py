@@ -3,21 +3,19 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from brimful.analysis.prices import Prices
 from brimful.claude.roots import Source
 from brimful.index.ledger import Ledger
 from brimful.index.reading import Entry, Reading
-from brimful.settings import PriceOverride
 
 SLICE = 1_000_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
-_BATCHES_PER_COMMIT = 6
+_BATCHES_PER_COMMIT = 12
 _WORTH_PROCESSES = 64_000_000
 _MOST_PROCESSES = 6
 
@@ -50,16 +48,16 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
         yield batch
 
 
-def _read_batch(jobs: list[Job], overrides: Mapping[str, PriceOverride]) -> bytes:
-    prices, entries = Prices(overrides), []
+def _read_batch(jobs: list[Job]) -> bytes:
+    entries = []
     for job in jobs:
         reading = Reading(job.source, job.root, detailed=False)
         reading.advance()
-        entries.append(reading.entry(prices))
+        entries.append(reading.entry())
     return msgspec.msgpack.encode(entries)  # quicker to pass between processes than a pickle
 
 
-def _in_slices(ledger: Ledger, jobs: Sequence[Job], prices: Prices) -> Iterator[int]:
+def _in_slices(ledger: Ledger, jobs: Sequence[Job]) -> Iterator[int]:
     for batch in _batches(jobs):
         entries = []
         for job in batch:
@@ -67,12 +65,12 @@ def _in_slices(ledger: Ledger, jobs: Sequence[Job], prices: Prices) -> Iterator[
             reading = Reading(job.source, job.root, checkpoint, detailed=job.grown)
             while not reading.advance(SLICE):
                 yield 0
-            entries.append(reading.entry(prices))
+            entries.append(reading.entry())
             yield job.source.size
-        ledger.save(entries, prices)
+        ledger.save(entries)
 
 
-def _in_processes(ledger: Ledger, jobs: Sequence[Job], prices: Prices, count: int) -> Iterator[int]:
+def _in_processes(ledger: Ledger, jobs: Sequence[Job], count: int) -> Iterator[int]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
@@ -83,14 +81,13 @@ def _in_processes(ledger: Ledger, jobs: Sequence[Job], prices: Prices, count: in
     ledger.close()  # a connection must not cross a fork
     pool = ProcessPoolExecutor(count, context, initializer=_follow_parent)
     try:
-        waiting = [
-            (batch, pool.submit(_read_batch, batch, prices.overrides)) for batch in _batches(jobs)
-        ]
+        waiting = [(batch, pool.submit(_read_batch, batch)) for batch in _batches(jobs)]
         # Each commit rewrites pages all over the index of ids, so there are few.
         ledger.query("PRAGMA cache_size = -32000")
         while waiting:
-            group, waiting = waiting[:_BATCHES_PER_COMMIT], waiting[_BATCHES_PER_COMMIT:]
-            ledger.save([e for _, result in group for e in decode(result.result())], prices)
+            size = min(_BATCHES_PER_COMMIT, (len(waiting) + 1) // 2)  # the last is waited for
+            group, waiting = waiting[:size], waiting[size:]
+            ledger.save([e for _, result in group for e in decode(result.result())])
             yield sum(job.source.size for batch, _ in group for job in batch)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -112,9 +109,7 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def index(
-    ledger: Ledger, jobs: Sequence[Job], prices: Prices, parallel: bool = False
-) -> Iterator[float]:
+def index(ledger: Ledger, jobs: Sequence[Job], parallel: bool = False) -> Iterator[float]:
     """Do the jobs a slice at a time, and yield the share that is done."""
     fresh = [job for job in jobs if not job.grown]
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
@@ -125,9 +120,9 @@ def index(
         and sum(job.source.size for job in fresh) > _WORTH_PROCESSES
     ):
         grown = [job for job in jobs if job.grown]
-        steps = [_in_processes(ledger, fresh, prices, processes), _in_slices(ledger, grown, prices)]
+        steps = [_in_processes(ledger, fresh, processes), _in_slices(ledger, grown)]
     else:
-        steps = [_in_slices(ledger, jobs, prices)]
+        steps = [_in_slices(ledger, jobs)]
     done, total = 0, sum(job.source.size for job in jobs) or 1
     for step in steps:
         for size in step:

@@ -10,8 +10,6 @@ from contextlib import suppress
 from brimful import paths
 from brimful.analysis.limit import Precedent, is_telling
 from brimful.analysis.models import model_key
-from brimful.analysis.prices import Prices
-from brimful.analysis.request import Request
 from brimful.analysis.thread import Compaction
 from brimful.index.database import Database
 from brimful.index.reading import Entry
@@ -19,7 +17,7 @@ from brimful.index.schema import MIGRATIONS
 
 _RECENT = 30 * 86_400
 _REARM = 1.25  # a limit this much higher than the one warned of deserves its own warning
-_USAGE = "context, input, cache_read, cache_write_5m, cache_write_1h, output, searches, usd"
+_USAGE = "context, input, cache_read, cache_write_5m, cache_write_1h, output, searches"
 
 
 def _take(columns: str, condition: str) -> str:
@@ -30,11 +28,13 @@ def _take(columns: str, condition: str) -> str:
 _FULLER = "(excluded.output, excluded.context) > (output, context)"
 _BETTER = """(excluded.claim, excluded.born, excluded.session, excluded.agent)
     < (claim, born, session, agent)"""
+# `stale` notes the session that loses or changes a request. A trigger would slow every insert.
 _SAVE_REQUEST = f"""
-    INSERT INTO requests VALUES ({", ".join("?" * 18)}) ON CONFLICT (id) DO UPDATE SET
+    INSERT INTO requests VALUES ({", ".join("?" * 17)}) ON CONFLICT (id) DO UPDATE SET
     {_take(_USAGE, _FULLER)}, {_take("session, agent, claim, born", _BETTER)},
     time = coalesce(min(time, excluded.time), time, excluded.time)
-    WHERE {_FULLER} OR {_BETTER} OR excluded.time < time"""
+    WHERE iif({_FULLER} OR {_BETTER} OR excluded.time < time, stale(session), FALSE)"""
+_SAVE_COMPACTION = f"INSERT OR REPLACE INTO compactions VALUES ({', '.join('?' * 15)})"
 _SAVE_SESSION = f"""
     INSERT INTO sessions VALUES ({", ".join("?" * 11)}) ON CONFLICT DO UPDATE SET
     (main, project, branch, title, version, started, updated, first, peak, "limit") = (
@@ -47,6 +47,16 @@ def _digest(session_id: str) -> str:
     import hashlib
 
     return hashlib.sha256(session_id.encode(errors="replace")).hexdigest()
+
+
+def _save(db: sqlite3.Connection, entry: Entry) -> None:
+    db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entry.file)
+    db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", (entry.file[1], entry.session_id))
+    if entry.session:
+        db.execute(_SAVE_SESSION, entry.session)
+    if entry.compactions:
+        db.executemany(_SAVE_COMPACTION, entry.compactions)
+    db.executemany(_SAVE_REQUEST, entry.requests)
 
 
 class Ledger(Database):
@@ -64,80 +74,36 @@ class Ledger(Database):
         rows = self.query("SELECT checkpoint FROM files WHERE path = ?", (path,))
         return rows[0][0] if rows else None
 
-    def save(self, entries: Iterable[Entry], prices: Prices) -> bool:
+    def save(self, entries: Iterable[Entry]) -> bool:
         """Store entries with their offsets, all or none.
 
         False means that one built on rows which have gone: its file must be read from the top.
         """
-        whole = True
+        whole, stale = True, set()
+
+        def note(session_id: str) -> bool:
+            stale.add((session_id,))
+            return True
+
         with self.transaction() as db:
-            self._reprice(db, prices)
+            db.create_function("stale", 1, note)
             forgotten = {digest for (digest,) in db.execute("SELECT digest FROM forgotten")}
             for entry in entries:
-                path, root, *_ = file = entry.file
                 if forgotten and _digest(entry.session_id) in forgotten:
                     continue
-                if (
-                    entry.resumes
-                    and not db.execute("SELECT 1 FROM files WHERE path = ?", (path,)).fetchone()
-                ):
+                if entry.resumes and not self.stamps_of([entry.file[0]]):
                     whole = False
-                    continue
-                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", file)
-                db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", (root, entry.session_id))
-                if entry.session:
-                    db.execute(_SAVE_SESSION, entry.session)
-                if entry.requests:
-                    db.executemany(_SAVE_REQUEST, entry.requests)
-                    db.execute("INSERT OR IGNORE INTO stale_spend VALUES (?)", (entry.session_id,))
-                if entry.compactions:
-                    marks = ", ".join("?" * 15)
-                    db.executemany(
-                        f"INSERT OR REPLACE INTO compactions VALUES ({marks})", entry.compactions
-                    )
+                else:
+                    _save(db, entry)
+                    if entry.requests:
+                        note(entry.session_id)
+            db.executemany("INSERT OR IGNORE INTO stale_spend VALUES (?)", stale)
         return whole
 
     def drop_files(self, gone: Collection[str]) -> None:
         """Transcripts have gone. What they cost stays."""
         with self.transaction() as db:
             db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
-
-    def reprice(self, prices: Prices) -> None:
-        """Bring every request's price in line with the table and the overrides, if they changed."""
-        if self.query("SELECT value FROM facts WHERE name = 'prices'") != [(prices.fingerprint,)]:
-            with self.transaction() as db:
-                self._reprice(db, prices)
-
-    def _reprice(self, db: sqlite3.Connection, prices: Prices) -> None:
-        if db.execute("SELECT value FROM facts WHERE name = 'prices'").fetchone() == (
-            prices.fingerprint,
-        ):
-            return
-
-        def usd(
-            model: str,
-            time: float | None,
-            context: int,
-            fast: int,
-            us_only: int,
-            searches: int,
-            *tokens: int,
-        ) -> float | None:
-            plain, read, short, hour, output = tokens
-            request = Request("", model, time, context, 0, plain, read, short, hour, output)
-            request.searches, request.fast, request.us_only = searches, bool(fast), bool(us_only)
-            return prices.usd(request)
-
-        db.create_function("price", 11, usd)
-        db.execute(
-            "UPDATE requests SET usd = price(model, time, context, fast, us_only, searches,"
-            " input, cache_read, cache_write_5m, cache_write_1h, output)"
-        )
-        db.execute("INSERT OR REPLACE INTO facts VALUES ('prices', ?)", (prices.fingerprint,))
-
-    def spent(self, session_id: str) -> float | None:
-        rows = self.query("SELECT sum(usd) FROM requests WHERE session = ?", (session_id,))
-        return rows[0][0]  # type: ignore[no-any-return]
 
     def precedent(
         self, root: str, session_id: str, project: str | None, model: str, long: bool, now: float

@@ -8,7 +8,6 @@ from msgspec.structs import astuple, replace
 
 from brimful import __version__
 from brimful.analysis.limit import resolve
-from brimful.analysis.prices import Prices
 from brimful.analysis.thread import Thread
 from brimful.claude import roots, tail
 from brimful.claude.controls import Controls
@@ -45,6 +44,7 @@ class Reading:
     ) -> None:
         self.source, self.root, self._detailed = source, root, detailed
         self.error: str | None = None
+        self._trims_early = True  # keeps a long first read small, unless it turns out to need more
         self.start_over()
         try:
             stored = msgspec.msgpack.decode(checkpoint or b"", type=_Checkpoint)
@@ -58,23 +58,27 @@ class Reading:
         self.cursor, self.thread = tail.Cursor(), Thread(self.source.agent, self._detailed)
         self._resumes, self.saved_offset = False, -1
 
+    def _read(self, budget: int | None) -> bool:
+        return tail.read(self.source.path, self.cursor, self.thread.add, budget, in_bulk=True)
+
     def advance(self, budget: int | None = None) -> bool:
         """Fold what has been appended. False means that `budget` bytes were not enough."""
         try:
             try:
-                done = tail.read(self.source.path, self.cursor, self.thread.add, budget)
+                done = self._read(budget)
             except tail.StartOver:
                 self.start_over()
-                done = tail.read(self.source.path, self.cursor, self.thread.add, budget)
+                self._trims_early = False
+                done = self._read(budget)
         except OSError as error:
             self.error = error.strerror or "Cannot be read"
             return True
         self.error = None
-        if done and self.thread.detailed:
+        if (done or self._trims_early) and self.thread.detailed:
             self.thread.trim()
         return done
 
-    def entry(self, prices: Prices) -> Entry:
+    def entry(self) -> Entry:
         source, thread, cursor = self.source, self.thread, self.cursor
         id = source.session_id or thread.session_id or roots.session_of(source) or source.agent
         checkpoint = None
@@ -83,11 +87,11 @@ class Reading:
             stored = replace(thread, billing=replace(thread.billing, unsaved={}))
             checkpoint = msgspec.msgpack.encode(_Checkpoint(_FORMAT, cursor, stored))
         started = thread.billing.opened or seconds(thread.born)
-        born, usd = started or 0.0, prices.usd
+        born = started or 0.0
         requests = [
             (r.id, id, r.agent, r.claim, born, r.time, shown(r.model), r.context, r.input,
              r.cache_read, r.cache_write_5m, r.cache_write_1h, r.output, r.searches, int(r.fast),
-             int(r.us_only), int(r.extra), usd(r))
+             int(r.us_only), int(r.extra))
             for r in thread.billing.unsaved.values()
         ]  # fmt: skip
         session, compactions = None, []

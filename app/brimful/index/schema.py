@@ -1,7 +1,7 @@
 """The ledger's format. Released scripts never change: a new version is a new script.
 
-Statements end at a semicolon that ends a line. `spend` sums `requests` by quarter of an hour, so
-that any time zone's days can be cut from it, and `stale_spend` names the sessions to sum again.
+`spend` sums and prices `requests` by quarter of an hour, so that any time zone's days can be cut
+from it, and `stale_spend` names the sessions to sum again.
 """
 
 MIGRATIONS = (
@@ -21,7 +21,7 @@ MIGRATIONS = (
         born REAL NOT NULL, time REAL, model TEXT NOT NULL, context INTEGER NOT NULL,
         input INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write_5m INTEGER NOT NULL,
         cache_write_1h INTEGER NOT NULL, output INTEGER NOT NULL, searches INTEGER NOT NULL,
-        fast INTEGER NOT NULL, us_only INTEGER NOT NULL, extra INTEGER NOT NULL, usd REAL
+        fast INTEGER NOT NULL, us_only INTEGER NOT NULL, extra INTEGER NOT NULL
     );
     CREATE INDEX requests_by_session ON requests (session);
     CREATE TABLE spend (
@@ -30,8 +30,6 @@ MIGRATIONS = (
         output INTEGER, PRIMARY KEY (session, slot, model)
     ) WITHOUT ROWID;
     CREATE TABLE stale_spend (session TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TRIGGER request_changed AFTER UPDATE ON requests BEGIN
-        INSERT INTO stale_spend VALUES (old.session) ON CONFLICT DO NOTHING; END;
     CREATE TABLE compactions (
         session TEXT, id TEXT, time REAL, auto INTEGER NOT NULL, model TEXT, long INTEGER NOT NULL,
         version TEXT, last INTEGER, before INTEGER, passed INTEGER NOT NULL, idle REAL,

@@ -1,12 +1,14 @@
 """Questions about history, answered from the ledger."""
 
+from functools import partial
 from typing import NamedTuple
 
-from brimful.analysis.prices import BUCKETS, Prices
+from brimful.analysis.prices import BUCKETS, TIER_STEP, Prices
+from brimful.analysis.request import Request
 from brimful.index.ledger import Ledger
 
 SLOT = 900
-_SUMS = ", ".join(f"sum({bucket})" for bucket in BUCKETS)
+_NAMED_SUMS = ", ".join(f"sum({bucket}) AS {bucket}" for bucket in BUCKETS)
 
 
 class Spend(NamedTuple):
@@ -36,19 +38,44 @@ class Known(NamedTuple):
     limit: int | None
 
 
+def _price(prices: Prices, model: str, slot: int, size: int, *counts: int) -> float | None:
+    fast, us_only, searches, plain, read, short, hour, output = counts
+    request = Request("", model, slot * SLOT, size * TIER_STEP, 0, plain, read, short, hour, output)
+    request.searches, request.fast, request.us_only = searches, bool(fast), bool(us_only)
+    return prices.usd(request)
+
+
 def sum_up(ledger: Ledger, prices: Prices) -> None:
-    """Bring `spend` up to date. With nothing new, nothing is written."""
-    ledger.reprice(prices)
-    if ledger.query("SELECT 1 FROM stale_spend LIMIT 1"):
-        with ledger.transaction() as db:
-            db.execute("DELETE FROM spend WHERE session IN stale_spend")
-            db.execute(
-                f"""INSERT INTO spend
-                SELECT session, ifnull(CAST(time / {SLOT} AS INTEGER), 0), model, sum(NOT extra),
-                    sum(usd IS NULL), sum(usd), {_SUMS}
-                FROM requests WHERE session IN stale_spend GROUP BY 1, 2, 3"""
+    """Bring `spend` up to date with the requests and the prices. Nothing new writes nothing."""
+    repriced = ledger.query("SELECT value FROM facts WHERE name = 'prices'") != [
+        (prices.fingerprint,)
+    ]
+    if not (repriced or ledger.query("SELECT 1 FROM stale_spend LIMIT 1")):
+        return
+    # Requests that share all their rates are priced together. The user's may lack some.
+    buckets_used = "".join(f", {bucket} > 0" for bucket in BUCKETS) if prices.overrides else ""
+    stale = "TRUE" if repriced else "session IN stale_spend"
+    with ledger.transaction() as db:
+        db.create_function("price", 11, partial(_price, prices))
+        db.execute(f"DELETE FROM spend WHERE {stale}")
+        db.execute(
+            f"""WITH alike AS MATERIALIZED (
+                SELECT session, ifnull(CAST(time / {SLOT} AS INTEGER), 0) AS slot, model,
+                    (context + {TIER_STEP - 1}) / {TIER_STEP} AS size, count(*) AS lines,
+                    sum(NOT extra) AS requests, {_NAMED_SUMS},
+                    fast, us_only, sum(searches) AS searches
+                FROM requests WHERE {stale} GROUP BY 1, 2, 3, 4, fast, us_only{buckets_used}
+            ), priced AS MATERIALIZED (
+                SELECT *, price(model, slot, size, fast, us_only, searches, {", ".join(BUCKETS)})
+                AS usd FROM alike
             )
-            db.execute("DELETE FROM stale_spend")
+            INSERT INTO spend
+            SELECT session, slot, model, sum(requests), sum(iif(usd IS NULL, lines, 0)), sum(usd),
+                {_NAMED_SUMS}
+            FROM priced GROUP BY 1, 2, 3"""
+        )
+        db.execute("DELETE FROM stale_spend")
+        db.execute("INSERT OR REPLACE INTO facts VALUES ('prices', ?)", (prices.fingerprint,))
 
 
 def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spend]:

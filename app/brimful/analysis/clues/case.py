@@ -17,6 +17,8 @@ class Case:
     def __init__(self, report: Report, limits: ClueThresholds) -> None:
         self.report, self.limits, self.status = report, limits, report.status
         self.held = report.in_context()
+        # Unlike its number, this names the cycle however much of the session has been read.
+        self.cycle = report.compactions[-1].time if report.compactions else 0
         self.results = self.of(Kind.TOOL_RESULT)
 
     def of(self, *kinds: Kind) -> list[Item]:

@@ -107,7 +107,7 @@ def stale_evidence(case: Case) -> Iterator[Clue]:
     if stale := [item for item in old if not touched(item)]:
         labels = ", ".join(dict.fromkeys(item.label for item in stale[:5]))
         yield case.clue(
-            case.status.cycle,
+            case.cycle,
             stale,
             title=f"{tokens(total(stale))} tokens are in {count(len(stale), 'old result')}",
             detail=f"Not touched in the last {span} requests: {largest(stale)}.",
@@ -134,7 +134,7 @@ def binary_in_context(case: Case) -> Iterator[Clue]:
         kinds = ((images, "image"), (texts, "base64 block"))
         what = " and ".join(count(len(found), noun) for found, noun in kinds if found)
         yield case.clue(
-            case.status.cycle,
+            case.cycle,
             binary,
             title=f"{tokens(total(binary))} tokens are in {what}",
             detail=f"Largest: {largest(binary)}.",
@@ -149,7 +149,7 @@ def noisy_bash(case: Case) -> Iterator[Clue]:
     noisy = [item for item in shell if item.tokens > case.limits.noisy_tokens]
     if len(noisy) >= case.limits.noisy_results:
         yield case.clue(
-            case.status.cycle,
+            case.cycle,
             noisy,
             title=f"{count(len(noisy), 'shell command')} printed {tokens(total(noisy))} tokens",
             detail=f"Largest: {largest(noisy)}.",
@@ -162,7 +162,7 @@ def thinking_heavy(case: Case) -> Iterator[Clue]:
     thinking, visible = case.of(Kind.THINKING), total(case.of(Kind.REPLY, Kind.TOOL_CALL))
     if total(thinking) > max(case.limits.thinking_ratio * visible, _MUCH_THINKING):
         yield case.clue(
-            case.status.cycle,
+            case.cycle,
             thinking,
             title=f"{tokens(total(thinking))} tokens are thinking",
             detail=f"Visible output is {tokens(visible)}. Thinking is billed, and is kept.",
