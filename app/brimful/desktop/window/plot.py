@@ -12,7 +12,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QGraphicsGridLayout, QToolTip
 
 from brimful import formats
 from brimful.desktop import theme
@@ -105,16 +105,25 @@ class Areas(pg.GraphicsObject):  # type: ignore[misc]
             painter.drawPolygon(shape)
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class Plot(pg.GraphicsView):  # type: ignore[misc]
     """A chart overrides `draw`, and `describe`, `click` and `step` where it answers the user."""
 
     zoom_changed = Signal(bool)
     _ready = False
 
     def __init__(self, name: str) -> None:
-        axes = {side: Axis(side) for side in ("left", "bottom")}
-        super().__init__(background=None, axisItems=axes, enableMenu=False)
-        self.y_axis, self.x_axis, self.box = axes["left"], axes["bottom"], self.getViewBox()
+        super().__init__(background=None)
+        # A PlotItem would also build a menu of forms that is never shown, which is slow.
+        self.chart, self.box = pg.GraphicsWidget(), pg.ViewBox(enableMenu=False)
+        self.y_axis, self.x_axis = Axis("left"), Axis("bottom")
+        grid = QGraphicsGridLayout(self.chart)
+        grid.setContentsMargins(0, 6, 10, 0)
+        grid.setSpacing(0)
+        for item, row, column in (self.y_axis, 0, 0), (self.box, 0, 1), (self.x_axis, 1, 1):
+            grid.addItem(item, row, column)
+        grid.setRowStretchFactor(0, 1)
+        grid.setColumnStretchFactor(1, 1)
+        self.setCentralItem(self.chart)
         self.zoomed, self.empty = False, ""
         self._pressed = QPointF()
         self.small = QFont(self.font())
@@ -122,13 +131,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setProperty("role", "plot")
         self.setMinimumHeight(110)
-        self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 6, 10, 0)
         self.box.disableAutoRange()
         self.box.setMouseEnabled(x=True, y=False)
         self.box.sigRangeChangedManually.connect(self._zoomed)
         self.box.sigResized.connect(lambda: self.draw())
-        for axis in axes.values():
+        for axis in self.x_axis, self.y_axis:
+            axis.linkToView(self.box)
             axis.setStyle(tickFont=self.small, tickLength=0, tickTextOffset=6, tickAlpha=255)
             axis.setZValue(-1000)
         self.y_axis.setStyle(hideOverlappingLabels=False)
@@ -167,7 +175,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def show_empty(self, text: str) -> None:
         """With text, that stands in for the chart."""
         self.empty = text
-        self.plotItem.setVisible(not text)
+        self.chart.setVisible(not text)
         self.viewport().update()
 
     def draw(self) -> None:

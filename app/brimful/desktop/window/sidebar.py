@@ -60,10 +60,10 @@ class _Rows(QStyledItemDelegate):
             painter.setFont(small)
             write(painter, box.adjusted(10, 8, 0, 0), cell.text, "muted")
             return
-        if option.state & FOCUSED:
+        if option.state.value & FOCUSED:
             swatch(painter, QRectF(box.adjusted(0, 1, 0, -1)), colours.accent, 7)
-        if option.state & (SELECTED | FOCUSED):
-            back = colours.selected if option.state & SELECTED else colours.sidebar
+        if option.state.value & (SELECTED | FOCUSED):
+            back = colours.selected if option.state.value & SELECTED else colours.sidebar
             swatch(painter, QRectF(box.adjusted(1, 2, -1, -2)), back, 6)
         pie.paint(painter, QRectF(box.left() + 10, box.center().y() - 8, 18, 18), cell.pie)
         height = option.fontMetrics.height() + 2

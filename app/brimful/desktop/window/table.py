@@ -18,7 +18,8 @@ from brimful.desktop import pie, theme
 from brimful.desktop.window.model import LEFT, RIGHT, Column, Index, Model
 
 T = TypeVar("T")
-SELECTED, FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
+SELECTED, FOCUSED = QStyle.StateFlag.State_Selected.value, QStyle.StateFlag.State_HasFocus.value
+_LEFT, _RIGHT = LEFT.value, RIGHT.value
 _ELIDE = Qt.TextElideMode.ElideRight
 _PAD, _MARK, _INDENT, _LEAST = 8, 14, 18, 70
 
@@ -28,7 +29,7 @@ def write(painter: QPainter, box: QRect, text: str, tone: str, right: bool = Fal
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, _ELIDE, box.width())
     painter.setPen(QColor(getattr(theme.colours(), tone)))
-    painter.drawText(box, (RIGHT if right else LEFT).value, text)
+    painter.drawText(box, _RIGHT if right else _LEFT, text)
     return metrics.horizontalAdvance(text)
 
 
@@ -47,7 +48,7 @@ class _Cells(QStyledItemDelegate):
         self._model = model
 
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
-        number, box, state = index.column(), option.rect, option.state
+        number, box, state = index.column(), option.rect, option.state.value
         cell, colours = self._model.cell(index.row(), number), theme.colours()
         if state & SELECTED:
             painter.fillRect(box, QColor(colours.selected))

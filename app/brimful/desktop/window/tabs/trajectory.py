@@ -42,7 +42,7 @@ class Trajectory(Plot):
         )
         self._dots = self.add(pg.ScatterPlotItem(size=7))
         self.limit_text, self.habits_text = self.add_text((0, 1)), self.add_text((1, 0.5))
-        self.habits_text.setParentItem(self.plotItem)
+        self.habits_text.setParentItem(self.chart)
         self._cut_marks = self.add(pg.ScatterPlotItem(size=9, symbol="t", pen=None))
 
     def show_report(self, report: Report | None, moment: int | None, by_time: bool) -> None:
