@@ -63,7 +63,7 @@ def _depends(folder: Path, scratch: Path) -> str:
     """The packages, with versions, of every library that the bundle needs and lacks."""
     _copy(Path(os.devnull), scratch / "debian/control")
     files = _elf_files(folder)
-    private = sorted({f"-l{file.parent}" for file in files})
+    private = [f"-l{folder / name}" for name in ("_internal", "_internal/PySide6/Qt/lib")]
     command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0", *private]
     found = subprocess.check_output([*command, *map(str, files)], cwd=scratch, text=True)
     return found.strip().removeprefix("shlibs:Depends=")
@@ -91,7 +91,7 @@ def deb() -> Path:
         "version": __version__,
         "architecture": machine,
         "kibibytes": sum(file.stat().st_size for file in files) // 1024,
-        "depends": _depends(folder, _emptied(WORK / "shlibdeps")),
+        "depends": _depends(stage / "opt/brimful", _emptied(WORK / "shlibdeps")),
     }
     (stage / "DEBIAN/control").write_text((source / "control").read_text().format(**fields))
     target = DIST / f"brimful_{__version__}_{machine}.deb"

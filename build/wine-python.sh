@@ -8,8 +8,8 @@ here=$(dirname "$0")
 bash "$here/wine-setup.sh" "$here/../dist/work/wine"
 # shellcheck source=/dev/null
 . "$here/../dist/work/wine/env.sh"
-unset QT_QPA_PLATFORM
-export QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu # for off-screen Qt; Wine's folder is empty
+# Fonts for off-screen Qt. Wine passes a QT_ variable on only under this prefix.
+export WINEQT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
 trap 'wineserver -k || true; wineserver -w' EXIT # Wine's services would hold on to the display
 # A pipe, since Python cannot start when Wine's output is a file. A time limit, since a windowed
 # program that fails waits on its error dialog for ever.
