@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from brimful.claude.writer import Writer
 from brimful.desktop.worker import Worker
@@ -83,6 +83,10 @@ def open_window(worker, session_id=None):
     window = MainWindow(worker)
     window.present(session_id)
     return window
+
+
+def has_chart(window):
+    return window.painted and window.findChild(QGraphicsView)
 
 
 def whole(page):
@@ -152,10 +156,10 @@ def session():
     with running() as worker:
         until(lambda: worker.glance.indexed is None and worker.glance.shown)
         opened = []
-        frame = timed(lambda: opened.append(open_window(worker)))
+        ready = timed(lambda: opened.append(open_window(worker)), lambda: has_chart(opened[0]))
         page = opened[0].session
         first, rest = timed(int, lambda: page.report), timed(int, lambda: whole(page))
-        say("Window open", frame, 600)
+        say("Window open, with its chart built", ready, 600)
         say("50 MB: first seen, after that", first, 500)
         say("50 MB: earlier cycles too, after that", rest)
         use_tabs(page, "50 MB")

@@ -115,8 +115,8 @@ QTabBar::tab:selected:focus { color: $accent; }
 QTableView, QListView, QTreeView, QPlainTextEdit { background: $card; border: 1px solid $line;
     border-radius: 6px; gridline-color: $line; selection-background-color: $selected;
     selection-color: $text; outline: 0; }
-QListWidget::item { padding: 6px 8px; }
-QListWidget::item:selected { background: $selected; color: $text; }
+QListView::item { padding: 5px 8px; border: 0; border-radius: 5px; }
+QListView::item:selected { background: $selected; color: $text; }
 QAbstractScrollArea[role=bare], QScrollArea, QScrollArea > QWidget > QWidget[role=bare] {
     background: transparent; border: 0; }
 QGraphicsView[role=plot] { background: $card; border: 1px solid $card; border-radius: 4px; }

@@ -59,12 +59,14 @@ def test_project_details_and_comparison(window, wait):
     page = window.history
     page.spend.table.selectAll()
     page.spend.compare.click()
-    wait(lambda: page.compare.compared)
-    assert [len(curve.getData()[0]) for curve in page.compare.plot.curves[:3]] == [2, 2, 2]
+    wait(lambda: page.compare.get().compared)
+    assert [len(curve.getData()[0]) for curve in page.compare.get().plot.curves[:3]] == [2, 2, 2]
     page.spend.project_asked.emit("/work/shop")
-    wait(lambda: page.project.stats)
-    assert len(page.project.plot.starts) == 2
-    assert [tool.name for tool in page.project.spenders.rows] == ["Bash"]
+    wait(lambda: page.project.get().stats)
+    assert len(page.project.get().plot.starts) == 2
+    assert [tool.name for tool in page.project.get().spenders.rows] == ["Bash"]
+    page.project.get().spenders.opened.emit(page.project.get().spenders.rows[0])
+    assert (page.tabs.currentWidget(), page.search.query.text()) == (page.search, "Bash")
 
 
 def test_a_search_can_be_stopped_and_a_hit_opens_its_item(window, wait):

@@ -3,8 +3,9 @@ import gc
 import time
 
 import pytest
-from PySide6.QtCore import QBuffer, QPointF, Qt
-from PySide6.QtGui import QImage, QTextDocumentFragment
+from msgspec.structs import replace
+from PySide6.QtCore import QBuffer, QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QTextDocumentFragment, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -22,6 +23,7 @@ from brimful.analysis.item import Category, State
 from brimful.analysis.report import Report
 from brimful.claude.writer import Writer
 from brimful.desktop import theme
+from brimful.desktop.window.links import Scope
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
 from tests.helpers import LONG_AGO, use, write_json, write_settings
@@ -33,6 +35,11 @@ def tab(window, title):
     window.session.tabs.setCurrentIndex([kind.title for kind in TABS].index(title))
     QApplication.processEvents()
     return window.session.tab
+
+
+def written(window, session):
+    """The watcher may not have started yet, and has tests of its own."""
+    window.worker.ask(lambda monitor: monitor.changed([str(session.path)]))
 
 
 def texts(table, column=0):
@@ -92,7 +99,7 @@ def test_an_unknown_model_has_no_limit_or_price_and_leads_to_the_setting(show, r
 
 def test_with_auto_compact_off_the_marker_does_not_promise_one(show, busy, root):
     write_json(root / "settings.json", {"env": {"DISABLE_AUTO_COMPACT": "1"}})
-    assert show(busy).session.tab.plot.limit_text.toPlainText().startswith("Window full at")
+    assert show(busy).session.tab.plot.limit_text.toPlainText().endswith("(auto-compact is off)")
 
 
 def test_plan_usage_shows_in_the_meter(show, busy, wait):
@@ -127,13 +134,13 @@ def test_a_click_on_a_request_shows_the_window_as_it_was(show, busy, qtbot):
         at = plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, y)))
         qtbot.mouseClick(plot.viewport(), LEFT, pos=at)
 
-    click(3, 250_000)
+    click(3, 70_000)
     assert header.then.text() == "At request 3: 25.0k"
     assert sum(share.tokens for share in header.bar.shares) == 25_000
     assert "Bash pytest" in texts(overview.largest)
     header.now.click()
     assert "Bash pytest" not in texts(overview.largest)
-    assert "Largest addition: Read big.lock" in plot.describe(QPointF(5, 250_000))
+    assert "Largest addition: Read big.lock" in plot.describe(QPointF(5, 10_000))
     QApplication.processEvents()
     click(5, 60_000)
     assert window.session.tab.table.current.label == "Read big.lock"
@@ -147,10 +154,60 @@ def test_the_chart_works_by_keyboard_and_keeps_its_zoom(show, busy, qtbot, wait)
     assert window.session.header.then.text().startswith("At request 34")
     zoom = plot.box.viewRange()[0]
     busy.reply(80_000)
+    written(window, busy)
     wait(lambda: len(window.session.report.steps) == 35)
     assert plot.box.viewRange()[0] == pytest.approx(zoom)
     window.session.tab.by_time.choose(True)
     assert plot.box.viewRange()[0][0] > LONG_AGO
+
+
+def test_every_chart_takes_the_wheel_a_drag_a_hover_and_a_click(show, busy, qtbot, wait):
+    window = show(busy)
+
+    def handle(plot):
+        QApplication.processEvents()
+        view, none = plot.viewport(), Qt.KeyboardModifier.NoModifier
+        at = view.rect().center()
+        turn = QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase
+        for _ in range(3):
+            QApplication.sendEvent(view, QWheelEvent(at, view.mapToGlobal(at), *turn, False))
+        qtbot.mouseMove(view, at)
+        qtbot.mousePress(view, LEFT, pos=at)
+        qtbot.mouseMove(view, at + QPoint(30, 0))
+        qtbot.mouseRelease(view, LEFT, pos=at + QPoint(30, 0))
+        qtbot.mouseClick(view, LEFT, pos=at)
+        return plot.zoomed is True
+
+    assert handle(tab(window, "Overview").plot)
+    assert handle(tab(window, "Cost").plot)
+    window.show_history()
+    history = window.history
+    wait(lambda: history.survey)
+    assert handle(history.spend.days)
+    history.spend.by.choose("model")
+    wait(lambda: history.spend.ranked.rows)
+    assert not handle(history.spend.ranked)
+    history.spend.compare_asked.emit(history.survey.sessions)
+    wait(lambda: history.compare.get().compared)
+    assert handle(history.compare.get().plot)
+    history.tabs.setCurrentWidget(history.project)
+    wait(lambda: history.project.get().stats)
+    assert handle(history.project.get().plot)
+    assert window.pages.currentWidget() is window.session
+
+
+def test_a_long_session_is_shown_in_part_then_whole(show, busy, wait):
+    window = show(busy)
+    page = window.session
+    report = page.report
+    page._show(replace(report, partial=True))
+    assert page.reading.isVisible()
+    page.show_evidence(Scope("Some", (1, 2)))
+    page.open(busy.session_id, offset=report.items[5].offset)
+    assert len(page.tab.table.rows) == 2  # the link waits for the whole
+    page._show(report)
+    assert not page.reading.isVisible()
+    assert (len(page.tab.table.rows), page.tab.table.current.index) == (len(report.items), 5)
 
 
 def test_a_clue_leads_to_its_evidence_and_can_be_dismissed_and_restored(show, busy, wait):
@@ -186,6 +243,7 @@ def test_evidence_is_filtered_and_searched_beyond_previews(show, busy, wait):
     wait(lambda: evidence.detail.text.toPlainText().endswith("needle at the end"))
     assert evidence.detail.reason.text().startswith("Compacted: ")
     use(busy, 80_000, "Bash", "another needle at last", command="ls")
+    written(window, busy)
     wait(lambda: len(evidence.table.rows) == 2)
 
 
@@ -196,6 +254,7 @@ def test_an_append_keeps_the_selection_and_the_scroll(show, busy, wait):
     table.verticalScrollBar().setValue(500)
     before, count = (table.current.index, table.rows[table.rowAt(0)].index), len(table.rows)
     use(busy, 80_000, "Bash", "new", command="ls")
+    written(window, busy)
     wait(lambda: len(table.rows) == count + 2)
     assert (table.current.index, table.rows[table.rowAt(0)].index) == before
 

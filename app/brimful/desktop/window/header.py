@@ -123,7 +123,7 @@ class Header(QWidget):
         names = row(self.back, self.title, None)
         figures = row(self.headline, self.level, None, gap=10)
         figures.setAlignment(self.level, Qt.AlignmentFlag.AlignVCenter)
-        top = row(self.pie, column(names, self.about, figures, gap=1), gap=12)
+        top = row(self.pie, column(names, self.about, figures, gap=2), gap=12)
         top.addLayout(row(self.compact, self.handoff, gap=6))
         top.setStretch(1, 1)
         self._gauge = row(self.then, self.now, self.bar, self.limit, gap=6)

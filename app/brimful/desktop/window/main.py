@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeySequence, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from brimful.cases import survey
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from brimful.desktop.window.history.page import HistoryPage
 
 _DEMO = "Demo: these sessions are generated, and none of them enters your history."
-_FIRST_PAINT_MS = 30  # the frame shows before the plotting library is imported
 _SIZE = QSize(1240, 820)
+_DECORATION = QSize(40, 90)  # room for a title bar, and for a panel that does not declare itself
 
 
 class MainWindow(QMainWindow):
@@ -37,6 +37,7 @@ class MainWindow(QMainWindow):
         theme.apply(worker.glance.settings.theme)
         self.worker, self.links = worker, Links(worker, self)
         self._session_id: str | None = None
+        self.painted = False
         self.history: HistoryPage | None = None
         self.kept: KeptPage | None = None
         self.sidebar, self.session = Sidebar(), SessionPage(self.links)
@@ -57,7 +58,7 @@ class MainWindow(QMainWindow):
         splitter.setSizes([216, 800])
         self.setCentralWidget(splitter)
         self.setMinimumSize(900, 620)
-        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        self.resize((self.screen().availableSize() - _DECORATION).boundedTo(_SIZE))
         self._name(None)
         memory.restore(self)
 
@@ -74,7 +75,7 @@ class MainWindow(QMainWindow):
         for keys, action in {
             "Ctrl+Q": QApplication.quit,
             "Ctrl+W": self.close,
-            "Ctrl+H": self.show_history,
+            "Ctrl+Y": self.show_history,
             "Ctrl+K": self.sidebar.search.setFocus,
             "Ctrl+,": lambda: self.settings_asked.emit(""),
         }.items():
@@ -92,8 +93,13 @@ class MainWindow(QMainWindow):
             self.show_session(session_id)
         self._glanced(glance)
         if opening:
-            self._pace.start(glance, _FIRST_PAINT_MS / 1000)
-            QTimer.singleShot(_FIRST_PAINT_MS, self, lambda: self.session.tab)
+            self._pace.start(glance)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The frame shows first. The plotting library is imported while the session is read."""
+        if not self.painted:
+            self.painted = True
+            QTimer.singleShot(0, self, lambda: self.session.tab)
 
     def show_session(self, session_id: str, agent: str = "", offset: int | None = None) -> None:
         self._session_id = session_id

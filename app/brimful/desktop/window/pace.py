@@ -20,9 +20,9 @@ class Pace(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._fire)
 
-    def start(self, glance: Glance, delay: float = 0) -> None:
+    def start(self, glance: Glance) -> None:
         self._seen = glance
-        self._timer.start(round(delay * 1000))
+        self._timer.start(0)
 
     def stop(self) -> None:
         self._seen = None

@@ -21,6 +21,7 @@ from brimful.desktop.window.widgets import Button, as_tip
 Array = np.ndarray[Any, Any]
 DASHED = Qt.PenStyle.DashLine
 _DAY = 86_400
+_SMOOTH_EDGES = 40  # chart heights of edge: antialiasing more than this takes several frames
 _CLICK = 4  # pixels that the mouse may move before a click becomes a drag
 _ZOOM = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 
@@ -80,25 +81,27 @@ class Areas(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._shapes: list[tuple[QPolygonF, QColor]] = []
-        self._bounds = QRectF()
+        self._bounds, self._smooth = QRectF(), True
 
     def set(self, bands: Sequence[tuple[Array, Array, Array, QColor]]) -> None:
         """Each band is its x values, its lower and upper edges, and its colour."""
         self.prepareGeometryChange()
-        self._shapes, self._bounds = [], QRectF()
+        self._shapes, self._bounds, travel = [], QRectF(), 0.0
         for x, low, high, colour in bands:
             shape = pg.functions.create_qpolygonf(2 * len(x))
             points = pg.functions.ndarray_from_qpolygonf(shape)
             points[:, 0], points[:, 1] = np.append(x, x[::-1]), np.append(high, low[::-1])
             self._shapes.append((shape, colour))
             self._bounds |= shape.boundingRect()
+            travel += np.abs(np.diff(points[:, 1])).sum()
+        self._smooth = bool(travel < _SMOOTH_EDGES * self._bounds.height())
         self.update()
 
     def boundingRect(self) -> QRectF:
         return self._bounds
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._smooth)
         painter.setPen(Qt.PenStyle.NoPen)
         for shape, colour in self._shapes:
             painter.setBrush(colour)
@@ -109,7 +112,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     """A chart overrides `draw`, and `describe`, `click` and `step` where it answers the user."""
 
     zoom_changed = Signal(bool)
-    _ready = False
+    _colours: theme.Colours | None = None
 
     def __init__(self, name: str) -> None:
         super().__init__(background=None)
@@ -144,7 +147,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.y_axis.setGrid(255)
         self.y_axis.word(short_tokens)
         self._colour_axes()
-        self._ready = True
 
     def add(self, item: Any) -> Any:
         self.box.addItem(item, ignoreBounds=True)
@@ -158,6 +160,10 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         text = pg.TextItem(anchor=anchor)
         text.setFont(self.small)
         return self.add(text)
+
+    def stroke(self, colour: str, width: float = 1, **style: object) -> Any:
+        """pyqtgraph's pens count the screen's pixels, which makes hairlines on a dense one."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), **style)
 
     def reset_button(self) -> Button:
         """It shows while the chart is zoomed."""
@@ -192,7 +198,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def _zoomed(self) -> None:
         (left, right), (least, most) = self.box.viewRange()[0], self.box.state["limits"]["xLimits"]
-        self.zoomed = right - left < (most - least) * 0.999
+        self.zoomed = bool(right - left < (most - least) * 0.999)  # Qt refuses numpy's bool
         self.zoom_changed.emit(self.zoomed)
         self.draw()
 
@@ -202,7 +208,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.draw()
 
     def _colour_axes(self) -> None:
-        colours = theme.colours()
+        self._colours = colours = theme.colours()
         for axis in self.x_axis, self.y_axis:
             axis.setPen(pg.mkPen(None))
             axis.setTickPen(colours.line)
@@ -213,7 +219,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if self._ready and event.type() == QEvent.Type.PaletteChange:
+        if self._colours not in (None, theme.colours()):
             self._colour_axes()
             self.draw()
 

@@ -1,17 +1,18 @@
 """One thread: its meter and its tabs, kept up to date while it is shown."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from brimful.analysis.report import Report
-from brimful.desktop.window import memory
 from brimful.desktop.window.header import Header
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.tabs import TABS
 from brimful.desktop.window.tabs.evidence import Evidence
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Label, Notice, column, fill, tab_strip
+from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, tab_strip
 
 
 class SessionPage(QStackedWidget):
@@ -26,14 +27,12 @@ class SessionPage(QStackedWidget):
         self.report: Report | None = None
         self._moment: int | None = None
         self._offset: int | None = None
-        self._built: dict[type[Tab], Tab] = {}
+        self._pages = [Lazy(partial(kind, links)) for kind in TABS]
         self._retry = Button("Try again", lambda: self.open(self.session_id, again=True))
         self.notice, self.header = Notice(self._retry), Header(links)
         self.tabs: QTabWidget = tab_strip("Views of the session")
-        for kind in TABS:
-            holder = QWidget()
-            fill(holder, column(), 0, 10, 0, 0)
-            self.tabs.addTab(holder, kind.title)
+        for kind, page in zip(TABS, self._pages, strict=True):
+            self.tabs.addTab(page, kind.title)
         self.reading = Label("Reading earlier cycles…", "caption")
         self.tabs.setCornerWidget(self.reading)
         self.tabs.currentChanged.connect(self._show_tab)
@@ -79,9 +78,10 @@ class SessionPage(QStackedWidget):
         self._clear_tabs()
 
     def _clear_tabs(self) -> None:
-        for tab in self._built.values():
-            tab.report = None
-            tab.clear()
+        for page in self._pages:
+            if (tab := page.built) and tab.report:
+                tab.report = None
+                tab.clear()
 
     def _fail(self, message: str) -> None:
         self._say("This session cannot be shown", message)
@@ -111,13 +111,7 @@ class SessionPage(QStackedWidget):
 
     @property
     def tab(self) -> Tab:
-        """The tab in sight. Each is built when it is first needed."""
-        kind, holder = TABS[self.tabs.currentIndex()], self.tabs.currentWidget()
-        if kind not in self._built and (layout := holder.layout()):
-            tab = self._built[kind] = kind(self._links)
-            layout.addWidget(tab)
-            memory.restore(tab)
-        return self._built[kind]
+        return self._pages[self.tabs.currentIndex()].get()
 
     def _show_tab(self) -> None:
         if self.report and (
@@ -134,6 +128,7 @@ class SessionPage(QStackedWidget):
     def show_evidence(self, scope: Scope | None) -> None:
         """With no scope, this goes to the search box."""
         self.tabs.setCurrentIndex(TABS.index(Evidence))
+        self._show_tab()
         if self.report and isinstance(tab := self.tab, Evidence):
             if scope is None:
                 tab.search.setFocus()

@@ -15,9 +15,10 @@ from brimful.cases.monitor import Glance
 from brimful.desktop import pie, theme
 from brimful.desktop.pie import Look
 from brimful.desktop.window import words
+from brimful.desktop.window.inputs import search_box
 from brimful.desktop.window.model import Cell, Column, Index, Model
 from brimful.desktop.window.table import FOCUSED, SELECTED, Table, swatch, write
-from brimful.desktop.window.widgets import Button, Frame, column, fill, search_box
+from brimful.desktop.window.widgets import Button, Frame, column, fill
 
 _ACTIVITY = {"waiting": "waiting for you"}
 
@@ -110,7 +111,7 @@ class Sidebar(Frame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 18)
         self.list.picked.connect(self._picked)
-        self.history = Button("History", self.history_asked.emit, "nav", "Every session (Ctrl+H)")
+        self.history = Button("History", self.history_asked.emit, "nav", "Every session (Ctrl+Y)")
         self.history.setCheckable(True)
         settings = Button("Settings", self.settings_asked.emit, "nav", "Ctrl+,")
         foot = column(self.history, settings, gap=2)

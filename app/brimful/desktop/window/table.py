@@ -71,7 +71,7 @@ class _Cells(QStyledItemDelegate):
             swatch(painter, QRectF(left, middle - 6, box.width() * size / whole, 12), colour, 0)
             left += box.width() * size / whole
         used = write(painter, box, cell.text, cell.tone, self._model.columns[number].right)
-        if cell.note and box.width() - used > 40:
+        if cell.note and box.width() - used > 28:
             write(painter, box.adjusted(used + _PAD, 0, 0, 0), cell.note, "muted")
 
 

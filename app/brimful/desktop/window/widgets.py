@@ -5,24 +5,23 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
-    QButtonGroup,
-    QComboBox,
     QFrame,
     QLabel,
     QLayout,
-    QLineEdit,
     QPushButton,
     QSplitter,
     QTabWidget,
     QWidget,
 )
 
-T = TypeVar("T")
+from brimful.desktop.window import memory
+
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
 _CONFIRM_MS = 1_500
 
@@ -161,66 +160,6 @@ def split(name: str, parts: Mapping[QWidget, int], down: bool = False) -> QSplit
     return splitter
 
 
-class Choice(QWidget, Generic[T]):
-    """A few options side by side, one of them chosen."""
-
-    changed = Signal()
-
-    def __init__(self, name: str, options: Mapping[T, str]) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.buttons = {value: Button(text, role="segment") for value, text in options.items()}
-        self._group = QButtonGroup(self)
-        for number, button in enumerate(self.buttons.values()):
-            button.setCheckable(True)
-            button.setChecked(not number)
-            button.setAccessibleName(f"{name}: {button.text()}")
-            self._group.addButton(button, number)
-        self._group.idToggled.connect(lambda _, on: self.changed.emit() if on else None)
-        fill(self, row(*self.buttons.values(), gap=0))
-
-    @property
-    def value(self) -> T:
-        return list(self.buttons)[self._group.checkedId()]
-
-    def choose(self, value: T) -> None:
-        self.buttons[value].setChecked(True)
-
-
-class Picker(QComboBox):
-    """A drop-down list by key, whose first entry, with the key "", stands for all."""
-
-    def __init__(self, name: str, options: Mapping[str, str]) -> None:
-        super().__init__(maxVisibleItems=18, minimumContentsLength=10)
-        self.setAccessibleName(name)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setIconSize(QSize(0, 0))
-        self._options: Mapping[str, str] = {}
-        self.offer(options)
-
-    def offer(self, options: Mapping[str, str]) -> None:
-        if options != self._options:
-            key, self._options = self.key, options
-            self.clear()
-            for each, text in options.items():
-                self.addItem(text, str(each))
-            self.choose(key)
-            self.view().setMinimumWidth(min(420, self.view().sizeHintForColumn(0) + 24))
-
-    @property
-    def key(self) -> str:
-        return str(self.currentData() or "")
-
-    def choose(self, key: str) -> None:
-        self.setCurrentIndex(max(0, self.findData(str(key))))
-
-
-def search_box(name: str) -> QLineEdit:
-    box = QLineEdit(placeholderText=name, clearButtonEnabled=True)
-    box.setAccessibleName(name)
-    return box
-
-
 class Notice(QWidget):
     """What stands in for a view that is empty, loading or has failed."""
 
@@ -242,9 +181,28 @@ def tab_strip(name: str) -> QTabWidget:
     tabs = QTabWidget()
     tabs.setAccessibleName(name)
     tabs.tabBar().setAccessibleName(name)
+    tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     for number in range(9):
         QShortcut(f"Ctrl+{number + 1}", tabs, partial(tabs.setCurrentIndex, number))
     return tabs
+
+
+class Lazy(QWidget, Generic[W]):
+    """A page that is built when it is first needed."""
+
+    def __init__(self, build: Callable[[], W]) -> None:
+        super().__init__()
+        self._build, self._layout = build, column()
+        self.built: W | None = None
+        fill(self, self._layout, 0, 10, 0, 0)
+
+    def get(self) -> W:
+        if self.built is None:
+            self.built = self._build()
+            self._layout.addWidget(self.built)
+            memory.restore(self.built)
+            self.built.show()
+        return self.built
 
 
 class Banner(Frame):

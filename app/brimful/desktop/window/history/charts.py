@@ -80,8 +80,8 @@ class Bars(Plot):
         if self._days:
             self.y_axis.word(amount)
             self.x_axis.word(_day, whole=True)
-            margin = max(1, (places[-1] - places[0]) / 50, (8 - places[-1] + places[0]) / 2)
-            self.frame(places[0] - margin, places[-1] + margin, 0, top)
+            margin = max(0.6, (places[-1] - places[0]) / 50)
+            self.frame(min(places[0], places[-1] - 6) - margin, places[-1] + margin, 0, top)
             left, right = self.box.viewRange()[0]
             width = max(0.75, 2 * (right - left) / max(self.box.width(), 1))
             self.bars.setOpts(

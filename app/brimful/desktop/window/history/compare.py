@@ -81,7 +81,7 @@ class Compare(QWidget):
         self.table.horizontalHeader().hide()
         self._figures = Frame("card", column(self.table), 4, 4, 4, 4)
         chart = Card("Context by request", self.plot, self.plot.reset_button())
-        fill(self, column(split("compare", {chart: 2, self._figures: 3}, down=True)), 0, 10, 0, 0)
+        fill(self, column(split("compare", {chart: 2, self._figures: 3}, down=True)))
         self.show_sessions(())
 
     def _cell(self, number: int, fact: Fact) -> Cell | str:

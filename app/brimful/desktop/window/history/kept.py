@@ -18,7 +18,7 @@ class KeptPage(QWidget):
         super().__init__()
         self.title, self.figures = Label(role="title"), Compare(links)
         note = Label(_GONE, "muted", wrap=True)
-        fill(self, column(self.title, note, self.figures, gap=4, grow=self.figures), 16, 14, 16, 14)
+        fill(self, column(self.title, note, self.figures, gap=8, grow=self.figures), 16, 14, 16, 14)
 
     def show_session(self, session: Session) -> None:
         self.title.setText(session.name)

@@ -6,7 +6,7 @@ from typing import cast
 
 from PySide6.QtCore import QDate
 from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDateEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDateEdit, QWidget
 
 from brimful import formats
 from brimful.analysis.prices import LIST_PRICES
@@ -19,9 +19,10 @@ from brimful.desktop.window.history.compare import Compare
 from brimful.desktop.window.history.project import Project
 from brimful.desktop.window.history.search import Search
 from brimful.desktop.window.history.spend import Spend
+from brimful.desktop.window.inputs import Picker
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.pace import Pace
-from brimful.desktop.window.widgets import Banner, Label, Picker, column, fill, row, tab_strip
+from brimful.desktop.window.widgets import Banner, Label, Lazy, column, fill, row, tab_strip
 
 _RANGES = {
     "": "All time", "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days",
@@ -53,8 +54,11 @@ class HistoryPage(QWidget):
         self.projects.setMinimumContentsLength(18)
         self.range.setMinimumContentsLength(12)
         self.since, self.until = _date_box("From", 29), _date_box("To", 0)
-        self.spend, self.project = Spend(links), Project(links)
-        self.compare, self.search = Compare(links), Search(links)
+        self.spend, self.search = Spend(links), Search(links)
+        self.project, self.compare = (
+            Lazy(lambda: Project(links, self._search)),
+            Lazy(lambda: Compare(links)),
+        )
         self.tabs = tab_strip("Views of history")
         self.tabs.addTab(self.spend, "Sessions")
         self.tabs.addTab(self.project, "Project")
@@ -86,7 +90,7 @@ class HistoryPage(QWidget):
         self.spend.compare_asked.connect(self._compare)
         self.spend.project_asked.connect(self._show_project)
         self.tabs.currentChanged.connect(self._tab_changed)
-        QShortcut("Ctrl+F", self, lambda: self.tabs.setCurrentWidget(self.search))
+        QShortcut("Ctrl+F", self, self._search)
 
     @property
     def filter(self) -> Filter:
@@ -135,24 +139,34 @@ class HistoryPage(QWidget):
         self.spend.show_survey(found)
         self.search.sessions = found.sessions
         if self.tabs.currentWidget() is self.project:
-            self.project.show_survey(found)
+            self.project.get().show_survey(found)
 
     def _fail(self, message: str) -> None:
         self.survey, self.search.sessions = None, ()
         self.totals.say(message)
         self.spend.show_survey(None, message)
-        self.project.show_survey(None)
+        if self.project.built:
+            self.project.built.show_survey(None)
 
     def _tab_changed(self) -> None:
         if self.tabs.currentWidget() is self.project:
-            self.project.show_survey(self.survey)
-        else:
-            self.project.pause()
-        if self.tabs.currentWidget() is self.search and not self.tabs.tabBar().hasFocus():
+            self.project.get().show_survey(self.survey)
+        elif self.project.built:
+            self.project.built.pause()
+        if self.tabs.currentWidget() is self.compare:
+            self.compare.get()
+        if self.tabs.currentWidget() is self.search and QApplication.mouseButtons():
             self.search.query.setFocus()
 
+    def _search(self, query: str = "") -> None:
+        self.tabs.setCurrentWidget(self.search)
+        self.search.query.setFocus()
+        if query:
+            self.search.query.setText(query)
+            self.search.start()
+
     def _compare(self, sessions: Sequence[Session]) -> None:
-        self.compare.show_sessions(sessions)
+        self.compare.get().show_sessions(sessions)
         self.tabs.setCurrentWidget(self.compare)
 
     def _show_project(self, folder: str) -> None:
@@ -177,10 +191,12 @@ class HistoryPage(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._pace.stop()
-        self.project.pause()
+        if self.project.built:
+            self.project.built.pause()
 
     def clear(self) -> None:
         self._worker.cancel(self)
         self._fail("Reading history…")
-        self.compare.show_sessions(())
+        if self.compare.built:
+            self.compare.built.show_sessions(())
         self.search.clear()

@@ -1,5 +1,7 @@
 """A project's sessions together: how they start, what costs most, and what keeps coming up."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QWidget
 
 from brimful import formats
@@ -9,10 +11,11 @@ from brimful.cases.comparison import Stats
 from brimful.cases.survey import Survey
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import Starts, step_text
+from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
-from brimful.desktop.window.widgets import Card, Choice, Label, column, fill, split
+from brimful.desktop.window.widgets import Card, Label, column, fill, split
 
 _SPENDERS: list[Column[Spender]] = [
     Column("Name", lambda s: Cell(formats.basename(s.name), s.name), lambda s: s.name),
@@ -30,7 +33,7 @@ _CLUES: list[Column[Recurring]] = [
 
 
 class Project(QWidget):
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Links, search: Callable[[str], object]) -> None:
         super().__init__()
         self._links = links
         self.stats: Stats | None = None
@@ -47,6 +50,7 @@ class Project(QWidget):
         self.files = Choice("Costliest", {False: "Tools", True: "Files"})
         self.files.changed.connect(self._show)
         self.spenders = Table("Costliest tools and files", _SPENDERS, lambda each: each.name)
+        self.spenders.opened.connect(lambda each: search(formats.basename(each.name)))
         self.clues = Table("Clues that keep coming back", _CLUES, lambda clue: clue.kind)
         cards = (
             Card("Costliest", self.spenders, self.files),
@@ -55,7 +59,7 @@ class Project(QWidget):
         panes = split(
             "project", {chart: 1, split("project-below", dict.fromkeys(cards, 1)): 1}, down=True
         )
-        fill(self, column(self.summary, panes, gap=10, grow=panes), 0, 10, 0, 0)
+        fill(self, column(self.summary, panes, gap=10, grow=panes))
 
     def show_survey(self, survey: Survey | None) -> None:
         """Reading a project's transcripts is slow, so a newer survey of the same lets it finish."""

@@ -11,10 +11,11 @@ from brimful.cases import search
 from brimful.cases.history import Session
 from brimful.cases.search import Found, Hit
 from brimful.desktop.window import cells, words
+from brimful.desktop.window.inputs import search_box
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
-from brimful.desktop.window.widgets import Button, Card, column, fill, row, search_box
+from brimful.desktop.window.widgets import Button, Card, column, fill, row
 
 MOST = 2_000
 _PROMPT = (

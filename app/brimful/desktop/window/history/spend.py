@@ -9,10 +9,11 @@ from brimful.cases.history import By, Session
 from brimful.cases.survey import Survey
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import SERIES, Bars
+from brimful.desktop.window.inputs import Choice, search_box
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
-from brimful.desktop.window.widgets import Button, Card, Choice, column, fill, search_box, split
+from brimful.desktop.window.widgets import Button, Card, column, fill, split
 
 _BY: dict[By, str] = {"day": "Day", "project": "Project", "model": "Model"}
 _NONE = "No requests in this range. Widen the dates, or choose another project."

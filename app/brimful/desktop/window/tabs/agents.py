@@ -44,7 +44,7 @@ def _name(node: Node) -> Cell:
 def _state(node: Node) -> Cell:
     if node.agent.status.live:
         return Cell("Running", tone="accent")
-    return Cell("Finished" if node.agent.finished else "Stopped", tone="muted")
+    return Cell("Finished" if node.agent.finished else "Ended", tone="muted")
 
 
 def _context(node: Node) -> Cell:

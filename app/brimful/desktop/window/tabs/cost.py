@@ -7,11 +7,12 @@ from brimful.analysis.cost import CacheMiss
 from brimful.analysis.prices import LIST_PRICES
 from brimful.analysis.report import Report
 from brimful.desktop.window import cells, words
+from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Card, Choice, Label, column, fill, split
+from brimful.desktop.window.widgets import Button, Card, Label, column, fill, split
 
 _BUCKETS = {
     "input": "Input",
@@ -99,7 +100,7 @@ class Costs(Tab):
             lambda miss: links.evidence_asked.emit(Scope(request=miss.request))
         )
         self._misses = Card("", self.misses)
-        below = split("cost-below", {Card("Cost by", self.lines, self.by): 6, self._misses: 5})
+        below = split("cost-below", {Card("Cost by", self.lines, self.by): 1, self._misses: 1})
         fill(self, column(split("cost", {self._chart: 1, below: 1}, down=True)))
 
     def show_report(self, report: Report) -> None:

@@ -10,22 +10,13 @@ from brimful.analysis.item import CATEGORIES, Category, Item, State
 from brimful.analysis.report import Report
 from brimful.cases.fulltext import search_items
 from brimful.desktop.window import cells, words
+from brimful.desktop.window.inputs import Picker, search_box
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs.detail import Detail
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import (
-    Button,
-    Card,
-    Label,
-    Picker,
-    column,
-    fill,
-    row,
-    search_box,
-    split,
-)
+from brimful.desktop.window.widgets import Button, Card, Label, column, fill, row, split
 
 _TYPING_MS, _RESULTS_MS = 200, 150
 _INDEX, _TOKENS, _TOOL = attrgetter("index"), attrgetter("tokens"), attrgetter("tool")

@@ -3,12 +3,13 @@
 from brimful import formats, palette
 from brimful.analysis.report import Grouping, Hog, Report
 from brimful.desktop.window import cells, words
+from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope, to_items
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs.clues import Clues
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Card, Choice, Label, column, fill, row, split
+from brimful.desktop.window.widgets import Button, Card, Label, column, fill, row, split
 
 _GROUPINGS: dict[Grouping, str] = {
     "item": "Item",
@@ -57,9 +58,11 @@ class Overview(Tab):
         fill(self, column(split("overview", {left: 13, self.clues: 8})))
 
     def _name(self, hog: Hog) -> Cell:
-        by_file, many = self.grouping.value == "file", len(hog.items) > 1
-        note = formats.count(len(hog.items), "item") if many else ""
-        text = formats.basename(hog.label) if by_file else hog.label
+        by = self.grouping.value
+        if by == "item" and self.report and hog.items[0] < len(self.report.items):
+            return cells.item_name(self.report.items[hog.items[0]])
+        note = formats.count(len(hog.items), "item")
+        text = formats.basename(hog.label) if by == "file" else hog.label
         hover = words.lines(hog.label, words.joined(hog.category.label, note))
         return Cell(text, hover, note, swatch=palette.CATEGORY[hog.category])
 

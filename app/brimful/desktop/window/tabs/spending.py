@@ -29,7 +29,9 @@ class Spending(Plot):
         points = np.array(report.cost_over_time if report else ()).reshape(-1, 2)
         self._times, self._totals = points[:, 0], points[:, 1].cumsum()
         self._misses = [miss for miss in misses if miss.time]
-        self.show_empty("" if len(points) else "No request has a price yet.")
+        self.show_empty(
+            "" if len(points) else "No request here has a price, so there is nothing to chart."
+        )
         if report is None:
             self.reset_zoom()
         self.draw()

@@ -4,11 +4,12 @@ from brimful import formats, palette
 from brimful.analysis.inventory import KINDS, Extension, Loading
 from brimful.analysis.report import Report
 from brimful.desktop.window import cells, words
+from brimful.desktop.window.inputs import Picker, search_box
 from brimful.desktop.window.links import Links, to_items
 from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Card, Picker, column, fill, row, search_box
+from brimful.desktop.window.widgets import Button, Card, column, fill, row
 
 _SWATCH = {
     "tool": "builtin_tools",

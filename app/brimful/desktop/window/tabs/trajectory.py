@@ -8,12 +8,14 @@ from PySide6.QtGui import QColor, QKeyEvent
 from brimful import formats, palette
 from brimful.analysis.item import CATEGORIES
 from brimful.analysis.report import Report, Step
+from brimful.analysis.status import Status
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.plot import DASHED, Areas, Array, Plot, thinned
 
 _MOST_POINTS = 300
+_FAR = 5  # times the highest context
 _JUMPS, _JUMP_SHARE, _JUMP_PIXELS = 8, 0.02, 7
 _HABITS = {"green": "ok", "yellow": "notice", "red": "critical"}
 _STRIP = 22  # pixels below zero for the habits score
@@ -74,7 +76,10 @@ class Trajectory(Plot):
         span = max(x[-1] - x[0], 1)
         # The projection may run off the edge: it must not squeeze what has happened.
         right = x[-1] + (min(ahead[2], span / 2) if ahead else 0) + (len(x) == 1 or span == 1)
-        top = max(context.max(), limit or 0, 1)
+        peak = max(context.max(), 1)
+        # A limit that is far off would flatten the stack, so it stays above the chart.
+        far = bool(limit and limit > _FAR * peak)
+        top = 1.5 * peak if far else max(peak, limit or 0)
         pixel = top / max(self.box.height() - _STRIP - 16, 20)
         self.frame(x[0], right, -_STRIP * pixel, top + 16 * pixel)
         left, right = self.box.viewRange()[0]
@@ -99,36 +104,48 @@ class Trajectory(Plot):
             slow = now + (limit - now) * low / high
             edge = np.array([now, slow, limit]), np.array([now, limit, limit])
             bands.append((x[-1] + np.array([0, low, high]), *edge, tint))
-            pen = pg.mkPen(colours.accent, style=DASHED)
+            pen = self.stroke(colours.accent, style=DASHED)
             self.projection.setData([x[-1], x[-1] + middle], [now, limit], pen=pen)
         self.areas.set(bands)
+        self._draw_limit(report.status, far, top, pixel)
+        self._draw_marks(report, slice(start, stop), top, pixel)
 
-        self.limit.setVisible(bool(limit))
+    def _draw_limit(self, status: Status, far: bool, top: float, pixel: float) -> None:
+        colours, limit, (left, right) = (
+            theme.colours(),
+            status.limit.tokens,
+            self.box.viewRange()[0],
+        )
+        self.limit.setVisible(bool(limit) and not far)
         self.limit_text.setVisible(bool(limit))
         if limit:
             self.limit.setData(
-                [left, right], [limit] * 2, pen=pg.mkPen(colours.danger, style=DASHED)
+                [left, right], [limit] * 2, pen=self.stroke(colours.danger, style=DASHED)
             )
             name = (
                 "Auto-compact at {}"
                 if status.auto_compact
                 else "Window full at {} (auto-compact is off)"
             )
-            self.limit_text.setText(name.format(status.limit), colours.danger)
-            self.limit_text.setPos(left, limit - 3 * pixel)
+            self.limit_text.setText("↑ " * far + name.format(status.limit), colours.danger)
+            self.limit_text.setPos(left, min(limit, top) - 3 * pixel)
+
+    def _draw_marks(self, report: Report, sight: slice, top: float, pixel: float) -> None:
+        """Compactions, the largest jumps in sight, and the chosen request."""
+        colours, x, context = theme.colours(), self._x, self._steps[:, _CONTEXT]
         cuts = x[[min(view.request, len(x) - 1) for view in report.compactions]]
-        pen = pg.mkPen(colours.muted, style=Qt.PenStyle.DotLine)
+        pen = self.stroke(colours.muted, style=Qt.PenStyle.DotLine)
         self.cuts.setData(cuts.repeat(2), np.tile([0, top], len(cuts)), connect="pairs", pen=pen)
         self._cut_marks.setData(cuts, np.full(len(cuts), top - 4 * pixel), brush=colours.muted)
-        growth = self._steps[start:stop, _GROWTH]
+        growth = self._steps[sight, _GROWTH]
         largest = np.argsort(growth)[-_JUMPS:]
-        self.jumps = start + largest[growth[largest] > _JUMP_SHARE * context.max()]
+        self.jumps = sight.start + largest[growth[largest] > _JUMP_SHARE * context.max()]
         self._dots.setData(x[self.jumps], context[self.jumps], pen=colours.text, brush=colours.card)
         self.cursor_line.setVisible(self._moment is not None)
         if self._moment is not None:
             ends = [-_STRIP * pixel, top]
             self.cursor_line.setData(
-                [x[self._moment]] * 2, ends, pen=pg.mkPen(colours.text, width=1.5)
+                [x[self._moment]] * 2, ends, pen=self.stroke(colours.text, width=1.5)
             )
 
     def _ahead(self, report: Report) -> tuple[float, float, float] | None:
