@@ -30,8 +30,8 @@ QT = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0
     libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-shm0
     libxcb-sync1 libxcb-xfixes0 libxcb-xkb1 libxkbcommon-x11-0""".split()
 # For tests/tools/desktop.sh. systemd brings busctl, which `dunstctl history` calls.
-DESKTOP = """dbus dunst imagemagick openbox strace systemd trayer x11-utils xdotool xfce4-panel
-    xfconf xvfb""".split()
+DESKTOP = """dbus dunst imagemagick libglib2.0-bin openbox strace systemd trayer x11-utils xdotool
+    xfce4-panel xfconf xvfb""".split()
 WINE = [*DESKTOP, "gcc-mingw-w64-x86-64-win32", "nsis", "wine", "wine64"]
 
 

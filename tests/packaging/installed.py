@@ -4,7 +4,6 @@ BRIMFUL_INSTALLED is the folder of its programs. BRIMFUL_THROUGH is a command to
 such as `wine` or `chroot DIR`.
 """
 
-import json
 import math
 import os
 import shlex
@@ -17,6 +16,7 @@ import pytest
 
 from brimful import logs, palette
 from brimful.claude.writer import Writer
+from tests.end_to_end.desktop import Desktop
 from tests.helpers import wait_until
 
 LIMIT = 367_000
@@ -106,14 +106,8 @@ def wait_for_pie(level, fill):
     wait_until(lambda: abs((pie_fill(level) or -1) - fill) < 0.08, 40)
 
 
-def has_window(title):
-    return bool(shell("xdotool", "search", "--onlyvisible", "--name", title, check=False))
-
-
-def notifications():
-    """The titles of all that the daemon has shown."""
-    shell("dunstctl", "close-all")
-    return [row["summary"]["data"] for row in json.loads(shell("dunstctl", "history"))["data"][0]]
+def desktop():
+    return Desktop(environment())
 
 
 def screenshot(name):

@@ -100,26 +100,26 @@ def test_the_demo_keeps_running():
     with running("demo", "--seconds", "2") as demo:
         time.sleep(4)
         assert demo.poll() is None, demo.stderr.read()
-        assert "TRAY_X" not in os.environ or wait_until(lambda: installed.has_window("– Brimful"))
+        if "TRAY_X" in os.environ:
+            wait_until(lambda: installed.desktop().windows("demo.*Brimful"))
 
 
 @needs_desktop
 @pytest.mark.parametrize("program", ["brimful", "brimful-tray"])
 def test_pie_warning_and_window(root, program):
-    session = live_session(root, 0.3)
+    session, desktop = live_session(root, 0.3), installed.desktop()
     paths.write_atomically(paths.state_file("welcomed"), b"")
     session.title(title := f"Smoke {time.time_ns()}")
     with running(program=program) as tray:
         installed.wait_for_pie("ok", 0.3)
         session.reply(round(0.88 * LIMIT))
         installed.wait_for_pie("warning", 0.88)
-        installed.shell("xdotool", "mousemove", os.environ["TRAY_X"], os.environ["TRAY_Y"])
-        installed.shell("xdotool", "click", "1", "mousemove", "1270", "790")
-        wait_until(lambda: installed.has_window(title), 40)
+        desktop.click("TRAY")
+        wait_until(lambda: desktop.windows(title), 40)
         time.sleep(1)  # for the plot to be drawn, which may fail in its own way
         installed.screenshot("window")
         if not SUFFIX:
-            wait_until(lambda: f"{title}: 88% to auto-compact" in installed.notifications())
+            wait_until(lambda: f"{title}: 88% to auto-compact" in dict(desktop.notifications()))
             tray.terminate()
             assert tray.wait(20) == 0
             assert b"Traceback" not in tray.stderr.read()
