@@ -1,12 +1,15 @@
 """Every test gets a scratch home, config folder and Brimful folder, and none of the user's."""
 
 import os
+import sys
 import tarfile
 from pathlib import Path
 
 import pytest
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":  # where the off-screen platform finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 SHARED = Path(__file__).parents[2] / "shared"
 
 

@@ -1,12 +1,10 @@
 """Gives freed memory back to the system after heavy work."""
 
-import gc
 import sys
 from contextlib import suppress
 
 
 def release() -> None:
-    gc.collect()
     if sys.platform == "linux":  # glibc keeps freed pages for as long as the process lives
         import ctypes
 

@@ -1,6 +1,7 @@
 """Where Brimful keeps its own files."""
 
 import os
+import time
 from pathlib import Path
 from typing import BinaryIO
 
@@ -59,6 +60,13 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     try:
         with create(partial, mode) as stream:
             stream.write(data)
-        partial.replace(path)
+        for tries_left in reversed(range(25 if os.name == "nt" else 1)):
+            try:
+                partial.replace(path)
+                break
+            except PermissionError:  # Windows refuses while someone is reading the file
+                if not tries_left:
+                    raise
+                time.sleep(0.02)
     finally:
         partial.unlink(missing_ok=True)

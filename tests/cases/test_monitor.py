@@ -207,7 +207,7 @@ def test_a_root_may_appear_vanish_and_return(root):
         for context in 20_000, 30_000:
             tray.until(lambda glance: not glance.live and glance.indexed is None)
             tray.grow(Writer(root), context, context + 1)
-            shutil.rmtree(root)
+            wait_until(lambda: shutil.rmtree(root, ignore_errors=True) or not root.exists())
         assert tray.glance.problem is None
 
 

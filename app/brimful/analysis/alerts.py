@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from brimful.analysis.advice import ADVICE
 from brimful.analysis.prices import Prices
 from brimful.analysis.report import Report
 from brimful.analysis.request import Request
@@ -29,9 +30,9 @@ class Alert(Struct, frozen=True):
 def level_alert(status: Status, settings: Settings) -> Alert | None:
     wanted = settings.notifications
     if status.level is Level.CRITICAL and wanted.critical:
-        level, advice = Level.CRITICAL, "Run /compact now, naming what to keep."
+        level = Level.CRITICAL
     elif status.level.rank >= Level.WARNING.rank and wanted.warning:
-        level, advice = Level.WARNING, "Finish this step, then /compact and name what to keep."
+        level = Level.WARNING
     else:
         return None
     goal = "to auto-compact" if status.auto_compact else "full"
@@ -40,7 +41,7 @@ def level_alert(status: Status, settings: Settings) -> Alert | None:
         status.session_id,
         f"{level}:{status.cycle}",
         f"{status.name}: {percent(status.fill)} {goal}",
-        f"{status.context} of {status.limit}{left}. {advice}",
+        f"{status.context} of {status.limit}{left}. {ADVICE[level]}",
         urgent=level is Level.CRITICAL,
         limit=status.limit.tokens,
         covers=(f"{Level.WARNING}:{status.cycle}",),

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
+from operator import add, sub
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +16,8 @@ from brimful.analysis.request import Claim, Request
 from brimful.redact import shown
 
 _SMALLEST_MISS = 1_000
+_PICO = 10**12
+_FREE = (0.0,) * (len(BUCKETS) + 1)
 
 
 class Tokens(Struct, frozen=True):
@@ -69,59 +74,85 @@ def dearest_first(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-(row.usd or 0), row.key))
 
 
+class _Group(NamedTuple):
+    claim: int
+    model: str
+    agent: str
+
+
 class Bill:
-    """The requests of all of a session's files, each once, with its price."""
+    """The requests of all of a session's files, each once, summed as they come."""
 
     def __init__(self, prices: Prices) -> None:
         self.prices = prices
-        self._lines: dict[str, tuple[Request, tuple[float, ...] | None]] = {}
-        self._witnessed = False
+        self._requests: dict[str, Request] = {}
+        # Requests, priced and unpriced lines, tokens by bucket, then picodollars by bucket and for
+        # searches. Whole numbers, so that taking a line out again leaves no trace.
+        self._sums: dict[_Group, list[int]] = {}
+        self._spent: dict[int, dict[str, tuple[float, float]]] = {claim: {} for claim in Claim}
+
+    def _enter(self, request: Request, sign: int) -> None:
+        split = self.prices.split(request)
+        money = [round(usd * _PICO) for usd in split or _FREE]
+        line = (not request.extra, split is not None, split is None, *request.buckets, *money)
+        group = _Group(request.claim, request.model, request.agent)
+        sums = self._sums.get(group) or [0] * len(line)
+        self._sums[group] = list(map(add if sign > 0 else sub, sums, line))
+        if sign < 0:
+            self._spent[request.claim].pop(request.id, None)
+        elif split and request.time:
+            self._spent[request.claim][request.id] = request.time, sum(split)
 
     def add(self, requests: Iterable[Request]) -> None:
         for request in requests:
-            self._witnessed = self._witnessed or request.claim == Claim.OWN
-            if known := self._lines.get(request.id):
-                owner = min(known[0], request, key=lambda each: each.claim)
-                fuller = max(request, known[0], key=lambda each: each.output)
+            if known := self._requests.get(request.id):
+                self._enter(known, -1)
+                owner = min(known, request, key=lambda each: each.claim)
+                fuller = max(request, known, key=lambda each: each.output)
                 request = replace(fuller, claim=owner.claim, agent=owner.agent)
-            self._lines[request.id] = request, self.prices.split(request)
+            self._requests[request.id] = request
+            self._enter(request, 1)
 
-    def reprice(self, prices: Prices) -> None:
-        self.prices = prices
-        self._lines = {id: (each, prices.split(each)) for id, (each, _) in self._lines.items()}
+    def repriced(self, prices: Prices) -> "Bill":
+        bill = Bill(prices)
+        bill.add(self._requests.values())
+        return bill
 
-    def own(self) -> list[tuple[Request, tuple[float, ...] | None]]:
+    def _own(self) -> dict[_Group, list[int]]:
         """Without the requests that a fork copied from the session that made them."""
-        copies = (Claim.COPY, Claim.UNWITNESSED) if self._witnessed else (Claim.COPY,)
-        return [line for line in self._lines.values() if line[0].claim not in copies]
+        groups = {group: sums for group, sums in self._sums.items() if sums[1] or sums[2]}
+        witnessed = any(group.claim == Claim.OWN for group in groups)
+        copies = (Claim.COPY, Claim.UNWITNESSED) if witnessed else (Claim.COPY,)
+        return {group: sums for group, sums in groups.items() if group.claim not in copies}
 
-    def rows(self, key: Callable[[Request], str], label: Callable[[str], str]) -> list[Row]:
-        groups: dict[str, list[tuple[Request, tuple[float, ...] | None]]] = {}
-        for line in self.own():
-            groups.setdefault(key(line[0]), []).append(line)
+    def _rows(self, key: Callable[[_Group], str], label: Callable[[str], str]) -> list[Row]:
+        merged: dict[str, list[list[int]]] = {}
+        for group, sums in self._own().items():
+            merged.setdefault(key(group), []).append(sums)
         rows = []
-        for name, lines in groups.items():
-            splits = [split for _, split in lines if split]
-            tokens = Tokens(*map(sum, zip(*(request.buckets for request, _ in lines), strict=True)))
-            count = sum([not request.extra for request, _ in lines])
-            usd = sum(map(sum, splits)) if splits else None
-            rows.append(Row(name, label(name), usd, count, tokens, len(lines) - len(splits)))
+        for name, members in merged.items():
+            count, priced, unpriced, *rest = map(sum, zip(*members, strict=True))
+            usd = sum(rest[len(BUCKETS) :]) / _PICO if priced else None
+            rows.append(Row(name, label(name), usd, count, Tokens(*rest[: len(BUCKETS)]), unpriced))
         return dearest_first(rows)
 
     def cost(self) -> Cost:
-        rows = self.rows(lambda request: model_key(request.model), model_label)
-        unpriced = (shown(request.model) or "" for request, split in self.own() if split is None)
+        rows = self._rows(lambda group: model_key(group.model), model_label)
+        unpriced = (shown(group.model) or "" for group, sums in self._own().items() if sums[2])
         return total_of(rows, unpriced, self.prices)
 
+    def by_agent(self, label: Callable[[str], str]) -> list[Row]:
+        return self._rows(lambda group: group.agent, label)
+
     def by_bucket(self) -> dict[str, float]:
-        splits = [split for _, split in self.own() if split]
-        return dict(
-            zip((*BUCKETS, "web_search"), map(sum, zip(*splits, strict=True)), strict=False)
-        )
+        money = [sums[-len(_FREE) :] for sums in self._own().values() if sums[1]]
+        totals = (sum(column) / _PICO for column in zip(*money, strict=True))
+        return dict(zip((*BUCKETS, "web_search"), totals, strict=False))
 
     def over_time(self) -> tuple[tuple[float, float], ...]:
         """The time and price of each priced request."""
-        return tuple(sorted([(r.time, sum(split)) for r, split in self.own() if r.time and split]))
+        claims = {group.claim for group in self._own()}
+        return tuple(sorted(chain.from_iterable(self._spent[claim].values() for claim in claims)))
 
 
 @lru_cache(maxsize=256)

@@ -94,11 +94,20 @@ class Inventory:
         uses = self._uses | typed
         deferred = {_tool_key(shown(name) or "") for name in evidence.links.deferred}
         withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
+        now = (evidence.items[index] for index in evidence.held)
+        listed_now = {_OF_ITEM.get(item.kind) for item in now if item.listed}
         found: dict[Key, Extension] = {}
         for key in {*uses, *self._items, *deferred}:
             items = [evidence.items[index] for index in self._items.get(key, ())]
             held = [] if key in withdrawn else [item for item in items if item.end is None]
-            found[key] = _describe(key, uses[key], items, held, key in deferred)
+            found[key] = _describe(
+                key,
+                uses[key],
+                items,
+                held,
+                key in deferred,
+                key[0] in listed_now or key in withdrawn,
+            )
 
         servers = {e.parent for e in found.values() if e.parent}
         for name in servers:
@@ -144,7 +153,7 @@ class Inventory:
 
 
 def _describe(
-    key: Key, uses: int, items: list[Item], held: list[Item], deferred: bool
+    key: Key, uses: int, items: list[Item], held: list[Item], deferred: bool, relisted: bool
 ) -> Extension:
     tokens = sum(item.tokens for item in held) if items or deferred else None
     if held:
@@ -159,7 +168,8 @@ def _describe(
         )
     else:
         state, source = Loading.USED, "its calls"
-    if uses and state is not Loading.NOT_LOADED:
+    # Old clients do not record what they load again after a compaction.
+    if uses and (state is not Loading.NOT_LOADED or not relisted):
         state = Loading.USED
     indexes = tuple(item.index for item in held or items)
     return Extension(*key, state, source, tokens, uses, mcp_server(key[1]), indexes)

@@ -1,10 +1,7 @@
 """Groups the folders that sessions started in into projects."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
-
-from brimful.formats import basename
 
 _WORKTREE = r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*"
 _HOME = r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)"
@@ -33,7 +30,14 @@ def group(folders: Iterable[tuple[str, bool]]) -> dict[str, str]:
 
 
 def labels(projects: Iterable[str]) -> dict[str, str]:
-    """Each project's folder name, or its whole path where two share a name."""
-    names = {project: basename(project) for project in projects}
-    taken = Counter(names.values())
-    return {project: name if taken[name] == 1 else project for project, name in names.items()}
+    """Each project's folder name, with as much of its path as it takes to tell it from the rest."""
+    parts = {project: re.split(r"[/\\]", project.rstrip("/\\")) for project in projects}
+
+    def label(project: str) -> str:
+        own = parts[project]
+        for length in range(1, len(own)):
+            if sum(other[-length:] == own[-length:] for other in parts.values()) == 1:
+                return "/".join(own[-length:])
+        return project
+
+    return {project: label(project) for project in parts}

@@ -49,6 +49,7 @@ class CompactionView(Struct, frozen=True):
     kept: tuple[int, ...]  # indexes of items, largest first
     dropped: tuple[int, ...]
     summary: int | None
+    read_again: tuple[int, ...] = ()  # reads soon after it, of files that it dropped
 
 
 class Subagent(Struct, frozen=True):

@@ -1,12 +1,22 @@
 """Turns a thread's evidence into the steps and compactions of a report, a little at a time."""
 
+from functools import partial
+from itertools import takewhile
+
 from brimful.analysis.cost import cache_miss
 from brimful.analysis.evidence import Evidence
 from brimful.analysis.habits import Habits
-from brimful.analysis.item import Kind
+from brimful.analysis.item import Item, Kind
 from brimful.analysis.prices import Prices
 from brimful.analysis.report import CompactionView, Step
+from brimful.claude.tools import READS
 from brimful.redact import shown
+
+_SOON = 30  # requests after a compaction
+
+
+def _is_soon(request: int, item: Item) -> bool:
+    return item.first <= request + _SOON
 
 
 class Trajectory:
@@ -14,6 +24,7 @@ class Trajectory:
         self._evidence, self._prices = evidence, prices
         self._steps: list[Step] = []
         self._compactions: list[CompactionView] = []
+        self._counted = 0
 
     def steps(self) -> tuple[Step, ...]:
         thread, steps, prices = self._evidence.thread, self._steps, self._prices
@@ -43,11 +54,21 @@ class Trajectory:
             return tuple(sorted(indexes, key=lambda index: -items[index].tokens))
 
         del views[-1:]
+        while views and views[-1].request + _SOON >= self._counted:  # it may have gained reads
+            views.pop()
+        self._counted = evidence.thread.count
         for number in range(len(views), len(evidence.cuts)):
             cut, compaction = evidence.cuts[number], evidence.thread.compactions[number]
             start = max((*cut.kept, *cut.dropped), default=0)
             later = (items[index] for index in range(start, len(items)))
-            summaries = (i.index for i in later if i.kind is Kind.SUMMARY and i.offset > cut.offset)
+            soon = list(takewhile(partial(_is_soon, cut.request), later))
+            had = {items[index].raw_name for index in cut.dropped if items[index].is_file}
+            reads = (
+                i
+                for i in soon
+                if i.tool in READS and i.kind is Kind.TOOL_RESULT and i.first > cut.request
+            )
+            summaries = (i.index for i in soon if i.kind is Kind.SUMMARY and i.offset > cut.offset)
             views.append(
                 CompactionView(
                     number=number + 1,
@@ -59,6 +80,7 @@ class Trajectory:
                     kept=largest_first(cut.kept),
                     dropped=largest_first(cut.dropped),
                     summary=next(summaries, None),
+                    read_again=tuple(item.index for item in reads if item.raw_name in had),
                 )
             )
         return tuple(views)

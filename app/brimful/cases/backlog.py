@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from brimful import memory
 from brimful.cases import history
 from brimful.cases.workspace import Workspace
 from brimful.claude.roots import Source
@@ -51,9 +50,6 @@ class Backlog:
             if long:
                 self.done = round(done, 2)
             yield None
-        if long:
-            ledger.query("PRAGMA shrink_memory")
-            memory.release()
         if listings or long:
             self.done = None
         self.revision += bool(jobs or gone)

@@ -28,16 +28,19 @@ def follow(
         return
     workspace = monitor.workspace
     inspection: Inspection | None = None
+    sent: Report | None = None
 
     def show(inspection: Inspection, place: Place) -> Iterator[None]:
+        nonlocal sent
         while not inspection.advance(SLICE):
             yield None
         inspection.gauge.place = place
         inspection.gauge.look(monitor.live.client(place.session_id))
-        send(inspection.report())
+        if (report := inspection.report()) != sent:
+            send(sent := report)
 
     def update() -> Iterator[None]:
-        nonlocal inspection
+        nonlocal inspection, sent
         try:
             place = workspace.locate(session_id)
             if inspection is None or inspection.gauge.place.source.path != place.source.path:
@@ -47,9 +50,10 @@ def follow(
                 inspection = inspect(workspace, place, agent)
                 yield from show(inspection, place)
         except BrimfulError as error:
+            sent = None
             fail(str(error))
         except Exception as error:
-            inspection = None
+            inspection = sent = None
             fail(unexpected(error))
 
     def changed(session_ids: set[str] | None) -> None:

@@ -158,7 +158,11 @@ class History:
         folder = name.rstrip("/\\") or name
         paths = (folder, os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
         names = {each: formats.basename(each).lower() for each in self.projects}
-        chosen = {each for each, short in names.items() if short == name.lower()}
+        chosen = {
+            each
+            for each, short in names.items()
+            if name.lower() in (short, self.projects[each].lower())
+        }
         chosen = chosen or {p for cwd, p in self._project_of.items() if cwd in paths or p in paths}
         if not chosen and name != UNKNOWN:
             known = ", ".join(sorted(self.projects.values())[:12]) or "none yet"

@@ -92,7 +92,7 @@ class Inspection:
         evidence, bill, workspace = self._evidence, self._bill, self.workspace
         thread, place = evidence.thread, self.gauge.place
         if bill.prices is not workspace.prices:
-            bill.reprice(workspace.prices)
+            bill = self._bill = bill.repriced(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
         if self._configured is None and thread.cwd and not self._for_alerts:
             self._configured = extensions.configured(place.root, thread.cwd)
@@ -100,7 +100,7 @@ class Inspection:
         status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)
         held = [evidence.items[index] for index in evidence.held]
         context = status.context.tokens
-        by_agent = bill.rows(lambda request: request.agent, self._agent_label)
+        by_agent = bill.by_agent(self._agent_label)
         billed = sum(row.requests for row in by_agent if row.key == COMPACTION)
         report = Report(
             status=status,

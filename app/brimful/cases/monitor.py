@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from brimful import paths, settings
+from brimful import memory, paths, settings
 from brimful.analysis.alerts import Alert
 from brimful.analysis.status import Status, choose_active
 from brimful.cases import feed
@@ -35,6 +35,7 @@ _POLL = 1.0  # between looks at live sessions where changes raise no events
 _SETTLE = 1.0  # between writes to the ledger, and between searches for clues
 _RESCAN, _POLLED_RESCAN = 600.0, 10.0
 _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
+_QUIET = 3.0  # without work, after which its memory is given back
 _PROBLEM_LASTS = 60.0
 
 
@@ -160,6 +161,7 @@ class Monitor:
             with suppress(StopIteration):
                 next(task)
                 self._tasks.setdefault(key, task)
+            self._due[memory.release] = time.monotonic() + _QUIET
 
     def _show(self) -> None:
         live, before = self.live.statuses, self._glance
@@ -210,7 +212,12 @@ class Monitor:
             self._bad_settings = str(error)
 
     def _tick(self) -> None:
-        self._later(self._tick, _POLL if self._polled or self._watcher.failed else TICK)
+        blind = (
+            self._polled
+            or self._watcher.failed
+            or not self.workspace.roots[0].joinpath("projects").exists()
+        )
+        self._later(self._tick, _POLL if blind else TICK)
         slept, self._clock = abs(time.time() - self._clock) > 6 * TICK, time.time()
         self.reload_settings()
         self._plan = feed.read_plan()
@@ -257,7 +264,8 @@ class Monitor:
                 self._backlog.add(source, root)
                 self.live.written(source, root)
                 self._later(self._settle, _SETTLE)
-                if self.on_change:
+                # A live session's new status tells of its main transcript.
+                if self.on_change and (source.agent or source.session_id not in self.live.sessions):
                     self.on_change({source.session_id})
             elif root is None or path.parent.name == "sessions":
                 registry = True
@@ -285,6 +293,8 @@ class Monitor:
                     yield None
             self._backlog.add_root(root, found)
         self._later(self._settle, 0)
+        if self.on_change:
+            self.on_change(None)
         if not self.live.sessions and self._last is None and (place := self.workspace.latest()):
             meter = Meter(self.workspace, place)
             while not meter.reading.advance(SLICE):

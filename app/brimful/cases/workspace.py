@@ -161,7 +161,7 @@ class Workspace:
             if not os.path.lexists(Path(session).expanduser()):
                 raise BrimfulError(f"No such transcript: {named}")
             return self.place_at(session)
-        if place := self.place_of(session):
+        if place := self.place_of(session.lower()):  # a disk may ignore case, and ids are lower
             return place
         places = [p for p in self.places() if p.session_id.lower().startswith(session.lower())]
         if len(ids := sorted({place.session_id for place in places})) > 1:

@@ -29,7 +29,7 @@ else:
         return os.open(path, flags | os.O_NONBLOCK)  # opening a FIFO would wait for ever
 
 
-def open_shared(path: str | Path) -> BufferedReader:
+def open_shared(path: str | Path) -> "BufferedReader[FileIO]":
     """Open a regular file for reading. Others may write, move and delete it meanwhile."""
     stream = BufferedReader(FileIO(os.fspath(path), opener=_opener), 1 << 16)
     if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):

@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Sequence
-from io import BufferedReader
+from io import BufferedReader, FileIO
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from brimful.claude.records import DECODE_ERRORS, Record, decode, decode_lines, 
 
 LONGEST_LINE = 100_000_000
 _CHUNK = 1 << 22
-_BULK = 1 << 19
+_BULK = 1 << 18
 _SEAL = 512
 
 
@@ -35,7 +35,7 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def _seal(stream: BufferedReader, offset: int) -> int:
+def _seal(stream: "BufferedReader[FileIO]", offset: int) -> int:
     """A checksum of the file's first bytes and of those before `offset`.
 
     It reads past the buffer, which would be filled twice for these few: seek afterwards.
@@ -164,7 +164,7 @@ def compaction_offset(path: str, back: int) -> int:
         end = os.fstat(stream.fileno()).st_size
         seen = set()
         while end:
-            start = stream.seek(max(0, end - _CHUNK // 8))
+            start = stream.seek(max(0, end - _BULK))
             data = stream.read(end - start)
             at = len(data)
             while (at := data.rfind(b'"compact_boundary"', 0, at)) >= 0:

@@ -42,8 +42,8 @@ def print_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> None:
 def _console() -> "Console":
     from rich.console import Console
 
-    width = None if sys.stdout.isatty() else 160
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    piped: dict[str, Any] = {} if sys.stdout.isatty() else {"width": 160, "legacy_windows": False}
+    return Console(markup=False, emoji=False, highlight=False, **piped)
 
 
 def _text(*cells: Cell) -> "Text":

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QPixmapCache
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from brimful import __version__, autostart, launch, logs, paths
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from brimful.desktop.window.main import MainWindow
 
 WELCOMED = "welcomed"
+_PIXMAP_KIB = 512  # Qt would keep every pie that it has shown, up to 10 MiB
 _WELCOME_MS = 300  # the pie comes first
 _TRAY_WAIT_MS = 8_000  # at login the panel may start after us
 
@@ -229,6 +230,7 @@ def run(
     application.setApplicationName("Brimful")
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("brimful")
+    QPixmapCache.setCacheLimit(_PIXMAP_KIB)
     application.setQuitOnLastWindowClosed(False)
     if not instance.claim(raise_other=not background):
         return 0

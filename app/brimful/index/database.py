@@ -86,6 +86,7 @@ class Database:
         )
         try:
             connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA cache_size = -400")  # KiB: the system caches the rest
             connection.execute("PRAGMA secure_delete = ON")
             if connection.execute("PRAGMA user_version").fetchone()[0] != len(self._migrations):
                 self._migrate(connection)

@@ -1,30 +1,21 @@
 """Clues about what has happened to the window, or is about to."""
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
 
+from brimful.analysis.advice import ADVICE
 from brimful.analysis.clues.case import Case, largest, rule, times, total
-from brimful.analysis.item import Item, Kind
-from brimful.analysis.report import Clue, CompactionView, Severity
+from brimful.analysis.report import Clue
 from brimful.analysis.status import Level
-from brimful.claude import tools
 from brimful.formats import basename, count, dollars, percent, tokens
 
-_REREAD_SPAN = 30  # requests after a compaction
 _LATEST_COMPACTIONS = 20
 _NOTABLE_SHARE = 0.1  # of the session's cost
-_PRESSURE: dict[Level, tuple[Severity, str]] = {
-    Level.NOTICE: ("medium", "Finish the current step, then compact at a natural break."),
-    Level.WARNING: ("high", "Compact soon, naming what to keep. Start no large reads."),
-    Level.CRITICAL: ("high", "Compact now, or hand off to a fresh session."),
-}
 
 
 @rule
 def window_pressure(case: Case) -> Iterator[Clue]:
     status = case.status
-    if status.level in _PRESSURE:
-        severity, action = _PRESSURE[status.level]
+    if action := ADVICE.get(status.level):
         goal = "of the way to auto-compact" if status.auto_compact else "full"
         yield case.clue(
             f"{status.cycle}:{status.level}",
@@ -33,7 +24,7 @@ def window_pressure(case: Case) -> Iterator[Clue]:
             detail=f"{status.context} of {status.limit}: {status.runway_text or 'no runway yet'}.",
             action=action,
             paste=case.compact,
-            severity=severity,
+            severity="medium" if status.level is Level.NOTICE else "high",
             tokens=status.context.tokens,
             usd=None,
             basis=status.context.basis,
@@ -41,19 +32,11 @@ def window_pressure(case: Case) -> Iterator[Clue]:
         )
 
 
-def _read_again(items: tuple[Item, ...], view: CompactionView) -> list[Item]:
-    had = {items[index].raw_name for index in view.dropped if items[index].is_file}
-    after = islice(items, max(view.dropped, default=0), None)
-    soon = takewhile(lambda item: item.first <= view.request + _REREAD_SPAN, after)
-    reads = (item for item in soon if item.tool in tools.READS and item.kind is Kind.TOOL_RESULT)
-    return [item for item in reads if item.first > view.request and item.raw_name in had]
-
-
 @rule
 def compaction(case: Case) -> Iterator[Clue]:
     items = case.report.items
     for each in case.report.compactions[-_LATEST_COMPACTIONS:]:
-        auto, again = each.trigger == "auto", _read_again(items, each)
+        auto, again = each.trigger == "auto", [items[index] for index in each.read_again]
         dropped = [items[index] for index in each.dropped[:20]]
         if each.before and each.after:
             drop = each.before - each.after

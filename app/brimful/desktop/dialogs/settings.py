@@ -203,7 +203,7 @@ class SettingsDialog(QDialog):
         )
         page.section(
             "Hooks",
-            bind.check("Wake the tray when a session starts or stops", "hooks.wake_tray"),
+            bind.check("Tell the tray at once when a session changes", "hooks.wake_tray"),
             bind.check("Say in Claude Code when the level rises or habits slip", "hooks.messages"),
             bind.check("Carry a handoff note across a compaction or /clear", "hooks.handoff"),
         )
