@@ -24,9 +24,19 @@ def _png(file: Path, size: int, margin: float = 0) -> bytes:
     return file.read_bytes()
 
 
+def _side_panel(file: Path) -> None:
+    """For the Windows installer, at twice the size that it shows."""
+    image = QImage(328, 628, QImage.Format.Format_RGB888)
+    image.fill("#1E2430")  # the icon's own background
+    with QPainter(image) as painter:
+        QSvgRenderer(str(resource("brimful.svg"))).render(painter, QRectF(24, 60, 280, 280))
+    image.save(str(file))
+
+
 def draw(folder: Path) -> None:
     """Qt writes only one size to an .ico or .icns, and both are just tables of PNG files."""
     folder.mkdir(parents=True, exist_ok=True)
+    _side_panel(folder / "panel.bmp")
     table, images = struct.pack("<3H", 0, 1, len(SIZES)), b""
     for size in SIZES:
         png, offset = _png(folder / f"{size}.png", size), 6 + 16 * len(SIZES) + len(images)

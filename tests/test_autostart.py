@@ -119,3 +119,11 @@ def test_a_module_in_the_users_project_is_not_imported(tmp_path):
     (tmp_path / "argparse.py").write_text("raise SystemExit('the wrong argparse')")
     command = [*launch.command_line(), "--version"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True).startswith("Brimful ")
+
+
+@pytest.mark.parametrize(("name", "in_venv"), [("python3", True), ("pythonw.exe", False)])
+def test_every_name_of_one_python_gives_one_command(name, in_venv, monkeypatch, tmp_path):
+    (plain := tmp_path / ("python.exe" if sys.platform == "win32" else "python")).touch()
+    monkeypatch.setattr(sys, "executable", str(tmp_path / name))
+    monkeypatch.setattr(sys, "prefix", str(tmp_path) if in_venv else sys.base_prefix)
+    assert launch.command_line()[0] == str(plain)

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 _SUFFIX = ".exe" if sys.platform == "win32" else ""
+# -P keeps the working directory, which is the user's project, off the import path.
+_MODULE = ("-P", "-m", "brimful")
 
 
 def _bundled(name: str) -> list[str] | None:
@@ -11,13 +13,19 @@ def _bundled(name: str) -> list[str] | None:
     return [str(Path(sys.executable).with_name(name + _SUFFIX))] if frozen else None
 
 
+def _python() -> Path:
+    """One name for the interpreter, whichever of its names started us."""
+    python = Path(sys.executable)
+    plain = python.with_name("python" + _SUFFIX)
+    is_same = sys.prefix != sys.base_prefix or python.name.lower() == "pythonw.exe"
+    return plain if is_same and plain.exists() else python
+
+
 def command_line() -> list[str]:
-    # -P keeps the working directory, which is the user's project, off the import path.
-    return _bundled("brimful") or [sys.executable, "-P", "-m", "brimful"]
+    return _bundled("brimful") or [str(_python()), *_MODULE]
 
 
 def tray() -> list[str]:
     """Opens no console on Windows."""
-    windowed = Path(sys.executable).with_name("pythonw.exe")
-    python = str(windowed) if windowed.exists() else sys.executable
-    return _bundled("brimful-tray") or [python, "-P", "-m", "brimful"]
+    windowed = _python().with_name("pythonw.exe")
+    return _bundled("brimful-tray") or [str(windowed if windowed.exists() else _python()), *_MODULE]

@@ -31,6 +31,7 @@ VIAddVersionKey "LegalCopyright" "MIT licence"
 
 !define MUI_ICON "${ICONS}/brimful.ico"
 !define MUI_UNICON "${ICONS}/brimful.ico"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${ICONS}/panel.bmp"
 !define MUI_WELCOMEPAGE_TEXT "Brimful sits in the tray and shows how close each Claude Code \
   session is to auto-compact.$\n$\nIt installs for you alone, and adds the brimful command to \
   your PATH. Nothing it reads leaves this computer."

@@ -33,7 +33,10 @@ needs_desktop = pytest.mark.skipif("TRAY_X" not in os.environ, reason="needs too
 
 def environment():
     ours = ("QT_", "PYTHON", "VIRTUAL_ENV")
-    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | _BUS
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    for name in ("BRIMFUL_HOME", "CLAUDE_CONFIG_DIR") if WINE else ():
+        kept[name] = f"Z:{kept[name]}"  # an installer starts programs on drive C
+    return kept | _BUS
 
 
 def command(*arguments, program="brimful"):

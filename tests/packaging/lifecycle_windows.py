@@ -38,14 +38,18 @@ def test_upgrade_keeps_everything_and_uninstall_keeps_only_the_ledger(root):
     with running("--background", program="brimful-tray") as tray, running("mcp") as server:
         installed.wait_for_pie("ok", 0.3)
         wait_until(lambda: keys_naming_brimful() == list(KEYS))
-        # With no pipes, which the restarted tray would keep open.
-        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        # Not read to their end: the restarted tray inherits these pipes.
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         setup = ["wine", os.environ["BRIMFUL_INSTALLER"], "/S"]
-        subprocess.run(setup, env=installed.environment(), check=True, timeout=300, **quiet)
+        with subprocess.Popen(setup, env=installed.environment(), **pipes) as upgrade:
+            assert upgrade.wait(300) == 0
         assert tray.poll() == 0
         assert server.poll() is not None
     session.reply(round(0.6 * LIMIT))
-    installed.wait_for_pie("ok", 0.6)
+    try:
+        installed.wait_for_pie("ok", 0.6)
+    finally:
+        installed.screenshot("upgraded")
     assert not stale.exists()
     assert shortcuts()
     assert keys_naming_brimful() == list(KEYS)
