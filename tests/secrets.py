@@ -14,6 +14,8 @@ SECRETS = [
     (f"postgres://admin:{_BODY}@db.example.com/shop", _BODY),
     (f"postgres://admin:p@{_BODY}@db.example.com/shop", _BODY),
     (f'"client_secret": "{_BODY}"', _BODY),
+    (f"A_SECRET=x;B_SECRET = {_BODY}", _BODY),
+    (f"A_SECRET=x,'&{_BODY}", _BODY),
     (f"APP_SECRET='two {_BODY} words'", _BODY),
     (f"-----BEGIN RSA PRIVATE KEY-----\n{_BODY}\n-----END RSA PRIVATE KEY-----", _BODY),
 ]

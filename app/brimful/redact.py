@@ -11,6 +11,8 @@ HEAD = 480
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
 _IS = r"""(?:\\?["'])? {0,3}[=:] {0,3}"""
 _QUOTED = r"""\\?"[^"\n]*+"?|'[^'\n]*+'?"""
+# The rest of a word. It stops short of the next field, whose name may be all that marks a secret.
+_BARE = r"""(?:[^\s"',;&]|["'](?![,:}\]])|[,;&](?![\w-]{1,60}+ ?[=:]))*+"""
 # For linear time, every repeat is bounded or ends its pattern.
 # What follows each prefix of a token:
 _TOKENS = {
@@ -45,14 +47,14 @@ _SETTINGS = (
     (  # environment style: any value is a secret
         _NAME_HINTS,
         rf"((?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?{_IS})"
-        rf"(?:{_QUOTED}|[^\s\"'=]\S*+)",
+        rf"(?:{_QUOTED}|[^\s\"'=]{_BARE})",
     ),
     (  # code and configuration: quoted values, and bare ones that are no expression
         _NAME_HINTS,
         rf"((?i:{_NAME}){_IS})"
         rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
     ),
-    (_NAME_HINTS, rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]\S*+)"),
+    (_NAME_HINTS, rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]{_BARE})"),
 )
 _CONTROLS = (
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\))"

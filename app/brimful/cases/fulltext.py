@@ -15,7 +15,6 @@ from brimful.errors import BrimfulError
 from brimful.redact import redact
 
 LONGEST = 400_000  # characters of one item that are shown
-_AROUND = 3_000  # characters each side of a match that redaction gets to see
 _LINES_PER_SLICE = 300
 
 
@@ -49,27 +48,18 @@ def full_text(path: str, item: Item) -> FullText:
         raise BrimfulError("The transcript has changed since this item was read.")
     if part.kind is Kind.IMAGE:
         return FullText("", image_bytes(part.image or ""))
-    text = redact(part.text[: LONGEST + _AROUND])
-    return FullText(text[:LONGEST], cut=max(0, len(part.text) - LONGEST))
+    text = redact(part.text)
+    return FullText(text[:LONGEST], cut=max(0, len(text) - LONGEST))
 
 
 def snippet(text: str, needle: str) -> str | None:
-    """The line around a case-folded `needle`. What redaction hides is never found."""
-    lowered = text.lower()
-    at = lowered.find(needle)
-    while at >= 0:
-        begin = text.rfind("-----BEGIN", max(0, at - 10 * _AROUND), at)  # a key block is long
-        start = max(0, at - _AROUND) if begin < 0 else min(begin, max(0, at - _AROUND))
-        end = at + len(needle) + _AROUND
-        words = text[start:end]
-        if start and start != begin:
-            words = words[len(words.split(maxsplit=1)[0]) :] if " " in words[:_AROUND] else words
-        safe = redact(words)
-        if (found := safe.lower().find(needle)) >= 0:
-            line = safe[max(0, found - 60) : found + len(needle) + 120]
-            return ("…" if found > 60 or start else "") + " ".join(line.split())
-        at = lowered.find(needle, end - len(needle))
-    return None
+    """The words around a lower-case `needle`. What redaction hides is never found."""
+    if needle not in text.lower():
+        return None
+    safe = redact(text)  # all of it, since a cut could fall inside a secret
+    if (at := safe.lower().find(needle)) < 0:
+        return None
+    return "…" * (at > 60) + " ".join(safe[max(0, at - 60) : at + len(needle) + 120].split())
 
 
 def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[int]]:

@@ -38,6 +38,14 @@ def open_shared(path: str | Path) -> "BufferedReader[FileIO]":
     return stream
 
 
+def can_open(path: str) -> bool:
+    try:
+        open_shared(path).close()
+    except OSError:
+        return False
+    return True
+
+
 def read_json(path: str | Path, kind: Any) -> Any:
     """The fields of `kind` from a JSON file, or None where it is missing or broken."""
     try:

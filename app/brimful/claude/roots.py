@@ -70,7 +70,7 @@ def _source(path: str, session_id: str, agent: str) -> Source:
     try:
         status = os.stat(path)  # noqa: PTH116  (Windows' directory listings lag behind appends)
     except OSError:
-        return Source(path, session_id, agent, "unreadable", 0, 0.0)
+        return Source(path, session_id, agent, "missing", 0, 0.0)
     return Source(path, session_id, agent, tail.stamp(status), status.st_size, status.st_mtime)
 
 

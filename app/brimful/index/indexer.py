@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from brimful.claude.files import can_open
 from brimful.claude.roots import Source
 from brimful.index.ledger import Ledger
-from brimful.index.reading import Entry, Reading
+from brimful.index.reading import UNREADABLE, Entry, Reading
 
 SLICE = 1_000_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
@@ -26,12 +27,16 @@ class Job(Struct, frozen=True):
     grown: bool  # it was read before, so it is active and worth a checkpoint
 
 
+def _has_changed(source: Source, stamp: str | None) -> bool:
+    return can_open(source.path) if stamp == UNREADABLE else stamp != source.stamp
+
+
 def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = True) -> list[Job]:
     """The files that changed, newest first. If `sources` is the `whole` root, others have gone."""
     known = ledger.stamps(str(root)) if whole else ledger.stamps_of([s.path for s in sources])
     if whole and (gone := known.keys() - {source.path for source in sources}):
         ledger.drop_files(gone)
-    changed = [source for source in sources if known.get(source.path) != source.stamp]
+    changed = [source for source in sources if _has_changed(source, known.get(source.path))]
     forgotten = ledger.forgotten(source.session_id for source in changed) if changed else set()
     changed.sort(key=lambda source: -source.modified)
     return [Job(s, str(root), s.path in known) for s in changed if s.session_id not in forgotten]

@@ -16,6 +16,7 @@ from brimful.claude.roots import Source
 from brimful.redact import shown
 from brimful.settings import Limits
 
+UNREADABLE = "unreadable"  # in place of a stamp
 Rows = list[tuple[Any, ...]]
 # Another release's fold may mean something else by the same fields.
 _FORMAT = f"{__version__}:{len(Thread.__struct_fields__)}"
@@ -113,7 +114,7 @@ class Reading:
                 seconds(thread.updated), thread.first, thread.peak, limit,
             )  # fmt: skip
             compactions = [(id, *astuple(each)) for each in thread.compactions]
-        stamp = source.stamp if self.error else cursor.stamp
+        stamp = UNREADABLE if self.error else cursor.stamp
         file = (
             source.path,
             self.root,

@@ -1,0 +1,43 @@
+"""Kills the indexer at random moments, and checks that the totals still come out the same.
+
+python -m tests.soak.kills [KILLS]
+"""
+
+import random
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.benchmarks import corpus
+from tests.helpers import BRIMFUL
+
+COST = [*BRIMFUL, "cost", "--by", "session", "--json"]
+
+
+def check(environment, kills, seed=1):
+    """Kill up to four runs in a row on one ledger, then let one finish. Gives the ledgers used."""
+    pick, home, ledgers = random.Random(seed), Path(environment["BRIMFUL_HOME"]), 0
+    start = time.monotonic()
+    expected = subprocess.check_output(COST, env=environment)
+    takes = time.monotonic() - start
+    while kills > 0:
+        shutil.rmtree(home)
+        for _ in range(pick.randint(1, 4)):
+            with subprocess.Popen(COST, env=environment, stdout=subprocess.PIPE) as process:
+                time.sleep(pick.uniform(0.1, 1) * takes)
+                process.kill()
+                process.communicate(timeout=20)  # ends only once no worker holds the pipe open
+            kills -= process.returncode != 0
+        assert subprocess.check_output(COST, env=environment) == expected
+        assert not list(home.glob("*damaged*"))
+        ledgers += 1
+    return ledgers
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if sys.argv[1:] else 200
+    with corpus.scratch(corpus.history(300)) as scratch:
+        ledgers = check(scratch, count)
+    print(f"{count} kills on {ledgers} ledgers: the totals were identical every time")
