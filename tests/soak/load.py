@@ -87,9 +87,8 @@ def run(sessions, seconds, environment, report=print):
             time.sleep(max(0, start + step / STEPS_A_SECOND - time.monotonic()))
             if not step % (steps // 10):
                 memory = f"{app.memory_info().rss / 2**20:.0f} MiB, {app.cpu_percent():.0f}% CPU"
-                report(
-                    f"{time.monotonic() - start:5.0f} s: {memory}, {app.num_threads()} threads, {app.num_fds()} files"
-                )
+                handles = f"{app.num_threads()} threads, {app.num_fds()} files"
+                report(f"{time.monotonic() - start:5.0f} s: {memory}, {handles}")
                 screen.notifications()
         time.sleep(8)
         counts.update(told(bus))
@@ -114,7 +113,6 @@ if __name__ == "__main__":
             scratch,
             lambda line: print(line, flush=True),
         )
-    print(
-        f"{wanted.total()} notifications were due. Missed: {dict(wanted - got)}. Extra: {dict(got - wanted)}"
-    )
+    missed, extra = dict(wanted - got), dict(got - wanted)
+    print(f"{wanted.total()} notifications were due. Missed: {missed}. Extra: {extra}")
     sys.exit(+wanted != +got)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from brimful.analysis.request import COMPACTION, Claim, Request, read_extras, read_request
 from brimful.claude.content import AttachmentHead
 from brimful.claude.records import SYNTHETIC, Message, Record, seconds
+from brimful.redact import shown
 
 # Plain numbers, since looking an enum's member up is slow and this runs for every request.
 OWN, UNWITNESSED, SUBAGENT, NESTED, COPY = map(int, Claim)
@@ -24,7 +25,7 @@ class Billing(Struct, array_like=True, gc=False):
         if not usage or not id or message.model == SYNTHETIC:
             return None
         time = seconds(record.timestamp)
-        if not (request := read_request(id, message.model or "unknown", time, usage)):
+        if not (request := read_request(id, shown(message.model) or "unknown", time, usage)):
             return None
         if claim == OWN and record.request_ref and record.request_ref not in self.sent:
             claim = UNWITNESSED
@@ -43,7 +44,7 @@ class Billing(Struct, array_like=True, gc=False):
     def add_call(self, record: Record, head: AttachmentHead) -> None:
         """A compaction's own call is two records: what was sent, and what came."""
         if head.sent:
-            self.call_model = head.sent.model
+            self.call_model = shown(head.sent.model)
         if head.came:
             call = Message(head.came.request_id, self.call_model, "end_turn", head.came.usage)
             self.add(record, call, SUBAGENT, COMPACTION)

@@ -13,7 +13,6 @@ from brimful import formats
 from brimful.analysis.models import display_name, model_key
 from brimful.analysis.prices import BUCKETS, Prices
 from brimful.analysis.request import Claim, Request
-from brimful.redact import shown
 
 _SMALLEST_MISS = 1_000
 _PICO = 10**12
@@ -138,7 +137,7 @@ class Bill:
 
     def cost(self) -> Cost:
         rows = self._rows(lambda group: model_key(group.model), model_label)
-        unpriced = (shown(group.model) or "" for group, sums in self._own().items() if sums[2])
+        unpriced = (group.model for group, sums in self._own().items() if sums[2])
         return total_of(rows, unpriced, self.prices)
 
     def by_agent(self, label: Callable[[str], str]) -> list[Row]:
@@ -158,7 +157,7 @@ class Bill:
 @lru_cache(maxsize=256)
 def model_label(key: str) -> str:
     name = display_name(f"claude-{key}")
-    return shown(key) or "" if name.startswith("claude-") else name
+    return key if name.startswith("claude-") else name
 
 
 def cache_miss(

@@ -5,6 +5,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from brimful.claude.records import Usage
+from brimful.redact import shown
 
 COMPACTION = "compaction"  # the agent of the calls that write summaries
 _SERVED = ("message", "fallback_message")
@@ -90,7 +91,7 @@ def read_extras(request: Request, iterations: list[Usage]) -> list[Request]:
     for number, each in enumerate(iterations):
         declined = fell_back and each.type == "message" and each.output_tokens
         if declined or each.type in ("advisor_message", "compaction"):
-            model = each.model or request.model
+            model = shown(each.model) or request.model
             if extra := read_request(f"{request.id}:{number}", model, request.time, each):
                 extra.extra, extra.claim, extra.agent = True, request.claim, request.agent
                 extra.us_only = request.us_only

@@ -111,8 +111,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             if timestamp < self.horizon:  # it may repeat a row that has been forgotten
                 raise StartOver
             self.updated = timestamp
-        if record.version:
-            self.version = record.version
+        if record.version != self.version and record.version:
+            self.version = shown(record.version)
         if self.cwd is None or self.born is None:
             self.cwd, self.born = self.cwd or shown(record.cwd), self.born or record.timestamp
             self.session_id = self.session_id or record.session_id
@@ -178,7 +178,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
         model, asked = message.model, record.requested_model
         if (asked or model != self.model) and model and model != SYNTHETIC:
             self._use_model(asked or model, shows_suffix=bool(asked))
-            self.model = model
+            self.model = shown(model)
         if request and request.context:
             self._advance(request, last)
             self.replies = [] if request.final else [Added(record)]
@@ -227,7 +227,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             other = self.model is not None and model_key(model) != model_key(self.model)
             if other or (self.long is not None and long != self.long):
                 self.remark, self.passed, self.accepted = None, 0, 0
-            self.model, self.long = model[:-4] if has_1m_suffix(model) else model, long
+            self.model, self.long = shown(model[:-4] if has_1m_suffix(model) else model), long
 
     def _user(self, record: Record, position: int) -> int:
         text = content.first_text(record)

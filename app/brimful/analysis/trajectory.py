@@ -10,7 +10,6 @@ from brimful.analysis.item import Item, Kind
 from brimful.analysis.prices import Prices
 from brimful.analysis.report import CompactionView, Step
 from brimful.claude.tools import READS
-from brimful.redact import shown
 
 _SOON = 30  # requests after a compaction
 
@@ -38,7 +37,7 @@ class Trajectory:
             habit = thread.habits.series.get(number + 1, habit)
             steps.append(
                 Step(
-                    number, request.id, request.time, shown(request.model) or "", point.cycle,
+                    number, request.id, request.time, request.model, point.cycle,
                     request.context, request.reply, request.growth, point.tokens, point.cause,
                     prices.usd(request), read_usd,
                     cache_miss(thread.requests, number, point.reshaped, prices), *habit,

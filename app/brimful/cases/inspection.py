@@ -25,7 +25,7 @@ class Inspection:
     """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews.
 
     A `recent` one leaves out the items of a long session from before its last two cycles.
-    One `for_alerts` reads those two cycles and nothing else, so its counts and cost are partial.
+    With `last_cycles` it reads so many and nothing else: enough for alerts, but not for cost.
     """
 
     def __init__(
@@ -35,15 +35,15 @@ class Inspection:
         agent: str = "",
         keep_text: bool = True,
         recent: bool = False,
-        for_alerts: bool = False,
+        last_cycles: int = 0,
     ) -> None:
         self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
-        self._recent, self._for_alerts = recent, for_alerts
+        self._recent, self._last_cycles = recent, last_cycles
         self._start_over()
 
     @property
     def partial(self) -> bool:
-        return bool(self._evidence.since) or self._for_alerts
+        return bool(self._evidence.since or self._last_cycles)
 
     def _start_over(self) -> None:
         source = self.gauge.place.source
@@ -55,8 +55,9 @@ class Inspection:
         self._cursor = tail.Cursor()
         since = 0
         with suppress(OSError):
-            if self._for_alerts:
-                self._cursor = tail.cursor_at(self.path, tail.compaction_offset(self.path, back=1))
+            if self._last_cycles:
+                offset = tail.compaction_offset(self.path, back=self._last_cycles - 1)
+                self._cursor = tail.cursor_at(self.path, offset)
             elif self._recent and not self.agent and source.size > LONG:
                 since = tail.compaction_offset(self.path, back=1)
         self._evidence = Evidence(self.agent or source.agent, self.keep_text, since)
@@ -66,7 +67,7 @@ class Inspection:
 
     def _add(self, record: Record, offset: int) -> None:
         if (record.data or record.is_sidechain) and (inner := content.nested(record)):
-            if not (self._evidence.thread.agent or self._for_alerts):
+            if not (self._evidence.thread.agent or self._last_cycles):
                 self._family.add_nested(*inner, record.parent_tool_use_id)
             elif self._nested and inner[0] == self.agent:
                 self._evidence.add(inner[1], offset)
@@ -84,7 +85,7 @@ class Inspection:
         except OSError as error:
             raise BrimfulError(f"Cannot read {self.path}: {error.strerror}") from None
         self._bill.add(self._evidence.thread.take_unsaved())
-        if self._for_alerts:
+        if self._last_cycles:
             return done
         return done and self._family.advance(self._evidence.thread, self._bill.add, budget)
 
@@ -94,7 +95,7 @@ class Inspection:
         if bill.prices is not workspace.prices:
             bill = self._bill = bill.repriced(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
-        if self._configured is None and thread.cwd and not self._for_alerts:
+        if self._configured is None and thread.cwd and not self._last_cycles:
             self._configured = extensions.configured(place.root, thread.cwd)
         evidence.size_output()
         status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)

@@ -22,11 +22,15 @@ from brimful.index.indexer import SLICE
 class LiveSession:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self.meter = Meter(workspace, place)
-        self.inspection: Inspection | None = None
+        self.inspection = self.inspect(cycles=2)  # it may have been compacted just now
         self.status: Status | None = None  # None until it has been read to its end
         self.glimpse: Status | None = None  # what is shown until then
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
+
+    def inspect(self, cycles: int) -> Inspection:
+        meter = self.meter
+        return Inspection(meter.workspace, meter.gauge, keep_text=False, last_cycles=cycles)
 
 
 class LiveSessions:
@@ -116,14 +120,11 @@ class LiveSessions:
         for session in [session for session in self.sessions.values() if session.uninspected]:
             session.uninspected = False
             with suppress(BrimfulError):  # its file has just gone
-                opened = session.inspection or Inspection(
-                    self._workspace, session.meter.gauge, keep_text=False, for_alerts=True
-                )
-                while not opened.advance(SLICE // 4):
+                while not session.inspection.advance(SLICE // 4):
                     yield None
-                report, now = opened.report(), time.time()
-                # Beginning again lets go of the cycles that alerts no longer need.
-                session.inspection = opened if len(report.compactions) <= 2 else None
+                report, now = session.inspection.report(), time.time()
+                if report.compactions and report.compactions[-1].dropped:
+                    session.inspection = session.inspect(cycles=1)  # lets go of what was dropped
                 for alert in alerts.evidence_alerts(report, self._workspace.settings, now):
                     if self._notices.is_new(alert, now):
                         yield alert

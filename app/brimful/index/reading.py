@@ -13,7 +13,6 @@ from brimful.claude import roots, tail
 from brimful.claude.controls import Controls
 from brimful.claude.records import seconds
 from brimful.claude.roots import Source
-from brimful.redact import shown
 from brimful.settings import Limits
 
 UNREADABLE = "unreadable"  # in place of a stamp
@@ -90,7 +89,7 @@ class Reading:
         started = thread.billing.opened or seconds(thread.born)
         born = started or 0.0
         requests = [
-            (r.id, id, r.agent, r.claim, born, r.time, shown(r.model), r.context, r.input,
+            (r.id, id, r.agent, r.claim, born, r.time, r.model, r.context, r.input,
              r.cache_read, r.cache_write_5m, r.cache_write_1h, r.output, r.searches, int(r.fast),
              int(r.us_only), int(r.extra))
             for r in thread.billing.unsaved.values()
@@ -110,7 +109,7 @@ class Reading:
             limit = resolve(thread, Controls(), Limits()).limit.tokens
             branch = thread.branch if thread.branch != "HEAD" else None
             session = (
-                id, 1, thread.cwd, branch, thread.title, shown(thread.version), started,
+                id, 1, thread.cwd, branch, thread.title, thread.version, started,
                 seconds(thread.updated), thread.first, thread.peak, limit,
             )  # fmt: skip
             compactions = [(id, *astuple(each)) for each in thread.compactions]
