@@ -117,5 +117,5 @@ def test_the_welcome_comes_once_and_offers_the_demo_and_the_login(qtbot, app, mo
 def test_the_welcome_says_what_was_found(qtbot, app, session):
     session.reply(20_000)
     app.greet()
-    qtbot.waitUntil(lambda: "Found 1 session in" in app.welcome.found.text())
+    qtbot.waitUntil(lambda: "Found 1 transcript in" in app.welcome.found.text())
     assert not app.welcome.demo.isVisible()

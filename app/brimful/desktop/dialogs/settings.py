@@ -221,6 +221,7 @@ class SettingsDialog(QDialog):
         self.problem.setText(self._worker.glance.settings_problem or "")
         self.integration.refresh()
         self.show()
+        self._list.doItemsLayout()  # its rows were measured before the style applied
         self.raise_()
         self.activateWindow()
         if section == "limits" and model:

@@ -77,7 +77,7 @@ class Table(_Rows):
     ) -> None:
         super().__init__(binder, key)
         self._columns, self._parse, self._example = columns, parse, example
-        self._width = 130 if len(columns) == 1 else 68
+        self._width = 130 if len(columns) == 1 else 82
         self.name = field(heading)
         self.fields = [field(text) for text in columns.values()]
         row = QHBoxLayout()

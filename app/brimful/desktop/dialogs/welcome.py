@@ -81,7 +81,7 @@ class Welcome(QDialog):
         glance = self._worker.glance
         where = ", ".join(glance.roots[:2]) + (" and elsewhere" if len(glance.roots) > 2 else "")
         running = f", {len(glance.live)} running now" if glance.live else ""
-        found = f"Found {formats.count(sessions, 'session')} in {where}{running}."
+        found = f"Found {formats.count(sessions, 'transcript')} in {where}{running}."
         self.found.setText(
             found
             if sessions
