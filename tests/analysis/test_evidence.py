@@ -280,6 +280,7 @@ def test_the_recent_part_of_a_long_session_gives_the_same_present(session, works
         whole.cost,
         ("Fix tax",),
     )
+    assert (recent.status, recent.extensions) == (whole.status, whole.extensions)
     assert [c.paste for c in recent.clues] == [c.paste for c in whole.clues]
 
 

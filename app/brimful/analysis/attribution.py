@@ -54,6 +54,10 @@ class Attribution:
         self._ratios: deque[float] = deque(maxlen=_CALIBRATION_STEPS)
         self.factor = 1.0
 
+    def restart(self) -> None:
+        self._ratios.clear()
+        self.factor = 1.0
+
     def calibrate(self, tokens: int, estimate: float) -> None:
         self._ratios.append(tokens / estimate)
         if (count := len(self._ratios)) >= 3:

@@ -55,12 +55,12 @@ class Cut(Struct, frozen=True):
 class Evidence:
     """Folds records into a thread, and keeps an item for each part of them.
 
-    `since` is the offset of a compaction. Before it, only prompts and tasks are kept: that is all
-    that the present needs from there, and several times less work.
+    `since` is the offset of a compaction. Before it, only prompts, tasks and what was called are
+    kept: that is all that the present needs from there, and a fraction of the work.
     """
 
     def __init__(self, agent: str = "", keep_text: bool = True, since: int = 0) -> None:
-        self.thread = Thread(agent, detailed=not since)
+        self.thread = Thread(agent)
         self.keep_text = keep_text  # otherwise previews go when their item leaves the context
         self.since = since
         self.items: list[Item] = []
@@ -119,7 +119,6 @@ class Evidence:
 
     def _note(self, record: Record, offset: int) -> None:
         if len(self.thread.compactions) > len(self.cuts):
-            self.thread.detailed = True
             self._compact(record, offset)
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))
@@ -136,7 +135,7 @@ class Evidence:
             self._shape_of.pop(record.request_ref or "", None)
         elif len(thread.compactions) > len(self.cuts):
             self.cuts.append(Cut(thread.count, offset, (), ()))
-        if message and (thread.typed_at is record.timestamp or self.links.is_about_tasks(message)):
+        if message and (thread.typed_at is record.timestamp or self.links.skim(message)):
             for part in content.parts(record):
                 time = seconds(record.timestamp)
                 index = self._append(part, time, offset, thread.count, _ON_PATH, [])
@@ -272,6 +271,7 @@ class Evidence:
         self.cuts.append(Cut(self.thread.count, offset, tuple(kept), tuple(dropped)))
         self._output = []
         self.composition.restart()
+        self.attribution.restart()  # so that a cycle comes out the same without those before it
 
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""

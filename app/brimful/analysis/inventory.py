@@ -91,7 +91,8 @@ class Inventory:
     ) -> tuple[Extension, ...]:
         self._take(evidence)
         typed: Counter[Key] = Counter(("skill", name) for name in evidence.thread.skills.used)
-        uses = self._uses | typed
+        skimmed = {_tool_key(tool): n for tool, n in evidence.links.skimmed_calls.items()}
+        uses = (self._uses + Counter(skimmed)) | typed
         deferred = {_tool_key(shown(name) or "") for name in evidence.links.deferred}
         withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
         now = (evidence.items[index] for index in evidence.held)

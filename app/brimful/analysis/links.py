@@ -1,5 +1,7 @@
 """What ties a thread's items together: calls and their results, tasks, and what is on offer."""
 
+from collections import Counter
+
 from brimful.analysis.item import Kind
 from brimful.analysis.tasks import Tasks
 from brimful.claude import content, tools
@@ -9,11 +11,13 @@ from brimful.redact import HEAD, shown
 
 # An item's tool, its name, and whether that is a file's path.
 Identity = tuple[str | None, str, bool]
+_LASTING = tools.TASKS | tools.AGENTS | {"Skill"}
 
 
 class Links:
     def __init__(self) -> None:
         self.tasks = Tasks()
+        self.skimmed_calls: Counter[str] = Counter()
         self.deferred: set[str] = set()
         self.withdrawn: set[tuple[Kind, str]] = set()
         self.started: dict[int, str] = {}  # the skill or agent type that each call started
@@ -51,10 +55,15 @@ class Links:
         is_path = kind is Kind.MEMORY or (kind is Kind.INJECTED and ("/" in name or "\\" in name))
         return shown(name) if kind is Kind.TOOL_SCHEMA else None, name, is_path
 
-    def is_about_tasks(self, message: Message) -> bool:
-        for block in message.content if isinstance(message.content, list) else ():
-            if block.name in tools.TASKS or block.tool_use_id in self.calls:
+    def skim(self, message: Message) -> bool:
+        """Whether a row from before the part that is read in full still needs items."""
+        blocks = message.content if isinstance(message.content, list) else ()
+        for block in blocks:
+            if block.name in _LASTING or block.tool_use_id in self.calls:
                 return True
+        for block in blocks:
+            if block.name:
+                self.skimmed_calls[shown(block.name) or ""] += 1
         return False
 
     def withdraw(self, part: Part) -> None:

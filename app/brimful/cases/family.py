@@ -15,7 +15,7 @@ from brimful.redact import preview, shown
 class Member:
     def __init__(self, id: str, source: Source | None, meta: AgentMeta) -> None:
         self.id, self.source, self.meta = id, source, meta
-        self.thread, self.cursor = Thread(id), tail.Cursor()
+        self.thread, self.cursor = Thread(id, detailed=False), tail.Cursor()
         self._reply: Record | None = None
 
     def add(self, record: Record, offset: int = 0) -> None:
@@ -65,7 +65,9 @@ class Family:
             if source.agent in below or not parent.agent:
                 with suppress(OSError):
                     try:
-                        done = tail.read(source.path, member.cursor, member.add, budget)
+                        done = tail.read(
+                            source.path, member.cursor, member.add, budget, in_bulk=True
+                        )
                     except tail.StartOver:
                         self._members[source.agent], done = (
                             Member(member.id, source, member.meta),

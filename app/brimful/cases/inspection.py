@@ -162,8 +162,10 @@ def inspect(
     return Inspection(workspace, gauge, agent, recent=recent)
 
 
-def report(workspace: Workspace, session: str | None = None, agent: str = "") -> Report:
-    inspection = inspect(workspace, find(workspace, session), agent)
+def report(
+    workspace: Workspace, session: str | None = None, agent: str = "", recent: bool = False
+) -> Report:
+    inspection = inspect(workspace, find(workspace, session), agent, recent)
     inspection.advance()
     found = inspection.report()
     if agent and not found.items:

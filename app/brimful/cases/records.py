@@ -68,8 +68,8 @@ def compaction(report: Report, view: CompactionView) -> Json:
         "trigger": view.trigger,
         "before": view.before,
         "after": view.after,
-        "kept_tokens": sum(report.items[index].tokens for index in view.kept),
-        "dropped_tokens": sum(item.tokens for item in dropped),
+        "kept_tokens": sum(report.items[index].tokens for index in view.kept) if dropped else None,
+        "dropped_tokens": sum(item.tokens for item in dropped) if dropped else None,
         "largest_dropped": [{"label": item.label, "tokens": item.tokens} for item in dropped[:5]],
         "summary_tokens": None if view.summary is None else report.items[view.summary].tokens,
     }
@@ -101,6 +101,7 @@ def report(report: Report) -> Json:
     }
     return {
         **to_builtins(report.status),
+        "partial": report.partial,
         "composition": to_builtins(report.composition),
         "largest": [hog(each) for each in report.largest(count=10)],
         "compactions": [compaction(report, view) for view in report.compactions],

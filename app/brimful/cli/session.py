@@ -33,14 +33,14 @@ def _about_thread(parser: Parser) -> None:
     )
 
 
-def _read(arguments: Arguments) -> "Report":
+def _read(arguments: Arguments, recent: bool = False) -> "Report":
     import gc
 
     from brimful.cases import inspection
 
     gc.disable()  # the fold makes no cycles, and the process is short
     with Workspace(arguments.root) as workspace:
-        return inspection.report(workspace, arguments.session, arguments.agent)
+        return inspection.report(workspace, arguments.session, arguments.agent, recent)
 
 
 def _emit(arguments: Arguments, rows: list[dict[str, object]], columns: tuple[str, ...]) -> bool:
@@ -57,10 +57,12 @@ def report(parser: Parser) -> Run:
     from brimful.cli import report_text
 
     _about_thread(parser)
+    text = "in a session over 8 MB, itemise what earlier compactions dropped, as well as the last"
+    parser.add_argument("--full", action="store_true", help=text)
     parser.add_formats()
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments)
+        found = _read(arguments, recent=not arguments.full)
         output.print_json(records.report(found)) if arguments.json else report_text.report(found)
 
     return run
@@ -115,7 +117,7 @@ def top(parser: Parser) -> Run:
     parser.add_formats(csv=True)
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments)
+        found = _read(arguments, recent=True)
         hogs = found.largest(arguments.by, limit_of(arguments) or len(found.items))
         if not _emit(arguments, [records.hog(hog) for hog in hogs], records.HOG):
             report_text.largest(found, hogs)
@@ -171,7 +173,7 @@ def handoff(parser: Parser) -> Run:
     )
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments)
+        found = _read(arguments, recent=True)
         text = compact_command(found) + "\n" if arguments.compact else note(found)
         if arguments.output:
             with paths.create(arguments.output) as stream:

@@ -24,7 +24,7 @@ _ADVICE = {
 
 @rule
 def unused_tools(case: Case) -> Iterator[Clue]:
-    if len(case.report.steps) < _FAIR_CHANCE or case.report.partial:
+    if len(case.report.steps) < _FAIR_CHANCE:
         return
     groups: dict[str | None, list[Item]] = defaultdict(list)
     for each in case.report.extensions:

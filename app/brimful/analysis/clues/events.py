@@ -42,7 +42,8 @@ def compaction(case: Case) -> Iterator[Clue]:
             drop = each.before - each.after
         else:
             drop = total(items[index] for index in each.dropped)
-        detail = f"Largest: {largest(dropped)}." if dropped else "What came before is not recorded."
+        detail = f"It came at {tokens(each.before)} tokens."
+        detail += f" Largest: {largest(dropped)}." if dropped else ""
         if files := list(dict.fromkeys(basename(item.name) for item in again)):
             detail += f" {count(len(files), 'file')} had to be read again"
             detail += f" ({tokens(total(again))} tokens): {', '.join(files[:5])}."
