@@ -4,7 +4,6 @@ Each scenario runs in a new process, with the worker and the window as the app h
 ends when the result has been painted. A frame is the gap between two turns of the event loop.
 """
 
-import gc
 import os
 import shutil
 import statistics
@@ -19,6 +18,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from brimful.claude.writer import Writer
+from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.worker import Worker
 from tests.benchmarks import corpus
 
@@ -67,8 +67,8 @@ def timed(action, done=lambda: True):
 
 @contextmanager
 def running():
-    sys.setswitchinterval(0.0005)
     application, worker = QApplication([]), Worker()
+    Interpreter(application)
     worker.start()
     try:
         yield worker
@@ -166,8 +166,7 @@ def session():
         append(page, continued(Path(page.report.status.path)), "50 MB")
         say("50 MB: memory, every tab visited", memory(), 200, "MiB")
         opened[0].close()
-        pause(1)
-        gc.collect()
+        pause(6)
         say("50 MB: memory, window closed", memory(), None, "MiB")
 
 

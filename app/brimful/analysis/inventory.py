@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from brimful.analysis.evidence import Evidence
-from brimful.analysis.item import Item, Kind
+from brimful.analysis.item import Item, Kind, State
 from brimful.claude.extensions import Configured
 from brimful.claude.tools import mcp_server
 from brimful.redact import shown
@@ -160,8 +160,8 @@ def _describe(
     if held:
         state = Loading.LOADED
         source = "the request's tool schemas" if held[0].tool else "the listing sent to the model"
-    elif deferred:
-        state, source = Loading.DEFERRED, "the list of deferred tools: only its name is sent"
+    elif deferred or (items and items[-1].tool and items[-1].state is State.COMPACTED):
+        state, source = Loading.DEFERRED, "only its name is sent, until it is needed"
     elif items:
         state, source = (
             Loading.NOT_LOADED,

@@ -21,6 +21,7 @@ class Links:
         self.deferred: set[str] = set()
         self.withdrawn: set[tuple[Kind, str]] = set()
         self.started: dict[int, str] = {}  # the skill or agent type that each call started
+        self.described: dict[str | None, str] = {}  # and the id of each such call, by its subject
         self.calls: dict[str | None, tuple[int, Identity]] = {}
         self.handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
 
@@ -34,6 +35,7 @@ class Links:
                 self.tasks.called(part)
             elif started := tools.extension(part.name, arguments):
                 self.started[index] = started
+                self.described[identity[1]] = part.tool_use_id or ""
             return identity
         kind, name = part.kind, part.name
         if part.tool_use_id in self.calls and not name:

@@ -7,6 +7,11 @@ _WORKTREE = r"[/\\]\.(?:claude[/\\])?worktrees[/\\].*"
 _HOME = r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)"
 
 
+def repository(folder: str) -> str:
+    """The folder itself, or for a worktree inside a repository, that repository."""
+    return re.sub(_WORKTREE, "", folder)
+
+
 def group(folders: Iterable[tuple[str, bool]]) -> dict[str, str]:
     """The project of each folder, given whether its sessions recorded a git branch.
 
@@ -14,7 +19,7 @@ def group(folders: Iterable[tuple[str, bool]]) -> dict[str, str]:
     A home folder under version control holds other repositories, so it takes in nothing.
     """
     folders = set(folders)
-    own = {folder: re.sub(_WORKTREE, "", folder) for folder, _ in folders}
+    own = {folder: repository(folder) for folder, _ in folders}
     tracked = {own[folder] for folder, in_git in folders if in_git or own[folder] != folder}
     repositories = {folder for folder in tracked if not re.fullmatch(_HOME, folder)}
 

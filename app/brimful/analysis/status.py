@@ -11,6 +11,7 @@ from brimful.analysis.figure import Basis, Figure
 from brimful.analysis.habits import Score
 from brimful.analysis.limit import Limit
 from brimful.analysis.models import display_name
+from brimful.analysis.projects import repository
 from brimful.analysis.runway import SAMPLE, Burn, Runway, burn, runway
 from brimful.analysis.thread import Thread
 from brimful.claude.records import seconds
@@ -83,7 +84,11 @@ class Status(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.title or formats.basename(self.project or "") or self.session_id[:8]
+        return self.title or self.project_name or self.session_id[:8]
+
+    @property
+    def project_name(self) -> str:
+        return formats.basename(repository(self.project or ""))
 
     @property
     def model_name(self) -> str:

@@ -137,7 +137,8 @@ class Inspection:
         evidence = self._evidence
         for member in self._family.members(evidence.thread.agent):
             meta, source = member.meta, member.source
-            call, result = evidence.exchange(meta.tool_use_id, member.id)
+            call_id = meta.tool_use_id or evidence.links.described.get(meta.description)
+            call, result = evidence.exchange(call_id, member.id)
             status = self.gauge.status(member.thread, source.path if source else self.path, 0)
             finished = meta.finished if meta.finished is not None else result is not None or None
             yield Subagent(

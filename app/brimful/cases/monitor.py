@@ -128,6 +128,7 @@ class Monitor:
         with suppress(queue.Empty):
             while (call := self._inbox.get(timeout=wait)) is not None:
                 self._guarded(call)
+                self._due[memory.release] = time.monotonic() + _QUIET
                 wait = 0
             return False
         return True
@@ -158,10 +159,10 @@ class Monitor:
             # The window's tasks go before the worker's own, whose keys are strings.
             key = next((k for k in self._tasks if not isinstance(k, str)), next(iter(self._tasks)))
             task = self._tasks.pop(key)
+            self._due[memory.release] = time.monotonic() + _QUIET
             with suppress(StopIteration):
                 next(task)
                 self._tasks.setdefault(key, task)
-            self._due[memory.release] = time.monotonic() + _QUIET
 
     def _show(self) -> None:
         live, before = self.live.statuses, self._glance

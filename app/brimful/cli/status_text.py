@@ -20,7 +20,7 @@ def show(status: Status) -> None:
     colour = palette.LEVEL[status.level]
     state = (status.activity or "live") if status.live else "not running"
     about = [
-        formats.basename(status.project or ""),
+        status.project_name,
         status.branch,
         status.model and status.model_name,
         state,

@@ -20,6 +20,7 @@ from brimful.analysis.status import Level
 from brimful.cases import follower
 from brimful.cases.monitor import Glance
 from brimful.desktop.instance import Instance
+from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.notifier import Notifier
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
@@ -219,7 +220,6 @@ def run(
 ) -> int:
     """Run until the user quits. `background` is for a start at login, which raises nothing."""
     os.umask(0o077)  # for the files that Qt makes
-    sys.setswitchinterval(0.0005)  # the worker must not hold up a frame
     logs.start()
     if sys.platform == "win32":  # notifications and the taskbar take the name and icon from this
         import ctypes
@@ -227,6 +227,7 @@ def run(
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Brimful.Brimful")
     instance = Instance()
     application = QApplication(["brimful"])
+    Interpreter(application)
     application.setApplicationName("Brimful")
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("brimful")

@@ -273,7 +273,9 @@ def test_an_image_is_shown(show, session, wait):
 
 def test_compactions_tools_activity_and_cost(show, busy, wait):
     busy.model = "claude-sonnet-5-6"
-    busy.reply(80_000)
+    for tools in {"Monitor": "Watches."}, {}:
+        busy.shape("Be helpful.", tools)
+        busy.reply(80_000)
     window = show(busy)
     compactions = tab(window, "Compactions")
     assert texts(compactions.items)[0] == "Bash pytest"
@@ -283,7 +285,9 @@ def test_compactions_tools_activity_and_cost(show, busy, wait):
     assert texts(tools.table, 4) == ["30"]
     activity = tab(window, "Activity")
     activity.kinds.choose("Changes")
-    assert texts(activity.table, 1) == ["Model change", "Compaction"]
+    events = texts(activity.table, 1)
+    assert (events[0], events[-1]) == ("Tool unloaded", "Compaction")
+    assert {"Model change", "Tool loaded"} < set(events)
     cost = tab(window, "Cost")
     assert sum(line.usd for line in cost.lines.rows) == pytest.approx(cost.report.cost.usd)
     cost.by.choose("Model")

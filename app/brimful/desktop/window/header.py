@@ -142,7 +142,7 @@ class Header(QWidget):
         self.back.setVisible(bool(status.agent))
         self.title.say(status.name, words.lines(status.name, status.session_id))
         about = words.joined(
-            "subagent" if status.agent else formats.basename(status.project or ""),
+            "subagent" if status.agent else status.project_name,
             status.branch,
             status.model and status.model_name,
             presence(status),

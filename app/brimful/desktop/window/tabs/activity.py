@@ -57,6 +57,14 @@ def events(report: Report) -> list[Event]:
         for before, step in pairwise(report.steps)
         if before.model != step.model
     ]
+    unsent = State.NOT_SENT
+    for item in report.items:
+        if item.end and item.state is unsent and item.tool and item.end > item.first:
+            time = report.steps[min(item.end, len(report.steps) - 1)].time
+            key = f"unloaded {item.index}"
+            found.append(
+                Event(key, place(item.end), time, "Tool unloaded", item.label, -item.tokens)
+            )
     for view in report.compactions:
         before = max(view.dropped, default=-1) + 1 if view.summary is None else view.summary
         change = view.after - view.before if view.after and view.before else None
