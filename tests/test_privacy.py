@@ -61,8 +61,10 @@ def planted(root):
     )
     session.reply(190_000, message={"model": TOKEN})
     session.compact(190_000, ALL)
-    use(session, 200_000, TOKEN, ALL * 99, url=SECRETS[-5][0])
+    use(session, 200_000, TOKEN, ALL * 99, url=f"https://me:{SECRETS[0][1]}@example.com")
     session.reply(350_000, content=ALL, gitBranch=TOKEN)
+    session.prompt("x", isSidechain=True, agentId=f"\x1b[31m{TOKEN}")
+    session.reply(500, isSidechain=True, agentId=f"\x1b[31m{TOKEN}")
     session.title(ALL)
     session.register(name=ALL, nameSource="user")
     write_json(

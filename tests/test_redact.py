@@ -16,8 +16,12 @@ def test_a_secret_is_hidden_wherever_it_stands(text, secret):
 @pytest.mark.parametrize(("text", "secret"), SECRETS)
 def test_no_cut_of_a_preview_shows_part_of_a_secret(text, secret):
     for padding in range(0, HEAD + 10, 3):
-        for filler in "x ", "  ":  # spaces collapse, which brings the end of the head into view
-            line = (filler * HEAD)[:padding] + " " + text + " and more" * 60
+        for filler in (
+            "x ",
+            "  ",
+            "\n",
+        ):  # spaces collapse, which brings the end of the head into view
+            line = (filler * HEAD)[:padding] + filler[-1] + text + " and more" * 60
             assert secret[-16:-8] not in preview(line, 1000)
             assert secret[-8:] not in preview(line, 1000)
 
@@ -28,6 +32,7 @@ def test_no_cut_of_a_preview_shows_part_of_a_secret(text, secret):
         "input_tokens: 154883",
         "token = next(tokens)",
         "if password == other:",
+        "/work/sk-learn-experiments",
         "task-management-system-for-everyone",
         "https://example.com:8080/a@b",
         "Basic authentication-is-described here",

@@ -13,5 +13,9 @@ class StoreReplaced(StoreError):
     """A store was damaged, and an empty one has taken its place: trying again can work."""
 
 
+class StoreBusy(StoreError):
+    """Another process is writing to the store."""
+
+
 class NewerStore(StoreError):
     """A later Brimful wrote the store."""

@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def expand(path: str | Path) -> Path:
+    """With "~" filled in. Unlike Path's own method, this leaves a name such as "~x" as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(expand(path)))
+
+
 def _folder(kind: str) -> Path:
     if home := os.environ.get("BRIMFUL_HOME"):
-        return Path(home).expanduser()
+        return expand(home)
     import platformdirs
 
     return Path(getattr(platformdirs, f"user_{kind}_dir")("brimful", appauthor=False))

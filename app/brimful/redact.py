@@ -9,7 +9,9 @@ PREVIEW = 160
 HEAD = 480
 
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
-_IS = r"""(?:\\?["'])? {0,3}[=:] {0,3}"""
+# From a name to its value: `A = `, `"a": `, `a := `, `'a' => `, `A: str = `.
+_GAP = r"(?:[ \t]|\\t){0,40}+"
+_IS = rf"""[0-9]{{0,3}}(?:\\?["'])?{_GAP}(?:: ?[a-zA-Z]{{1,12}} = |:=|=>|[=:]){_GAP}"""
 _QUOTED = r"""\\?"[^"\n]*+"?|'[^'\n]*+'?"""
 # The rest of a word. It stops short of the next field, whose name may be all that marks a secret.
 _BARE = r"""(?:[^\s"',;&]|["'](?![,:}\]])|[,;&](?![\w-]{1,60}+ ?[=:]))*+"""
@@ -18,7 +20,8 @@ _BARE = r"""(?:[^\s"',;&]|["'](?![,:}\]])|[,;&](?![\w-]{1,60}+ ?[=:]))*+"""
 _TOKENS = {
     prefix: rest
     for prefixes, rest in {
-        "sk- glpat- GOCSPX- AIza pypi-AgE": r"[\w-]{16,}",
+        "sk-": r"(?![a-z-]{0,60}+(?!\w))[\w-]{16,}",  # but not "sk-learn-experiments"
+        "glpat- GOCSPX- AIza pypi-AgE": r"[\w-]{16,}",
         "sk_live_ sk_test_ rk_live_ rk_test_ whsec_": r"\w{10,}",
         "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"\w{20,}",
         "npm_ hf_ gsk_ dop_v1_": r"[A-Za-z0-9]{30,}",
@@ -39,10 +42,15 @@ _SETTINGS = (
         ("private key",),
         r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
     ),
-    (("://",), r"(://[^\s/:@]{0,100}+:)[^\s/]{1,300}(?=@)"),
+    (("curl",), r"((?: -u| --user)[ =][\"']?[^\s:]{1,100}+:)[^\s\"']++"),
     (
-        ("bearer", "basic", "sig=", "accountkey="),
-        r"((?:Bearer|Basic|[?&]sig=|AccountKey=) ?)(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
+        ("://",),
+        r"(://[^\s/:@]{0,100}+:)(?![0-9]{1,5}/)[^\s@]{1,300}+(?:@[^\s/@]{0,100}+){0,9}(?=@)",
+    ),
+    (
+        ("bearer", "basic", "authorization", "sig=", "accountkey="),
+        r"((?i:bearer |basic |authorization: token |[?&]sig=|AccountKey=))"
+        r"(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
     ),
     (  # environment style: any value is a secret
         _NAME_HINTS,
@@ -51,7 +59,7 @@ _SETTINGS = (
     ),
     (  # code and configuration: quoted values, and bare ones that are no expression
         _NAME_HINTS,
-        rf"((?i:{_NAME}){_IS})"
+        rf"((?i:{_NAME}|secret_key_base){_IS})"
         rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
     ),
     (_NAME_HINTS, rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]{_BARE})"),
@@ -79,12 +87,18 @@ def redact(text: str) -> str:
     return text
 
 
+def head(text: str) -> str:
+    """The start of a text, still to be redacted. A cut word, which may be half a secret, goes."""
+    if len(text) <= HEAD:
+        return text
+    start = text[: HEAD - 1]
+    end = max(start.rfind(" "), start.rfind("\n"), start.rfind("\t"))
+    return start[: end + 1] + "…" if end > 0 else start
+
+
 def preview(text: str, width: int = PREVIEW) -> str:
     """The redacted start of a text, on one line."""
-    head = text[:HEAD]
-    if len(text) >= HEAD and " " in head:
-        head = head.rpartition(" ")[0] + " …"  # a cut word may be half a secret
-    line = " ".join(redact(head).split())
+    line = " ".join(redact(head(text)).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
 

@@ -97,6 +97,7 @@ class PriceOverride(Section, frozen=True):
     cache_read: Dollars | None = None
     cache_write_5m: Dollars | None = None
     cache_write_1h: Dollars | None = None
+    fast: Annotated[float, Meta(ge=1, le=100)] | None = None  # what fast mode multiplies them by
 
 
 class StatusLine(Section, frozen=True):

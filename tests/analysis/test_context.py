@@ -170,3 +170,21 @@ def test_a_short_runway_warns_early(session):
         session.reply(context)
     status = status_of(session)
     assert status.fill < 0.8 and status.runway.low <= 5 and status.level == "warning"
+
+
+def test_typing_the_first_prompt_anew_goes_back_to_the_start(session):
+    session.prompt("one")
+    use(session, 20_000, "Read", "total = price\n" * 999, file_path="a")
+    session.reply(320_000)
+    session.prompt("again", parentUuid=None)
+    report = report_of(session)
+    assert report.status.context.tokens == pytest.approx(20_000, abs=20)
+    assert [item.state for item in report.items] == ["rewound"] * 4 + ["in_context"]
+
+
+def test_the_cache_counts_from_the_start_of_the_request(session):
+    session.prompt("one")
+    asked = session.clock
+    session.clock += 120
+    session.reply(20_000)
+    assert status_of(session).cache_expires == asked + 3600

@@ -187,3 +187,19 @@ def test_public_totals_are_within_a_thousandth_of_ccusages(public):
     cost = run_json("cost", "--root", public)
     assert sum(cost["tokens"].values()) == pytest.approx(751_231_773, rel=0.001)
     assert cost["requests"] == 5689 - 51  # which report no tokens
+
+
+def test_fast_mode_counts_when_only_a_later_line_says_so(session):
+    for output, speed in (9, None), (1000, "fast"):
+        session.reply(
+            0, output, usage=NONE | {"input_tokens": 10**5, "speed": speed}, message={"id": "m"}
+        )
+        status_of(session)
+    assert both(session).usd == pytest.approx(0.84)
+
+
+def test_fast_mode_of_an_unknown_model_can_be_priced(session):
+    session.model = "claude-opus-6"
+    session.reply(0, 0, usage=NONE | {"input_tokens": 10**6, "speed": "fast"})
+    write_settings("[prices.claude-opus-6]\ninput = 2\nfast = 3")
+    assert both(session).usd == pytest.approx(6)

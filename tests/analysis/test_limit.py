@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ from brimful.analysis.limit import Feed
 from brimful.analysis.models import model_key
 from brimful.cases import feed, meter
 from brimful.claude.writer import Writer
-from tests.helpers import LONG_AGO, status_of, write_json, write_settings
+from tests.helpers import LONG_AGO, payload, run, run_json, status_of, write_json, write_settings
 
 WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
@@ -299,7 +300,7 @@ def test_a_compaction_gives_an_unknown_model_a_limit(session):
 def test_a_default_that_the_server_moved_surprises_only_once(root):
     first = Writer(root)
     with client(first):
-        for context in 380_000, 400_000, 420_000:
+        for context in 380_000, 410_000, 420_000:
             first.reply(context)
         assert limit(first) == 967_000
     second = Writer(root)
@@ -336,3 +337,113 @@ def test_recorded_limits_are_right_before_and_after_the_compaction(
     path.write_bytes(whole)
     after = meter.status(workspace, "latest")
     assert (after.limit.tokens, after.level) == (expected, "ok")
+
+
+def test_an_overrun_is_forgotten_when_a_later_session_compacts_short_of_it(root):
+    first = Writer(root)
+    with client(first):
+        for context in 380_000, 410_000, 420_000:
+            first.reply(context)
+        status_of(first)
+    compact_at(Writer(root, clock=time.time() + 1), 366_500)
+    third = Writer(root, clock=time.time() + 60)
+    third.reply(350_000)
+    assert limit(third) == 367_000
+
+
+def test_a_failed_compaction_teaches_other_sessions_nothing(root):
+    first = Writer(root)
+    with client(first):
+        for context in 366_000, 378_000, 381_000:
+            first.reply(context)
+        status_of(first)
+    (second := Writer(root)).reply(350_000)
+    assert limit(second) == 367_000
+
+
+@pytest.mark.parametrize(
+    ("before", "variables", "expected"),
+    [
+        (lambda s: said(s, "## Context Usage\n**Tokens:** 9k / 1m (1%)"), {}, 367_000),
+        (lambda s: said(s, "## Context Usage\n**Tokens:** 9k / 300k (3%)"), {}, 267_000),
+        (lambda s: said(s, "Auto-compact window for Opus set to auto"), {WINDOW: "200k"}, 167_000),
+        (
+            lambda s: (s.reply(600_000), s.reply(610_000), s.compact(1, trigger="manual")),
+            {},
+            367_000,
+        ),
+        (lambda s: compact_at(s, 966_500), {}, 367_000),
+    ],
+)
+def test_a_resumed_session_is_not_bound_by_its_old_process(session, before, variables, expected):
+    session.reply(20_000)
+    before(session)
+    session.clock = None
+    with client(session, **variables):
+        session.reply(150_000)
+        assert limit(session) == expected
+
+
+@pytest.mark.parametrize("name", ["my  app", "仕事\u3000用", "ghp_" + "a1" * 15])
+def test_a_projects_settings_are_found_whatever_its_name(root, tmp_path, name):
+    write_json(tmp_path / name / ".claude/settings.json", {"autoCompactWindow": 200_000})
+    session = Writer(root, cwd=str(tmp_path / name))
+    session.reply(160_000)
+    assert limit(session) == 167_000
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
+def test_claude_json_is_found_beside_a_symlinked_root(session):
+    session.reply(60_000)
+    (Path.home() / ".claude").symlink_to(session.root)
+    write_json(Path.home() / ".claude.json", {"env": {WINDOW: "200000"}})
+    assert limit(session) == 167_000
+
+
+def test_a_gateways_alias_is_no_change_of_model(session):
+    session.model = "glm-5"
+    session.attach("model", identity={"modelId": "team-default"})
+    said(session, "## Context Usage\n**Tokens:** 9k / 200k (5%)")
+    for _ in range(2):
+        session.reply(160_000, requestedModel="team-default")
+        assert limit(session) == 167_000
+
+
+def test_the_settings_flag(root, tmp_path):
+    write_json(root / "settings.json", {"autoCompactWindow": 300_000})
+    write_json(tmp_path / "given.json", {"autoCompactWindow": 200_000})
+    (session := Writer(root)).reply(60_000)
+    for value in '{"autoCompactWindow": 200000}', str(tmp_path / "given.json"):
+        with client(session, "--settings", value):
+            assert limit(session) == 167_000
+
+
+def test_the_status_line_leaves_a_reactive_limit_alone(session):
+    session.model = "claude-sonnet-4-6"
+    session.reply(30_000, requestedModel="claude-sonnet-4-6[1m]")
+    feed.write_feed(session.session_id, Feed(time.time(), session.model, 1_000_000, 30_000, 3))
+    assert limit(session) == 1_000_000
+
+
+def test_a_hook_sees_what_status_sees(root):
+    session = Writer(root)
+    with client(session, "--autocompact", "800k"):
+        for context in 500_000, 510_000, 700_000:
+            session.reply(context)
+        assert (
+            "of 767k" in run("hook", input=json.dumps(payload(session, "UserPromptSubmit"))).stdout
+        )
+    (later := Writer(root)).reply(360_000)
+    assert limit(later) == 367_000
+
+
+def test_a_limit_can_be_set_by_the_name_that_is_shown(session):
+    write_settings('[limits.models]\n"Opus 5.6" = 200000')
+    session.reply(60_000)
+    assert limit(session) == 200_000
+
+
+def test_historys_peak_fill_uses_the_real_limit(session, root):
+    write_json(root / "settings.json", {"autoCompactWindow": 200_000})
+    session.reply(150_300)
+    assert run_json("sessions")[0]["peak_fill"] == 0.9

@@ -131,6 +131,7 @@ def test_forget(sessions):
     assert run("forget", "bb33", input="y\n").returncode == 0
     assert [s["session_id"] for s in run_json("sessions")] == ["aa22", "aa11"]
     assert b"bb33" not in stored() and b"blog" not in stored() and sessions[2].path.exists()
+    assert "No project" in run("forget", "--project", "", "--yes").stderr
     run("forget", "--project", "shop", "--yes")
     assert run_json("cost")["requests"] == 0 and b"shop" not in stored()
     run("forget", "--all", "--yes")

@@ -3,9 +3,10 @@
 import re
 import shutil
 import sqlite3
+import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 import watchfiles
@@ -186,7 +187,7 @@ def test_the_registry_is_followed(session):
         entry = session.register(status="waiting")
         tray.until(lambda glance: [status.activity for status in glance.live] == ["waiting"])
         entry.unlink()
-        tray.until(lambda glance: not glance.live)
+        tray.until(lambda glance: glance.shown and not glance.live)
         assert tray.glance.shown.session_id == session.session_id
 
 
@@ -202,12 +203,13 @@ def test_a_moved_transcript_is_followed_and_a_deleted_one_keeps_its_cost(live):
     assert run_json("cost")["requests"] == 2
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="under Wine a watched folder cannot go")
 def test_a_root_may_appear_vanish_and_return(root):
     with running() as tray:
         for context in 20_000, 30_000:
             tray.until(lambda glance: not glance.live and glance.indexed is None)
             tray.grow(Writer(root), context, context + 1)
-            wait_until(lambda: shutil.rmtree(root, ignore_errors=True) or not root.exists())
+            shutil.rmtree(root)
         assert tray.glance.problem is None
 
 
@@ -315,3 +317,28 @@ def test_an_idle_worker_writes_nothing(session, live):
         tray.monitor.post(lambda: tray.monitor.changed(()))
         time.sleep(0.8)
         assert [path.stat().st_mtime_ns for path in files] == before
+
+
+def test_of_two_copies_the_one_being_written_is_followed(live):
+    live.reply(20_000)
+    shutil.copytree(
+        live.path.parent, live.path.parent.with_name("backup"), copy_function=shutil.copy
+    )
+    live.register()
+    with running() as tray:
+        tray.sees(live, 20_000)
+        tray.grow(live, 360_000)
+
+
+def test_a_locked_ledger_holds_up_nothing(live):
+    with running() as tray:
+        tray.grow(live, 20_000)
+        wait_until(lambda: count_requests() == 1)
+        with closing(sqlite3.connect(paths.data_file("ledger.db"))) as other:
+            other.execute("BEGIN IMMEDIATE")
+            for context in 21_000, 22_000, 320_000:
+                tray.grow(live, context)
+                time.sleep(0.2)
+            assert run_json("status")["last_request_tokens"] == 320_000
+        wait_until(lambda: count_requests() == 4)
+    assert tray.keys == ["warning:0"] and tray.glance.problem is None

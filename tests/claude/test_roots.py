@@ -10,7 +10,7 @@ import pytest
 
 from brimful.claude import registry
 from brimful.claude.writer import Writer
-from tests.helpers import LONG_AGO, report_of, run_json, status_of, write_settings
+from tests.helpers import LONG_AGO, report_of, run, run_json, status_of, write_settings
 
 
 def test_nested_subagents_add_cost_and_no_context(session, root):
@@ -138,3 +138,13 @@ def test_without_an_entry(root, version, clock, expected):
     session.reply(20_000)
     (root / "sessions").mkdir()
     assert liveness(session) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a file name")
+def test_bad_names_hide_nothing(session):
+    session.reply(20_000)
+    shutil.copy(session.path, session.path.with_name("caf\udce9.jsonl"))
+    write_settings("roots = ['~nobody9/x']")
+    Writer(session.root, "x").register(sessionId="a\0b")
+    assert run_json("status")["session_id"] == session.session_id
+    assert "1 unreadable file" in run("cost").stdout

@@ -197,7 +197,9 @@ def test_broken_files_do_not_blank_it(session, broken):
             db.execute("PRAGMA user_version = 999")
     drawn = rows(session)
     assert "100k of 367k" in drawn[0] and "Tool results" in drawn[2]
-    assert ("settings are broken" in drawn[-1]) == (broken in ("settings", "home"))
+    # Windows reports a file in a folder's place as nothing there.
+    unreadable = broken == "settings" or (broken == "home" and sys.platform != "win32")
+    assert ("settings are broken" in drawn[-1]) == unreadable
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from brimful.analysis.thread import START, Thread
 from brimful.claude import content
 from brimful.claude.content import Part
 from brimful.claude.records import Record, seconds, typed
-from brimful.redact import HEAD
+from brimful.redact import head
 
 _OUTPUT = (Kind.REPLY, Kind.THINKING, Kind.TOOL_CALL)
 _OF_RESPONSE = (*_OUTPUT, Kind.TOOL_RESULT, Kind.IMAGE)
@@ -103,7 +103,7 @@ class Evidence:
                 self._apply_shape(record.request_ref, count)
             self._settle(thread.requests[-1])
         elif thread.rewinds > rewinds:
-            self._rewind(self._rows.get(record.parent_uuid, offset))
+            self._rewind(self._rows.get(record.parent_uuid, offset) if record.parent_uuid else -1)
         elif not record.message:
             self._note(record, offset)
         time, last = seconds(record.timestamp), thread.last
@@ -123,8 +123,8 @@ class Evidence:
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))
         elif record.attachment and not self._shapes:
-            head = typed(record.attachment, content.AttachmentHead)
-            if head and head.type == "prompt_snapshot":
+            attached = typed(record.attachment, content.AttachmentHead)
+            if attached and attached.type == "prompt_snapshot":
                 self._stand(record, offset, self.thread.count, whole=False)
 
     def _skim(self, record: Record, offset: int) -> None:
@@ -166,7 +166,7 @@ class Evidence:
         self.items.append(
             Item(
                 index, kind, category, tokens, _ESTIMATED, state, reason, first, end,
-                self.thread.at, time, offset, tool, part.tool_use_id, name, part.text[:HEAD],
+                self.thread.at, time, offset, tool, part.tool_use_id, name, head(part.text),
                 hash(part.image or part.text), is_file, part.listed, part.error,
             )
         )  # fmt: skip
@@ -234,8 +234,8 @@ class Evidence:
         end = self.thread.count if end is None else end
         for index in indexes:
             item = self.items[index]
-            head = item.raw_head if self.keep_text or item.kind is Kind.PROMPT else ""
-            self.items[index] = replace(item, state=state, reason=reason, end=end, raw_head=head)
+            text = item.raw_head if self.keep_text or item.kind is Kind.PROMPT else ""
+            self.items[index] = replace(item, state=state, reason=reason, end=end, raw_head=text)
             self.composition.change(item.category, -item.tokens)
             del self.held[index]
 

@@ -7,7 +7,7 @@ from brimful.analysis.tasks import Tasks
 from brimful.claude import content, tools
 from brimful.claude.content import Part
 from brimful.claude.records import Message
-from brimful.redact import HEAD, shown
+from brimful.redact import head, shown
 
 # An item's tool, its name, and whether that is a file's path.
 Identity = tuple[str | None, str, bool]
@@ -29,7 +29,7 @@ class Links:
         """Take note of the part that becomes item `index`."""
         if (arguments := part.input) is not None:
             file = tools.file_path(arguments)
-            identity = shown(part.name), (file or tools.subject(arguments))[:HEAD], bool(file)
+            identity = shown(part.name), head(file or tools.subject(arguments)), bool(file)
             self.calls[part.tool_use_id or ""] = index, identity
             if part.name in tools.TASKS:
                 self.tasks.called(part)

@@ -36,7 +36,8 @@ def has_1m_suffix(model: str) -> bool:
 def model_key(model: str) -> str:
     """ "opus-5-6" for every spelling of that model. Any other id is its own key."""
     name = model[:200].lower().removesuffix("[1m]")
-    if match := re.fullmatch(_ID, name):
+    spelt = "claude-" + name.removeprefix("claude ").replace(" ", "-")  # as people write it
+    if match := re.fullmatch(_ID, name) or re.fullmatch(_ID, spelt):
         number = (match[2] or match[3]).replace(".", "-").removesuffix("-0")
         return f"{match[1] or match[4]}-{number}"
     return name

@@ -71,9 +71,9 @@ class Prices:
         override = self._by_key.get(model_key(model), PriceOverride())
         multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
         if fast:
-            if period.fast is None:
+            if (dearer := override.fast or period.fast) is None:
                 return None
-            multiples = [multiple * period.fast for multiple in multiples]
+            multiples = [multiple * dearer for multiple in multiples]
         elif period.long_above and size * TIER_STEP > period.long_above:
             multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
         own = [getattr(override, bucket) for bucket in BUCKETS]

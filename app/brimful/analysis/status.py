@@ -153,14 +153,14 @@ def status_of(
         compaction = LastCompaction(
             latest.time, latest.auto, before, latest.after or context.tokens
         )
-    work = thread.habits
+    work, sent = thread.habits, (seconds(thread.sent_at) or last.time) if last else None
     return Status(
         session_id=session_id,
         agent=thread.agent,
         path=path,
         title=shown(presence.name) or thread.title,
         project=thread.cwd,
-        branch=thread.branch if thread.branch != "HEAD" else None,
+        branch=thread.branch,
         model=thread.model,
         client_version=thread.version,
         live=presence.live,
@@ -182,7 +182,7 @@ def status_of(
         requests=thread.count,
         cycle=len(thread.compactions),
         last_compaction=compaction,
-        cache_expires=last.time + ttl if last and last.time and ttl else None,
+        cache_expires=sent + ttl if sent and ttl else None,
         cache_seconds=ttl,
         updated=seconds(thread.updated),
         typed_at=seconds(thread.typed_at),

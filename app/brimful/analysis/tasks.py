@@ -3,7 +3,7 @@
 import re
 
 from brimful.claude.content import Part
-from brimful.redact import HEAD, preview
+from brimful.redact import head, preview
 
 
 class Tasks:
@@ -14,14 +14,14 @@ class Tasks:
         get = (call.input or {}).get
         if call.name == "TodoWrite" and isinstance(todos := get("todos"), list):
             self._tasks = {
-                f"todo {number}": (str(todo.get("content"))[:HEAD], str(todo.get("status")))
+                f"todo {number}": (head(str(todo.get("content"))), str(todo.get("status")))
                 for number, todo in enumerate(todos)
                 if isinstance(todo, dict)
             }
         elif call.name == "TaskCreate" and get("subject"):
-            self._tasks[call.tool_use_id or ""] = str(get("subject"))[:HEAD], "pending"
+            self._tasks[call.tool_use_id or ""] = head(str(get("subject"))), "pending"
         elif call.name == "TaskUpdate" and (task := self._tasks.get(id := str(get("taskId")))):
-            self._tasks[id] = str(get("subject") or task[0])[:HEAD], str(get("status") or task[1])
+            self._tasks[id] = head(str(get("subject") or task[0])), str(get("status") or task[1])
 
     def answered(self, result: Part) -> None:
         """A new task learns its id from the result."""

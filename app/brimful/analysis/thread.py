@@ -21,6 +21,7 @@ from brimful.redact import preview, shown
 START = -1
 _FORGOTTEN = -(10**9)
 _KEPT_REQUESTS = 64
+_MOST_ADDED = 500
 _TYPICAL_OVERHEAD = 25_000
 _PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 5)
 
@@ -64,7 +65,11 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
     born: str | None = None
     updated: str | None = None
     typed_at: str | None = None
+    heard_at: str | None = None  # the time of the last row that is no response
+    sent_at: str | None = None  # and of the one that the last response answered
+    chained: bool = False  # whether rows name their parents
     model: str | None = None
+    asked: str | None = None  # the id that the client asks for, which a gateway may map to `model`
     long: bool | None = None  # whether [1m] was asked for, where that was recorded
     remark: Remark | None = None
     # The largest context that the client sent on from, and that the API took, with this model.
@@ -110,6 +115,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
         if timestamp := record.timestamp:
             if timestamp < self.horizon:  # it may repeat a row that has been forgotten
                 raise StartOver
+            if kind != "assistant":
+                self.heard_at = timestamp
             self.updated = timestamp
         if record.version != self.version and record.version:
             self.version = shown(record.version)
@@ -176,16 +183,20 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             return
         request = self.billing.add(record, message, SUBAGENT if self.agent else OWN, self.agent)
         model, asked = message.model, record.requested_model
-        if (asked or model != self.model) and model and model != SYNTHETIC:
-            self._use_model(asked or model, shows_suffix=bool(asked))
-            self.model = shown(model)
+        if model and model != SYNTHETIC:
+            if asked and asked != self.asked:
+                self._ask(asked)
+            if model != self.model:
+                self._use_model(model, served=True)
         if request and request.context:
             self._advance(request, last)
             self.replies = [] if request.final else [Added(record)]
         else:
             self.added.append(Added(record))
+            if len(self.added) > _MOST_ADDED:  # with a gateway that reports no usage
+                self.added = [Added(None, self._size(self.added))]
         if record.git_branch and record.git_branch != self.branch:
-            self.branch = shown(record.git_branch)
+            self.branch = shown(record.git_branch) if record.git_branch != "HEAD" else None
 
     def _continue(self, last: Request, record: Record, message: Message) -> None:
         """Another line of the last response. Only the latest may have the real output count."""
@@ -219,15 +230,25 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             self.cache_hour = request.cache_write_1h >= request.cache_write_5m
         request.previous, self.at = self.at, self.trimmed + len(self.requests)
         self.requests.append(request)
-        self.added = []
+        self.added, self.sent_at, self.heard_at = [], self.heard_at, None
 
-    def _use_model(self, model: str, shows_suffix: bool) -> None:
-        long = has_1m_suffix(model) if shows_suffix else self.long
-        if model != self.model or long != self.long:
-            other = self.model is not None and model_key(model) != model_key(self.model)
-            if other or (self.long is not None and long != self.long):
-                self.remark, self.passed, self.accepted = None, 0, 0
-            self.model, self.long = shown(model[:-4] if has_1m_suffix(model) else model), long
+    def _ask(self, model: str) -> None:
+        long = has_1m_suffix(model)
+        if self.long is not None and long != self.long:
+            self._forget_window()
+        if self.asked is None or model_key(model) != model_key(self.asked):
+            self._use_model(model[:-4] if long else model, served=False)
+        self.asked, self.long = shown(model), long
+
+    def _use_model(self, model: str, served: bool) -> None:
+        # An alias that is answered by the model behind it is no change of model.
+        resolves = served and self.model == self.asked and not find_model(self.asked)
+        if self.model and model_key(model) != model_key(self.model) and not resolves:
+            self._forget_window()
+        self.model = shown(model)
+
+    def _forget_window(self) -> None:
+        self.remark, self.passed, self.accepted = None, 0, 0
 
     def _user(self, record: Record, position: int) -> int:
         text = content.first_text(record)
@@ -237,6 +258,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
                 for block in record.message.content:
                     self.habits.answered(block, self.count)
         elif content.is_typed(record, text):
+            if record.parent_uuid is None and self.chained:  # the first prompt, typed anew
+                position = START
             self._rewind(position, record.parent_uuid)
             added.prompt_parent = record.parent_uuid or ""
             self.typed_at = record.timestamp
@@ -246,6 +269,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
                 self.skills.typed(text)
         else:
             self._hear(record, text)
+        self.chained = self.chained or bool(record.parent_uuid)
         self.added.append(added)
         return position
 
@@ -270,13 +294,14 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
                 self.passed = 0
             self.remark = remark
         elif (long := remarks.asks_for_1m(text)) is not None and long != bool(self.long):
-            self.long, self.remark, self.passed, self.accepted = long, None, 0, 0
+            self.long = long
+            self._forget_window()
 
     def _note(self, record: Record) -> None:
         """An attachment or a system row."""
         if head := typed(record.attachment, content.AttachmentHead):
             if head.identity and head.identity.model_id:
-                self._use_model(head.identity.model_id, True)
+                self._ask(head.identity.model_id)
             elif head.type == "model_call":
                 self.billing.add_call(record, head)
             elif head.type == "skill_listing" and self.detailed:

@@ -7,10 +7,10 @@ from pathlib import Path
 from brimful import settings as settings_file
 from brimful.cases.meter import Meter
 from brimful.cases.workspace import Place, Workspace
-from brimful.claude import roots
+from brimful.claude import registry, roots
 from brimful.claude.controls import launch_from
 from brimful.claude.payloads import Payload
-from brimful.errors import BrimfulError, NewerStore, StoreError
+from brimful.errors import BrimfulError, StoreError
 from brimful.settings import Settings
 
 BUDGET = 6_000_000  # bytes read in one call; a longer backlog is worked off over several
@@ -38,13 +38,18 @@ def project_of(payload: Payload) -> Path:
     return Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.cwd or "")
 
 
-def read_meter(workspace: Workspace, place: Place) -> tuple[Meter, bool]:
-    """The meter, and whether it has reached the end of the transcript."""
-    try:
-        meter = Meter(workspace, place)
-    except NewerStore:
-        meter = Meter(workspace, Place(place.source, None))
-    meter.gauge.look(None, launch_from(os.environ))
+def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple[Meter, bool]:
+    """The meter, and whether it has reached the end of the transcript.
+
+    The client's `flags` take the process table, which the status line's feed makes needless.
+    """
+    meter = Meter(workspace, place)
+    entries = registry.entries(place.root) if place.root else []
+    own = [entry for entry in entries if entry.session_id == place.session_id]
+    client = workspace.clients().get(place.session_id) if flags and own else None
+    meter.gauge.look(
+        client, launch_from(os.environ, max(own, key=lambda e: e.started or 0, default=None))
+    )
     caught_up = meter.reading.advance(BUDGET)
     if meter.unsaved > _WORTH_SAVING:
         with suppress(StoreError):

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from brimful import settings
+from brimful import paths, settings
 from brimful.analysis.report import Report
 from brimful.analysis.status import Status
 from brimful.cases import history, inspection, meter
@@ -12,7 +12,7 @@ from brimful.cases.history import Filter, History
 from brimful.cases.inspection import Inspection
 from brimful.cases.workspace import Place, Workspace
 from brimful.claude.registry import Process
-from brimful.errors import BrimfulError, StoreReplaced
+from brimful.errors import BrimfulError
 
 _KEPT_OPEN = 3
 
@@ -40,7 +40,7 @@ class Desk:
         self.workspace.find_roots()
 
     def _admit(self, path: str) -> None:
-        real = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+        real = paths.real(path)
         folders = [Path(os.path.realpath(root / "projects")) for root in self.workspace.roots]
         if not any(map(real.is_relative_to, folders)):
             hint = "Give a session's id, `latest`, or a transcript's path under a root."
@@ -105,8 +105,9 @@ class Desk:
 
 def read_history(workspace: Workspace, filter: Filter, parallel: bool = False) -> History:
     """Brought up to date in one go, for a caller with nowhere to show progress."""
-    with suppress(StoreReplaced):
-        for _ in history.refresh(workspace, parallel):
-            pass
-        return History(workspace, filter)
-    return read_history(workspace, filter, parallel)  # into the one that replaced a damaged ledger
+    work = history.read(workspace, filter, parallel)
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]

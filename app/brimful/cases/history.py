@@ -4,21 +4,21 @@ import math
 import os
 import time
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property
 from typing import Literal
 
 from msgspec import Struct
 
-from brimful import formats
+from brimful import formats, paths
 from brimful.analysis import projects
 from brimful.analysis.cost import Cost, Row, Tokens, dearest_first, model_label, total_of
 from brimful.analysis.models import model_key
 from brimful.cases.meter import live_places
 from brimful.cases.workspace import RECENT_WRITE, Workspace
 from brimful.claude import roots
-from brimful.errors import BrimfulError
+from brimful.errors import BrimfulError, StoreReplaced
 from brimful.index import indexer, totals
 from brimful.index.cache import Cache
 from brimful.index.totals import Spend
@@ -82,6 +82,17 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
             totals.sum_up(ledger, workspace.prices)
         yield done
     prune_cache(workspace)
+
+
+def read(
+    workspace: Workspace, filter: Filter, parallel: bool = False
+) -> Generator[float, None, "History"]:
+    """History brought up to date: once more, if a damaged ledger was replaced on the way."""
+    with suppress(StoreReplaced):
+        yield from refresh(workspace, parallel)
+        return History(workspace, filter)
+    yield from refresh(workspace, parallel)
+    return History(workspace, filter)
 
 
 def prune_cache(workspace: Workspace) -> None:
@@ -156,14 +167,16 @@ class History:
     def _choose(self, project: str) -> set[str]:
         name = project.strip()
         folder = name.rstrip("/\\") or name
-        paths = (folder, os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
+        folders = (folder, str(paths.real(folder))) if name else ()
         names = {each: formats.basename(each).lower() for each in self.projects}
         chosen = {
             each
             for each, short in names.items()
             if name.lower() in (short, self.projects[each].lower())
         }
-        chosen = chosen or {p for cwd, p in self._project_of.items() if cwd in paths or p in paths}
+        chosen = chosen or {
+            p for cwd, p in self._project_of.items() if cwd in folders or p in folders
+        }
         if not chosen and name != UNKNOWN:
             known = ", ".join(sorted(self.projects.values())[:12]) or "none yet"
             raise BrimfulError(f"No project {preview(project, 80)!r}. Projects: {known}")

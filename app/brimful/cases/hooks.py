@@ -47,7 +47,7 @@ def _can_remember(workspace: Workspace) -> bool:
 
 
 def _message(workspace: Workspace, payload: Payload) -> str:
-    meter, caught_up = caller.read_meter(workspace, caller.place_of(workspace, payload))
+    meter, caught_up = caller.read_meter(workspace, caller.place_of(workspace, payload), flags=True)
     due = list(_alerts(meter.status(), workspace.settings)) if caught_up else []
     # A message that the ledger cannot note would repeat after every tool call.
     if not due or not (payload.event == "Stop" or _can_remember(workspace)):

@@ -96,7 +96,7 @@ class Inspection:
             bill = self._bill = bill.repriced(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
         if self._configured is None and thread.cwd and not self._last_cycles:
-            self._configured = extensions.configured(place.root, thread.cwd)
+            self._configured = extensions.configured(place.root, self.gauge.folder)
         evidence.size_output()
         status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)
         held = [evidence.items[index] for index in evidence.held]

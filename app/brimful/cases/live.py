@@ -67,6 +67,12 @@ class LiveSessions:
         session = self.sessions.get(id)
         if source.agent:
             return
+        followed = session.meter.gauge.place.source if session else source
+        if source.path != followed.path:  # a copy: the one written last is the session
+            if source.modified > roots.restat(followed).modified:
+                self._end(id)
+                self.written(source, root)
+            return
         if session and not source.modified:
             moved = self._workspace.place_of(id)
             self._end(id)
@@ -79,8 +85,6 @@ class LiveSessions:
                 return
             session = self.sessions[id] = LiveSession(self._workspace, place)
             look = True
-        elif source.path != session.meter.gauge.place.source.path:
-            return  # a copy
         gauge = session.meter.gauge
         gauge.place = place
         if source.stamp != session.meter.reading.cursor.stamp:

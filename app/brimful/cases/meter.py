@@ -17,6 +17,7 @@ from brimful.claude.registry import Process
 from brimful.errors import BrimfulError, StoreError
 from brimful.index import indexer
 from brimful.index.reading import Reading
+from brimful.redact import shown
 
 LONG = 8_000_000  # bytes of a session whose present is worth showing before its past is read
 _NEIGHBOURS = 12
@@ -34,6 +35,7 @@ class Gauge:
         self._windows: tuple[WindowRule, ...] | None = None
         self._known: dict[object, tuple[float, Controls, Precedent]] = {}
         self._overrun = 0
+        self._folder: str | None = None
 
     def look(self, client: Client | None, launch: Launch | None = None) -> None:
         """Take in what the registry says now. A hook has the `launch` in its own environment."""
@@ -45,18 +47,23 @@ class Gauge:
             self._windows = None
             self._known.clear()
 
+    @property
+    def folder(self) -> str | None:
+        """Where the project's settings are. A thread's own `cwd` is redacted, to be stored."""
+        self._folder = self._folder or tail.launch_folder(self.place.source.path)
+        return self._folder
+
     def _surroundings(self, thread: Thread) -> tuple[Controls, Precedent]:
         key, now = (thread.cwd, thread.model, thread.long), time.monotonic()
         if key not in self._known or now - self._known[key][0] > _FRESH:
-            controls = read_controls(self.place.root, thread.cwd, self._launch)
+            controls = read_controls(self.place.root, self.folder, self._launch)
             # A running client keeps the windows that its settings files held when it started.
-            if self._launch and thread.cwd and not any(w.edited for w in controls.windows):
-                self._windows = controls.windows if self._windows is None else self._windows
+            unedited = controls.started and not any(w.edited for w in controls.windows)
+            if self._windows is None and controls.folder and unedited:
+                self._windows = tuple(window for window in controls.windows if window.in_file)
             if self._windows is not None:
-                now_set = [w for w in controls.windows if not w.in_file]
-                controls = replace(
-                    controls, windows=(*now_set, *(w for w in self._windows if w.in_file))
-                )
+                now_set = [window for window in controls.windows if not window.in_file]
+                controls = replace(controls, windows=(*now_set, *self._windows))
             self._known[key] = now, controls, self._precedent(thread)
         return self._known[key][1:]
 
@@ -65,7 +72,12 @@ class Gauge:
             root, now = str(self.place.root), seconds(thread.updated) or time.time()
             with suppress(StoreError):
                 return self.workspace.ledger.precedent(
-                    root, self.place.session_id, thread.cwd, thread.model, bool(thread.long), now
+                    root,
+                    self.place.session_id,
+                    shown(self.folder),
+                    thread.model,
+                    bool(thread.long),
+                    now,
                 )
         return Precedent()
 
@@ -74,17 +86,12 @@ class Gauge:
         controls, precedent = self._surroundings(thread)
         feed = None if thread.agent else read_feed(session_id)
         limit = resolve(thread, controls, settings.limits, feed, precedent)
-        # With the client's controls in view, only the server can have moved the default.
-        if limit.default_refuted and self._launch and thread.passed > 1.1 * self._overrun:
-            self._overrun = thread.passed
-            with suppress(StoreError):
-                self.workspace.ledger.note_overrun(
-                    thread.cwd or "",
-                    thread.model or "",
-                    bool(thread.long),
-                    thread.passed,
-                    time.time(),
-                )
+        # With all of the client's controls in view, only the server can have moved the default.
+        if self._launch and self._launch.flags_known and limit.overrun > 1.1 * self._overrun:
+            ledger, which = self.workspace.ledger, (shown(self.folder) or "", thread.model or "")
+            with suppress(StoreError), ledger.hurried():
+                ledger.note_overrun(*which, bool(thread.long), limit.overrun, time.time())
+                self._overrun = limit.overrun
         presence = (
             replace(self.presence, name=None, activity=None) if thread.agent else self.presence
         )
@@ -139,7 +146,9 @@ class Meter:
     def save(self) -> None:
         """Raises StoreError, and can be tried again later."""
         if self.gauge.place.root and self.unsaved and not self.reading.error:
-            if self.workspace.ledger.save([self.reading.entry()]):
+            with self.workspace.ledger.hurried():
+                whole = self.workspace.ledger.save([self.reading.entry(self.status().limit.tokens)])
+            if whole:
                 self.reading.saved()
             else:
                 self.reading.start_over()
@@ -168,7 +177,7 @@ def find(workspace: Workspace, session: str | None) -> Place:
     """A session as the command line names it. None is the active session, else the latest."""
     place = _active(workspace) if session is None else workspace.locate(session)
     if place.root:  # the project's latest sessions may know its limit, with or without the tray
-        with suppress(StoreError):
+        with suppress(StoreError), workspace.ledger.hurried():
             others = roots.neighbours(place.source)[:_NEIGHBOURS]
             jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
             for _ in indexer.index(workspace.ledger, jobs):

@@ -25,7 +25,7 @@ from brimful.cases.meter import Meter
 from brimful.cases.watcher import Watcher, is_remote
 from brimful.cases.workspace import Workspace
 from brimful.claude import roots
-from brimful.errors import BrimfulError
+from brimful.errors import BrimfulError, StoreBusy
 from brimful.index.indexer import SLICE
 from brimful.logs import unexpected
 from brimful.settings import Settings
@@ -98,9 +98,10 @@ class Monitor:
     def run(self) -> None:
         self._guarded(self._begin)
         try:
-            while self._take_calls():
-                self._guarded(self._turn)
-                self._guarded(self._show)
+            with self.workspace.ledger.hurried():  # a lock must never hold up the pie
+                while self._take_calls():
+                    self._guarded(self._turn)
+                    self._guarded(self._show)
         finally:
             self._watcher.stop()
             self._tasks.clear()
@@ -110,6 +111,8 @@ class Monitor:
     def _guarded(self, call: Callable[[], object]) -> None:
         try:
             call()
+        except StoreBusy:
+            self._later(self._rescan, TICK)
         except BrimfulError as error:
             self._problem = str(error), time.monotonic(), False
             self._later(self._rescan, 6 * TICK)  # for whatever could not be stored

@@ -10,6 +10,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from brimful import paths
 from brimful import settings as settings_file
 from brimful.analysis.figure import Basis
 from brimful.analysis.prices import Prices
@@ -24,6 +25,10 @@ from brimful.redact import preview
 from brimful.settings import Settings
 
 RECENT_WRITE = 15 * 60
+
+
+def is_path(session: str) -> bool:
+    return bool(re.search(r"[/\\]|\.jsonl$", session))
 
 
 class Place(Struct, frozen=True):
@@ -126,9 +131,9 @@ class Workspace:
 
     def place_at(self, path: str | Path) -> Place:
         """A transcript by its path. Symlinks are resolved before it counts as under a root."""
-        real = Path(os.path.realpath(Path(path).expanduser()))
+        real = paths.real(path)
         for root in self.roots:
-            projects = Path(os.path.realpath(root / "projects"))
+            projects = paths.real(root / "projects")
             if real.is_relative_to(projects):
                 source = roots.source_at(root / "projects" / real.relative_to(projects), root)
                 if source and not source.agent:
@@ -157,8 +162,8 @@ class Workspace:
             if place := self.latest():
                 return place
             raise BrimfulError(f"No Claude Code sessions in {', '.join(map(str, self.roots))}")
-        if re.search(r"[/\\]|\.jsonl$", session):
-            if not os.path.lexists(Path(session).expanduser()):
+        if is_path(session):
+            if not os.path.lexists(paths.expand(session)):
                 raise BrimfulError(f"No such transcript: {named}")
             return self.place_at(session)
         if place := self.place_of(session.lower()):  # a disk may ignore case, and ids are lower

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from brimful.claude.records import SYNTHETIC, Block, Record, Usage, typed, version
+from brimful.redact import shown
 
 
 class Kind(StrEnum):
@@ -304,7 +305,7 @@ def nested(record: Record) -> tuple[str, Record] | None:
     if record.data:
         row = record.data.message
         if isinstance(row, Record):
-            return record.data.agent_id or record.parent_tool_use_id or "subagent", row
+            return shown(record.data.agent_id or record.parent_tool_use_id) or "subagent", row
     elif record.is_sidechain:
-        return record.agent_id or "sidechain", record
+        return shown(record.agent_id) or "sidechain", record
     return None

@@ -1,5 +1,6 @@
 """The flags, variables and settings that move the auto-compact point, in the client's order."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from brimful.claude.files import read_json
+from brimful.claude.records import typed
 from brimful.claude.registry import Entry
 from brimful.formats import parse_tokens
 
@@ -28,6 +31,16 @@ _MANAGED = {
 }.get(sys.platform, "/etc/claude-code")
 
 
+class _File(Struct, rename="camel"):
+    """The only keys that are read. `.claude.json` also holds sign-in state."""
+
+    env: Any = None
+    auto_compact_window: Any = None
+    auto_compact_enabled: Any = None
+    model_settings: Any = None
+    model: Any = None
+
+
 class Launch(Struct, frozen=True):
     """What is kept of a running client's command line and environment."""
 
@@ -35,6 +48,8 @@ class Launch(Struct, frozen=True):
     variables: dict[str, str] = {}
     autocompact: str | None = None
     model: str | None = None
+    settings: _File | None = None
+    flags_known: bool = False
 
 
 class WindowRule(Struct, frozen=True):
@@ -57,16 +72,8 @@ class Controls(Struct, frozen=True):
     off_by: str | None = None  # what switches auto-compact off
     model: str | None = None
     started: float | None = None  # when the running client started
-
-
-class _File(Struct, rename="camel"):
-    """The only keys that are read. `.claude.json` also holds sign-in state."""
-
-    env: Any = None
-    auto_compact_window: Any = None
-    auto_compact_enabled: Any = None
-    model_settings: Any = None
-    model: Any = None
+    edited: float = 0  # when a settings file last changed
+    folder: str | None = None  # the project's, unredacted
 
 
 def _named(environment: Any) -> dict[str, str]:
@@ -78,29 +85,43 @@ def _named(environment: Any) -> dict[str, str]:
 def _flag(arguments: Sequence[str], name: str) -> str | None:
     values = [after for before, after in pairwise(arguments) if before == name]
     values += [a.partition("=")[2] for a in arguments if a.startswith(name + "=")]
-    return values[-1][:200] if values else None
+    return values[-1] if values else None
 
 
-def launch_from(environment: Mapping[str, str]) -> Launch:
+def _given_settings(value: str | None, folder: Path | None) -> _File | None:
+    """`--settings` takes JSON, or a file's path."""
+    if not value:
+        return None
+    inline = value.lstrip().startswith("{")
+    file = (
+        typed(value.encode(errors="replace"), _File)
+        if inline
+        else read_json((folder or Path()) / value, _File)
+    )
+    return replace(file, env=_named(file.env)) if file else None
+
+
+def launch_from(environment: Mapping[str, str], entry: Entry | None = None) -> Launch:
     """For a process that the client started, and that has inherited its variables."""
-    return Launch(variables=_named(environment))
+    return Launch(entry.started if entry else None, _named(environment))
 
 
 def launch_of(entry: Entry) -> Launch:
     """Read a process that the registry names. Another user's process gives only its start."""
     import psutil
 
-    started = entry.started_at / 1000 if entry.started_at else None
     with suppress(psutil.Error, OSError):
         process = psutil.Process(entry.pid)
         arguments = process.cmdline()
         return Launch(
-            started or process.create_time(),
+            entry.started or process.create_time(),
             _named(process.environ()),
             _flag(arguments, "--autocompact"),
             _flag(arguments, "--model"),
+            _given_settings(_flag(arguments, "--settings"), project_folder(entry.cwd)),
+            flags_known=True,
         )
-    return Launch(started)
+    return Launch(entry.started)
 
 
 def project_folder(cwd: str | None) -> Path | None:
@@ -128,10 +149,12 @@ def settings_files(root: Path | None, cwd: str | None) -> list[tuple[str, Path]]
 
 def state_file(root: Path) -> Path:
     """`.claude.json` is inside a root that CLAUDE_CONFIG_DIR names, and beside the default one."""
-    inside = root / ".claude.json"
-    return (
-        root.with_name(".claude.json") if root.name == ".claude" and not inside.exists() else inside
-    )
+    inside, usual = root / ".claude.json", Path.home() / ".claude"
+    if inside.exists():
+        return inside
+    if root == Path(os.path.realpath(usual)):  # it may be a symlink to a folder of any name
+        return usual.with_name(".claude.json")
+    return root.with_name(".claude.json") if root.name == ".claude" else inside
 
 
 def _file_windows(name: str, file: _File, edited: bool) -> list[WindowRule]:
@@ -154,13 +177,17 @@ def _file_windows(name: str, file: _File, edited: bool) -> list[WindowRule]:
 def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = None) -> Controls:
     launch = launch or Launch()
     files: list[tuple[str, _File]] = []
-    windows: list[WindowRule] = []
+    edits: dict[str, float] = {}
     for name, path in settings_files(root, cwd):
-        if file := read_json(path, _File):
-            files.append((name, file))
-            with suppress(OSError):
-                edited = launch.started is not None and path.stat().st_mtime > launch.started
-                windows += _file_windows(name, file, edited)
+        with suppress(OSError):
+            if file := read_json(path, _File):
+                edits[name] = max(edits.get(name, 0), path.stat().st_mtime)
+                files.append((name, file))
+    if launch.settings:
+        managed = sum(name.startswith("managed") for name, _ in files)
+        files.insert(managed, ("--settings", launch.settings))
+    started = launch.started or float("inf")
+    windows = [w for n, f in files for w in _file_windows(n, f, edits.get(n, 0) > started)]
     if root and (state := read_json(state_file(root), _File)):
         files.append((".claude.json", _File(state.env, None, state.auto_compact_enabled)))
 
@@ -193,4 +220,6 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
         off_by=off_by,
         model=launch.model or next((f.model for _, f in files if isinstance(f.model, str)), None),
         started=launch.started,
+        edited=max(edits.values(), default=0),
+        folder=cwd,
     )

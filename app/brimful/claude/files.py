@@ -52,5 +52,5 @@ def read_json(path: str | Path, kind: Any) -> Any:
         with open_shared(path) as stream:
             small = os.fstat(stream.fileno()).st_size <= _LARGEST_JSON
             return typed(stream.read(), kind) if small else None
-    except OSError:
+    except (OSError, ValueError):
         return None

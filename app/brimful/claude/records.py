@@ -78,7 +78,6 @@ class CompactMetadata(Struct, rename="camel", gc=False):
     trigger: str | None = None
     pre_tokens: Count = None
     post_tokens: Count = None
-    duration_ms: float | None = None
     preserved_messages: Preserved | None = None
     preserved_segment: Preserved | None = None
 
@@ -94,7 +93,7 @@ class Record(Struct, rename="camel", gc=False):
     type: str | None = None
     subtype: str | None = None
     uuid: str | None = None
-    parent_uuid: str | None = None
+    parent_uuid: str | None = ""  # None is a root, and nothing is a row that does not say
     timestamp: str | None = None
     session_id: str | None = None
     agent_id: str | None = None

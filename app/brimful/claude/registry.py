@@ -19,15 +19,17 @@ class Entry(Struct, frozen=True, rename="camel"):
     pid: int
     session_id: str
     cwd: str | None = None
-    version: str | None = None
     started_at: float | None = None
     proc_start: str | int | None = None
     pid_domain: str | None = None
     entrypoint: str | None = None
     status: str | None = None
-    waiting_for: str | None = None
     name: str | None = None
     name_source: str | None = None
+
+    @property
+    def started(self) -> float | None:
+        return self.started_at / 1000 if self.started_at else None
 
 
 class Process(StrEnum):
@@ -74,5 +76,5 @@ def check(entry: Entry) -> Process:
         ticks = int(str(entry.proc_start)[:20]) / os.sysconf("SC_CLK_TCK")
         same = abs(created - psutil.boot_time() - ticks) < 1.5
     else:
-        same = entry.started_at is None or created <= entry.started_at / 1000 + _CLOCK_SLACK
+        same = entry.started is None or created <= entry.started + _CLOCK_SLACK
     return Process.ALIVE if same else Process.GONE

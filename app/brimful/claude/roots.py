@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from brimful import paths
 from brimful.claude import tail
 from brimful.claude.files import open_shared, read_json
 from brimful.claude.records import version
@@ -38,7 +39,7 @@ class AgentMeta(Struct, rename="camel"):
 
 
 def default_root() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return paths.expand(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def desktop_roots() -> list[Path]:
@@ -55,7 +56,7 @@ def desktop_roots() -> list[Path]:
 def find_roots(given: Iterable[str | Path] = (), added: Iterable[str] = ()) -> list[Path]:
     """The `given` roots, or the default, the desktop app's and the user's. Some may not exist."""
     roots = list(given) or [default_root(), *desktop_roots(), *added]
-    return list(dict.fromkeys(Path(os.path.realpath(Path(r).expanduser())) for r in roots))
+    return list(dict.fromkeys(paths.real(r) for r in roots))
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
@@ -67,9 +68,13 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _source(path: str, session_id: str, agent: str) -> Source:
+    # A name that is no text cannot be stored. Spelt out, it is listed as an unreadable file.
+    path, session_id, agent = (
+        n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
+    )
     try:
         status = os.stat(path)  # noqa: PTH116  (Windows' directory listings lag behind appends)
-    except OSError:
+    except (OSError, ValueError):
         return Source(path, session_id, agent, "missing", 0, 0.0)
     return Source(path, session_id, agent, tail.stamp(status), status.st_size, status.st_mtime)
 
@@ -77,7 +82,7 @@ def _source(path: str, session_id: str, agent: str) -> Source:
 def _identify(name: str, session_folder: str) -> tuple[str, str] | None:
     """The session and agent of a file, from its name and the session folder that it is under."""
     if name.startswith("agent-") and name.endswith(".jsonl"):
-        return session_folder, name[6:-6]
+        return session_folder, shown(name[6:-6]) or "subagent"
     if session_folder:
         return (session_folder, COMPACTION_CALLS) if name == _CALLS_FILE else None
     return (name[:-6], "") if name.endswith(".jsonl") else None
@@ -114,8 +119,8 @@ def find_main(root: Path, session_id: str) -> Source | None:
     """A session's main transcript, without listing any project's files."""
     if not session_id or Path(session_id).name != session_id:
         return None
-    paths = (Path(entry.path, f"{session_id}.jsonl") for entry in _entries(str(root / "projects")))
-    found = [source for source in map(_main_source, paths) if source.modified]
+    files = (Path(entry.path, f"{session_id}.jsonl") for entry in _entries(str(root / "projects")))
+    found = [source for source in map(_main_source, files) if source.modified]
     return max(found, key=lambda source: source.modified, default=None)
 
 

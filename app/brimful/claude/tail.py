@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from io import BufferedReader, FileIO
 from typing import BinaryIO
 
@@ -178,6 +179,16 @@ def compaction_offset(path: str, back: int) -> int:
                 seen.add(line)
             end = start + _SEAL // 16 if start else 0  # the word may lie across the cut
     return 0
+
+
+def launch_folder(path: str) -> str | None:
+    """The folder that the session began in, as its first rows give it."""
+    with suppress(OSError), open_shared(path) as stream:
+        while stream.tell() < _CHUNK and (line := stream.readline(_CHUNK)):
+            for record in _records(line):
+                if record.cwd:
+                    return record.cwd
+    return None
 
 
 def last_row(path: str, size: int = 1 << 13) -> Record | None:

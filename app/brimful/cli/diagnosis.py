@@ -26,7 +26,7 @@ def _leaves(values: dict[str, Any], written: Any, prefix: str = "") -> Iterator[
 
 
 def _roots(workspace: Workspace) -> Iterator[dict[str, str]]:
-    added = {os.path.realpath(os.path.expanduser(r)) for r in workspace.settings.roots}  # noqa: PTH111
+    added = {str(paths.real(r)) for r in workspace.settings.roots}
     default = "CLAUDE_CONFIG_DIR" if os.environ.get("CLAUDE_CONFIG_DIR") else "default"
     for place, root in enumerate(map(str, workspace.roots)):
         source = "file" if root in added else "the desktop app"

@@ -1,7 +1,7 @@
 """The commands about many sessions."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 
 from msgspec.structs import asdict, replace
@@ -10,10 +10,10 @@ from brimful import formats
 from brimful.analysis.prices import BUCKETS
 from brimful.cases import history
 from brimful.cases.history import Filter, History, Session
-from brimful.cases.workspace import Workspace
+from brimful.cases.workspace import Workspace, is_path
 from brimful.cli import output
 from brimful.cli.options import Arguments, Parser, Run, limit_of
-from brimful.errors import BrimfulError, StoreReplaced
+from brimful.errors import BrimfulError
 
 
 def _add_filters(parser: Parser) -> None:
@@ -37,13 +37,7 @@ def opened(arguments: Arguments) -> Iterator[History]:
     """History, brought up to date, under whatever filters the command has."""
     filter = Filter(*(getattr(arguments, name, None) for name in Filter.__struct_fields__))
     with Workspace(arguments.root) as workspace:
-        try:
-            output.finish(history.refresh(workspace, parallel=True), "Reading transcripts")
-            found = History(workspace, filter)
-        except StoreReplaced:
-            output.finish(history.refresh(workspace, parallel=True), "Reading transcripts")
-            found = History(workspace, filter)
-        yield found
+        yield output.finish(history.read(workspace, filter, parallel=True), "Reading transcripts")
         if troubles := history.troubles(workspace):
             lines, files = (
                 sum(t.skipped_lines for t in troubles),
@@ -124,14 +118,7 @@ def cost(parser: Parser) -> Run:
 
 def find(past: History, session: str) -> Session:
     """A session that the ledger knows, by id or by its transcript's path."""
-    if session != "latest":
-        with suppress(BrimfulError):
-            session = (
-                past.workspace.locate(session).session_id
-                if "/" in session or "\\" in session
-                else session
-            )
-    return past.find(session)
+    return past.find(past.workspace.locate(session).session_id if is_path(session) else session)
 
 
 def compare(parser: Parser) -> Run:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from brimful import paths
 from brimful.errors import BrimfulError
 
 Arguments = argparse.Namespace
@@ -59,7 +60,7 @@ def _count(text: str) -> int:
 
 
 def _folder(text: str) -> Path:
-    folder = Path(text).expanduser()
+    folder = paths.expand(text)
     if not folder.is_dir():
         raise argparse.ArgumentTypeError(f"{text} is not a folder")
     if not (folder / "projects").exists() and (

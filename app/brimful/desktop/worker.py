@@ -10,9 +10,10 @@ from PySide6.QtCore import QFileSystemWatcher, QThread, Signal
 from brimful.analysis.alerts import Alert
 from brimful.cases.follower import follow
 from brimful.cases.monitor import Glance, Monitor
-from brimful.errors import BrimfulError
+from brimful.errors import BrimfulError, StoreBusy
 from brimful.logs import unexpected
 
+_TRIES = 60
 Callback = Callable[[Any], object]
 
 
@@ -95,7 +96,14 @@ class Worker(QThread):
 
         def task() -> Iterator[None]:
             try:
-                result = job(self._monitor)
+                for tries_left in reversed(range(_TRIES)):
+                    try:
+                        result = job(self._monitor)
+                        break
+                    except StoreBusy:  # the live sessions get their turn meanwhile
+                        if not tries_left:
+                            raise
+                        yield None
                 while isinstance(result, Generator):
                     try:
                         value = next(result)

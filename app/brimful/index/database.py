@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from brimful import paths
-from brimful.errors import NewerStore, StoreError, StoreReplaced
+from brimful.errors import NewerStore, StoreBusy, StoreError, StoreReplaced
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_WAIT = 30.0
+_WAIT, _HURRIED = 30.0, 0.15
 
 
 def _create_private(path: Path) -> None:
@@ -40,6 +40,21 @@ class Database:
             self._connection.close()
             self._connection = None
 
+    @contextmanager
+    def hurried(self) -> Iterator[None]:
+        """For writes that can be left for later: a lock is hardly waited for."""
+        usual = self._wait
+        try:
+            self._wait_for(min(usual, _HURRIED))
+            yield
+        finally:
+            self._wait_for(usual)
+
+    def _wait_for(self, seconds: float) -> None:
+        self._wait = seconds
+        if self._connection:
+            self._connection.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
     def _is_in_place(self) -> bool:
         with suppress(OSError):
             return self.path.stat().st_ino == self._inode
@@ -56,8 +71,11 @@ class Database:
         try:
             yield self._connection or self._open()
         except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
+                raise StoreBusy(f"Another program has locked {self.path}") from error
             self.close()
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            if code in _DAMAGE:
                 self.news = self._discard()
                 raise StoreReplaced(self.news) from error
             raise StoreError(f"Cannot use {self.path}: {error}") from error

@@ -10,6 +10,7 @@ from contextlib import suppress
 from brimful import paths
 from brimful.analysis.limit import Precedent, is_telling
 from brimful.analysis.models import model_key
+from brimful.analysis.prices import BUCKETS
 from brimful.analysis.thread import Compaction
 from brimful.index.database import Database
 from brimful.index.reading import Entry
@@ -17,7 +18,7 @@ from brimful.index.schema import MIGRATIONS
 
 _RECENT = 30 * 86_400
 _REARM = 1.25  # a limit this much higher than the one warned of deserves its own warning
-_USAGE = "context, input, cache_read, cache_write_5m, cache_write_1h, output, searches"
+_USAGE = f"model, fast, us_only, context, searches, {', '.join(BUCKETS)}"
 
 
 def _take(columns: str, condition: str) -> str:
@@ -126,10 +127,7 @@ class Ledger(Database):
             WHERE (project, model, long) = (?, ?, ?) AND time > ?""",
             (project, model_key(model), long, now - _RECENT),
         )
-        # An overrun stands until a later compaction comes short of it.
-        tokens, time = overruns[0] if overruns else (0, 0)
-        refuted = latest and (latest.time or 0) > time and (latest.before or 0) < 0.9 * tokens
-        return Precedent(latest, 0 if refuted else tokens)
+        return Precedent(latest, *(overruns[0] if overruns else ()))
 
     def note_overrun(self, project: str, model: str, long: bool, tokens: int, now: float) -> None:
         with self.transaction() as db:

@@ -1,5 +1,8 @@
 """One transcript being folded, and what that gives the ledger."""
 
+import time
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,7 +13,7 @@ from brimful import __version__
 from brimful.analysis.limit import resolve
 from brimful.analysis.thread import Thread
 from brimful.claude import roots, tail
-from brimful.claude.controls import Controls
+from brimful.claude.controls import Controls, read_controls
 from brimful.claude.records import seconds
 from brimful.claude.roots import Source
 from brimful.settings import Limits
@@ -36,6 +39,12 @@ class Entry(Struct, array_like=True):
     requests: Rows
     compactions: Rows
     resumes: bool  # it builds on an earlier entry for the file
+
+
+@lru_cache(maxsize=256)
+def _controls(root: str, folder: str | None, moment: int) -> Controls:
+    """`moment` only ends the cached one's life."""
+    return read_controls(Path(root), folder)
 
 
 class Reading:
@@ -78,7 +87,8 @@ class Reading:
             self.thread.trim()
         return done
 
-    def entry(self) -> Entry:
+    def entry(self, limit: int | None = None) -> Entry:
+        """`limit` is the session's, where a meter has resolved it."""
         source, thread, cursor = self.source, self.thread, self.cursor
         id = source.session_id or thread.session_id or roots.session_of(source) or source.agent
         checkpoint = None
@@ -106,10 +116,13 @@ class Reading:
                 *[None] * 3,
             )
         elif thread.born or thread.count:
-            limit = resolve(thread, Controls(), Limits()).limit.tokens
-            branch = thread.branch if thread.branch != "HEAD" else None
+            if limit is None:
+                controls = _controls(self.root, thread.cwd, int(time.monotonic() / 10))
+                limit = resolve(thread, controls, Limits()).limit.tokens
+            # A peak under another model is no share of this one's limit.
+            limit = limit if thread.accepted == thread.peak else None
             session = (
-                id, 1, thread.cwd, branch, thread.title, thread.version, started,
+                id, 1, thread.cwd, thread.branch, thread.title, thread.version, started,
                 seconds(thread.updated), thread.first, thread.peak, limit,
             )  # fmt: skip
             compactions = [(id, *astuple(each)) for each in thread.compactions]

@@ -6,8 +6,8 @@ from typing import Any
 
 from brimful.analysis import handoff
 from brimful.analysis.item import Item, Kind
-from brimful.analysis.limit import STANDARD
 from brimful.analysis.report import Clue, Report, basis_of
+from brimful.analysis.rule import STANDARD
 from brimful.settings import ClueThresholds
 
 _HIGH, _MEDIUM = 0.15, 0.04  # of the limit

@@ -9,9 +9,11 @@ from brimful.analysis.item import Item, Kind
 from brimful.analysis.report import Clue
 from brimful.claude import tools
 from brimful.formats import basename, count, tokens
+from brimful.redact import HEAD
 
 _STUB = 60  # tokens: "the file is unchanged" is no copy of the file
 _BASE64_RUN = 300
+_BASE64_MARKS = dict.fromkeys(map(ord, "\n+/…"))
 _MUCH_THINKING = 5_000
 
 
@@ -119,11 +121,14 @@ def stale_evidence(case: Case) -> Iterator[Clue]:
 
 
 def _is_base64(item: Item) -> bool:
-    if item.tokens < _BASE64_RUN or len(item.raw_head) < _BASE64_RUN:
+    """Its preview is unbroken letters and digits, or was cut short at a word too long to keep."""
+    if item.tokens < _BASE64_RUN:
         return False
-    run = item.raw_head[-_BASE64_RUN:].replace("\n", "").replace("+", "").replace("/", "")
-    mixed = run != run.lower() and run != run.upper()
-    return run.isascii() and run.isalnum() and mixed and item.raw_head.count("\n") < 9
+    if item.raw_head.endswith("…") and len(item.raw_head) < HEAD - _BASE64_RUN:
+        return True
+    run = item.raw_head[-_BASE64_RUN:].translate(_BASE64_MARKS)
+    mixed = len(item.raw_head) >= _BASE64_RUN and run != run.lower() and run != run.upper()
+    return mixed and run.isascii() and run.isalnum() and item.raw_head.count("\n") < 9
 
 
 @rule
