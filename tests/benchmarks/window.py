@@ -78,10 +78,11 @@ def running():
 
 
 def open_window(worker, session_id=None):
-    from brimful.desktop.window.main import MainWindow
+    with worker.holding():
+        from brimful.desktop.window.main import MainWindow
 
-    window = MainWindow(worker)
-    window.present(session_id)
+        window = MainWindow(worker)
+        window.present(session_id)
     return window
 
 

@@ -119,6 +119,7 @@ class Evidence:
 
     def _note(self, record: Record, offset: int) -> None:
         if len(self.thread.compactions) > len(self.cuts):
+            self.thread.detailed = True
             self._compact(record, offset)
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))

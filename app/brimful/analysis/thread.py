@@ -1,6 +1,7 @@
 """The fold: one thread's state, advanced record by record."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from msgspec import Struct, field
 
@@ -16,7 +17,7 @@ from brimful.claude import content, remarks
 from brimful.claude.records import ROWS, SYNTHETIC, Message, Record, seconds, typed
 from brimful.claude.remarks import Remark
 from brimful.claude.tail import StartOver
-from brimful.redact import preview, shown
+from brimful.redact import head, preview, shown
 
 START = -1
 _FORGOTTEN = -(10**9)
@@ -24,6 +25,11 @@ _KEPT_REQUESTS = 64
 _MOST_ADDED = 500
 _TYPICAL_OVERHEAD = 25_000
 _PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 5)
+
+
+@lru_cache(maxsize=64)  # clients repeat a title with every turn
+def _title(text: str) -> str:
+    return preview(text, 80)
 
 
 class Compaction(Struct, array_like=True):
@@ -147,7 +153,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
     def _aside(self, record: Record) -> None:
         """A record that is no row of this thread."""
         if record.uuid:  # old clients chain rows through progress records
-            self.marks[record.uuid] = self._position(record.parent_uuid)
+            if self.detailed:
+                self.marks[record.uuid] = self._position(record.parent_uuid)
             if inner := content.nested(record):
                 agent, row = inner
                 if row.message and row.message.usage:
@@ -165,10 +172,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             self._entitle(record.summary, _SUMMARY_TITLE)
 
     def _entitle(self, text: str, rank: int) -> None:
-        if rank == self.title_rank and text == self.title:  # clients repeat a title often
-            return
         if rank >= self.title_rank:
-            self.title, self.title_rank = preview(text, 80), rank
+            self.title, self.title_rank = _title(head(text)), rank
 
     def _assistant(self, record: Record, message: Message) -> None:
         if self.detailed and isinstance(message.content, list):
@@ -183,7 +188,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
             return
         request = self.billing.add(record, message, SUBAGENT if self.agent else OWN, self.agent)
         model, asked = message.model, record.requested_model
-        if model and model != SYNTHETIC:
+        if (asked or model != self.model) and model and model != SYNTHETIC:
             if asked and asked != self.asked:
                 self._ask(asked)
             if model != self.model:
@@ -269,7 +274,8 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
                 self.skills.typed(text)
         else:
             self._hear(record, text)
-        self.chained = self.chained or bool(record.parent_uuid)
+        if record.parent_uuid:
+            self.chained = True
         self.added.append(added)
         return position
 
@@ -299,12 +305,12 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
 
     def _note(self, record: Record) -> None:
         """An attachment or a system row."""
-        if head := typed(record.attachment, content.AttachmentHead):
-            if head.identity and head.identity.model_id:
-                self._ask(head.identity.model_id)
-            elif head.type == "model_call":
-                self.billing.add_call(record, head)
-            elif head.type == "skill_listing" and self.detailed:
+        if attached := typed(record.attachment, content.AttachmentHead):
+            if attached.identity and attached.identity.model_id:
+                self._ask(attached.identity.model_id)
+            elif attached.type == "model_call":
+                self.billing.add_call(record, attached)
+            elif attached.type == "skill_listing" and self.detailed:
                 self.skills.offered(content.parts(record))
         elif record.subtype in ("local_command", "informational"):
             self._hear(record, typed(record.content, str) or "")

@@ -15,7 +15,7 @@ from brimful.errors import BrimfulError
 from brimful.redact import redact
 
 LONGEST = 400_000  # characters of one item that are shown
-_LINES_PER_SLICE = 300
+_LINES_PER_SLICE = 40
 
 
 class FullText(Struct, frozen=True):

@@ -41,6 +41,10 @@ class Inspection:
         self._recent, self._last_cycles = recent, last_cycles
         self._start_over()
 
+    def hurry(self) -> None:
+        """Leave work habits out of the earlier cycles, where a whole reading is to follow."""
+        self._evidence.thread.detailed = not self._evidence.since
+
     @property
     def partial(self) -> bool:
         return bool(self._evidence.since or self._last_cycles)

@@ -105,7 +105,7 @@ class LiveSessions:
     def read(self) -> bool:
         """Give each session that is behind a slice. False means that some still are."""
         for session in self.sessions.values():
-            if session.behind and session.meter.reading.advance(SLICE):
+            if session.behind and session.meter.reading.advance(2 * SLICE):
                 session.behind, session.status = False, session.meter.status()
         return not any(session.behind for session in self.sessions.values())
 
@@ -124,7 +124,7 @@ class LiveSessions:
         for session in [session for session in self.sessions.values() if session.uninspected]:
             session.uninspected = False
             with suppress(BrimfulError):  # its file has just gone
-                while not session.inspection.advance(SLICE // 4):
+                while not session.inspection.advance(SLICE // 2):
                     yield None
                 report, now = session.inspection.report(), time.time()
                 if report.compactions and report.compactions[-1].dropped:

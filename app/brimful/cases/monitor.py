@@ -5,6 +5,7 @@ Live sessions come first; all other work is a generator that gets a slice at a t
 """
 
 import queue
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -36,6 +37,7 @@ _SETTLE = 1.0  # between writes to the ledger, and between searches for clues
 _RESCAN, _POLLED_RESCAN = 600.0, 10.0
 _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
 _QUIET = 3.0  # without work, after which its memory is given back
+_GIVE_WAY = 0.02  # to the interface, between looks at the live sessions
 _PROBLEM_LASTS = 60.0
 
 
@@ -64,6 +66,10 @@ class Monitor:
         self.workspace = Workspace(given, Settings())
         self.live = LiveSessions(self.workspace)
         self.pinned: str | None = None
+        # Cleared while the interface draws. Each of its calls into Python would otherwise wait for
+        # this thread to hand the interpreter back.
+        self.go_ahead = threading.Event()
+        self.go_ahead.set()
         self.on_change: Callable[[set[str] | None], None] | None = (
             None  # with sessions' ids, or all
         )
@@ -158,7 +164,7 @@ class Monitor:
             if caught_up or call == self._tick:
                 del self._due[call]
                 self._guarded(call)
-        if self._tasks and caught_up:
+        if self._tasks and caught_up and self.go_ahead.wait(_GIVE_WAY):
             # The window's tasks go before the worker's own, whose keys are strings.
             key = next((k for k in self._tasks if not isinstance(k, str)), next(iter(self._tasks)))
             task = self._tasks.pop(key)

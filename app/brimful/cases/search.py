@@ -84,7 +84,7 @@ def search(workspace: Workspace, sessions: Sequence[Session], query: str) -> Ite
             with suppress(OSError, tail.StartOver):
                 while not done:
                     done = tail.read(
-                        source.path, cursor, partial(look, session, source.agent), 4 * SLICE, wanted
+                        source.path, cursor, partial(look, session, source.agent), SLICE, wanted
                     )
                     yield Found(number / len(sessions), tuple(hits))
                     hits.clear()

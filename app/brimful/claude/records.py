@@ -90,26 +90,28 @@ class Progress(Struct, rename="camel", gc=False):
 
 
 class Record(Struct, rename="camel", gc=False):
-    type: str | None = None
-    subtype: str | None = None
-    uuid: str | None = None
+    """The commonest fields stand in the order that clients write them, which decodes quickest."""
+
     parent_uuid: str | None = ""  # None is a root, and nothing is a row that does not say
-    timestamp: str | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
+    is_sidechain: bool | None = None
     cwd: str | None = None
+    session_id: str | None = None
     version: str | None = None
     git_branch: str | None = None
-    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    type: str | None = None
+    data: Progress | None = None
+    message: Message | None = None
+    parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
+    uuid: str | None = None
+    timestamp: str | None = None
+    subtype: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
-    message: Message | None = None
     requested_model: str | None = None
     request_ref: str | None = None
     source_tool_use_id: str | None = msgspec.field(default=None, name="sourceToolUseID")
-    parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
     forked_from: Raw = NOTHING
-    data: Progress | None = None
     attachment: Raw = NOTHING
     rendered: Raw = NOTHING
     content: Raw = NOTHING

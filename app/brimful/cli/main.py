@@ -1,5 +1,6 @@
 """The `brimful` command. Only the module of the command that runs is imported."""
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,7 @@ CALLED_BY_CLAUDE = {
     "statusline": "Draw Claude Code's status line",
     "hook": "Handle one of Claude Code's hook events",
 }
+_SHORT_LIVED = ("session", "history")
 
 
 def _overview() -> str:
@@ -76,9 +78,12 @@ def _run(arguments: list[str]) -> int:
             epilog=_overview(),
         )
         parser.add_argument("--version", action="version", version=f"Brimful {__version__}")
+    if module in _SHORT_LIVED:
+        gc.disable()  # they make no cycles
     run = getattr(import_module(f"brimful.cli.{module}"), name)(parser)
     status: int | None = run(parser.parse_args(arguments))
     sys.stdout.flush()
+    gc.freeze()  # or the exit would walk every object once more
     return status or 0
 
 

@@ -34,11 +34,8 @@ def _about_thread(parser: Parser) -> None:
 
 
 def _read(arguments: Arguments, recent: bool = False) -> "Report":
-    import gc
-
     from brimful.cases import inspection
 
-    gc.disable()  # the fold makes no cycles, and the process is short
     with Workspace(arguments.root) as workspace:
         return inspection.report(workspace, arguments.session, arguments.agent, recent)
 

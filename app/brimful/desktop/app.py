@@ -91,14 +91,15 @@ class App(QObject):
 
     def open(self, session_id: str | None = None) -> None:
         """Show and raise the window."""
-        if self.window is None:
-            from brimful.desktop.window.main import MainWindow
+        with self.worker.holding():
+            if self.window is None:
+                from brimful.desktop.window.main import MainWindow
 
-            self._style()
-            self.window = MainWindow(self.worker, self.demo)
-            self.window.closed.connect(self._window_closed)
-            self.window.settings_asked.connect(self.open_settings)
-        self.window.present(session_id)
+                self._style()
+                self.window = MainWindow(self.worker, self.demo)
+                self.window.closed.connect(self._window_closed)
+                self.window.settings_asked.connect(self.open_settings)
+            self.window.present(session_id)
 
     def open_settings(self, section: str = "") -> None:
         if self.settings is None:

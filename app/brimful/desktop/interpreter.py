@@ -19,7 +19,7 @@ class Interpreter(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        sys.setswitchinterval(0.0005)
+        sys.setswitchinterval(0.00005)
         gc.disable()
         self._collections = 0
         timer = QTimer(self, interval=_EVERY_MS)

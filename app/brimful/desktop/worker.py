@@ -1,6 +1,7 @@
 """The QThread that runs the monitor, and the GUI thread's only way to files and stores."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,8 +45,21 @@ class Worker(QThread):
         self._monitor.stop()
         self.wait()
 
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Have the worker's slices wait while the GUI thread imports or draws."""
+        go_ahead = self._monitor.go_ahead
+        outermost = go_ahead.is_set()
+        go_ahead.clear()
+        try:
+            yield
+        finally:
+            if outermost:
+                go_ahead.set()
+
     def _run_here(self, call: Callable[[], object]) -> None:
-        call()
+        with self.holding():
+            call()
 
     def _written(self, path: str) -> None:
         self._monitor.post(partial(self._monitor.changed, {path}))

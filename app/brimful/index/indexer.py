@@ -14,9 +14,9 @@ from brimful.claude.roots import Source
 from brimful.index.ledger import Ledger
 from brimful.index.reading import UNREADABLE, Entry, Reading
 
-SLICE = 1_000_000  # bytes read before other work gets a turn
+SLICE = 400_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
-_BATCHES_PER_COMMIT = 12
+_BATCHES_PER_COMMIT = 24
 _WORTH_PROCESSES = 64_000_000
 _MOST_PROCESSES = 6
 

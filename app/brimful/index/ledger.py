@@ -6,6 +6,7 @@ It outlives the transcripts, and holds none of their text beyond a redacted titl
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from brimful import paths
 from brimful.analysis.limit import Precedent, is_telling
@@ -50,14 +51,16 @@ def _digest(session_id: str) -> str:
     return hashlib.sha256(session_id.encode(errors="replace")).hexdigest()
 
 
-def _save(db: sqlite3.Connection, entry: Entry) -> None:
-    db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entry.file)
-    db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", (entry.file[1], entry.session_id))
-    if entry.session:
-        db.execute(_SAVE_SESSION, entry.session)
-    if entry.compactions:
-        db.executemany(_SAVE_COMPACTION, entry.compactions)
-    db.executemany(_SAVE_REQUEST, entry.requests)
+def _save(db: sqlite3.Connection, entries: list[Entry]) -> None:
+    files = [entry.file for entry in entries]
+    db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", files)
+    db.executemany("INSERT OR IGNORE INTO places VALUES (?, ?)", [file[1:3] for file in files])
+    db.executemany(_SAVE_SESSION, [entry.session for entry in entries if entry.session])
+    db.executemany(_SAVE_COMPACTION, chain.from_iterable(entry.compactions for entry in entries))
+    stale = {entry.session_id for entry in entries if entry.requests}
+    db.create_function("stale", 1, lambda id: stale.add(id) is None)  # type: ignore[func-returns-value]
+    db.executemany(_SAVE_REQUEST, chain.from_iterable(entry.requests for entry in entries))
+    db.executemany("INSERT OR IGNORE INTO stale_spend VALUES (?)", zip(stale))
 
 
 class Ledger(Database):
@@ -80,26 +83,13 @@ class Ledger(Database):
 
         False means that one built on rows which have gone: its file must be read from the top.
         """
-        whole, stale = True, set()
-
-        def note(session_id: str) -> bool:
-            stale.add((session_id,))
-            return True
-
         with self.transaction() as db:
-            db.create_function("stale", 1, note)
-            forgotten = {digest for (digest,) in db.execute("SELECT digest FROM forgotten")}
-            for entry in entries:
-                if forgotten and _digest(entry.session_id) in forgotten:
-                    continue
-                if entry.resumes and not self.stamps_of([entry.file[0]]):
-                    whole = False
-                else:
-                    _save(db, entry)
-                    if entry.requests:
-                        note(entry.session_id)
-            db.executemany("INSERT OR IGNORE INTO stale_spend VALUES (?)", stale)
-        return whole
+            entries = list(entries)
+            forgotten = self.forgotten(entry.session_id for entry in entries)
+            wanted = [entry for entry in entries if entry.session_id not in forgotten]
+            sound = [e for e in wanted if not e.resumes or self.stamps_of([e.file[0]])]
+            _save(db, sound)
+        return len(sound) == len(wanted)
 
     def drop_files(self, gone: Collection[str]) -> None:
         """Transcripts have gone. What they cost stays."""

@@ -1,9 +1,10 @@
 """The main window: the list of sessions beside a session or the history."""
 
+import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
@@ -95,11 +96,22 @@ class MainWindow(QMainWindow):
         if opening:
             self._pace.start(glance)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with self.worker.holding():  # every widget is painted within this one
+            return super().event(event)
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        """The frame shows first. The plotting library is imported while the session is read."""
+        """The frame shows first. The plotting library is imported after it."""
         if not self.painted:
             self.painted = True
-            QTimer.singleShot(0, self, lambda: self.session.tab)
+            QTimer.singleShot(0, self, self._build_chart)
+
+    def _build_chart(self) -> None:
+        with self.worker.holding():
+            self.session.tab  # noqa: B018  (it is built on first use)
+        gc.freeze()  # what has been imported stays, and walking it would cost a frame
 
     def show_session(self, session_id: str, agent: str = "", offset: int | None = None) -> None:
         self._session_id = session_id
