@@ -1,8 +1,9 @@
 """What a request costs at API list prices, by its model and date."""
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache, cached_property
 from operator import mul
 
@@ -39,6 +40,12 @@ def _table() -> _Table:
     return msgspec.json.decode(resource("prices.json").read_bytes(), type=_Table)
 
 
+@cache
+def _changes() -> list[int]:
+    dates = {period.since for periods in _table().models.values() for period in periods} - {""}
+    return [0, *sorted((date.fromisoformat(each) - date(1970, 1, 1)).days for each in dates)]
+
+
 class Prices:
     """The bundled table with the user's overrides merged over it."""
 
@@ -59,15 +66,20 @@ class Prices:
     def rates(self, request: Request) -> Rates | None:
         day = int(request.time // 86_400) if request.time else -1
         size = -(-request.context // TIER_STEP)
-        key = (request.model, day, size, request.fast, request.us_only)
+        key = (request.model, self._period_day(day), size, request.fast, request.us_only)
         if key not in self._rates:
             self._rates[key] = self._look_up(*key)
         return self._rates[key]
 
+    def _period_day(self, day: int) -> int:
+        """The first day on which every price was what it is on `day`."""
+        changes = _changes()
+        return changes[bisect_right(changes, day) - 1] if day >= 0 else changes[-1]
+
     def _look_up(self, model: str, day: int, size: int, fast: bool, us_only: bool) -> Rates | None:
-        date = datetime.fromtimestamp(day * 86_400, UTC).isoformat() if day >= 0 else "9"
+        when = datetime.fromtimestamp(day * 86_400, UTC).isoformat()
         periods = _table().models.get(model_key(model), [_Period()])
-        period = [each for each in periods if each.since <= date][-1]
+        period = [each for each in periods if each.since <= when][-1]
         override = self._by_key.get(model_key(model), PriceOverride())
         multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
         if fast:

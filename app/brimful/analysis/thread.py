@@ -135,7 +135,11 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
                 self._assistant(record, record.message)
             position = self.at
         elif kind == "user":
-            position = self._user(record, self._position(record.parent_uuid))
+            text = content.first_text(record)
+            if text is None and not self.detailed:  # history needs nothing more of a tool's result
+                self.added.append(Added(record))
+                return True
+            position = self._user(record, text, self._position(record.parent_uuid))
         elif record.subtype == "compact_boundary":
             self._compact(record)
             position = self.at
@@ -155,10 +159,10 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
         if record.uuid:  # old clients chain rows through progress records
             if self.detailed:
                 self.marks[record.uuid] = self._position(record.parent_uuid)
-            if inner := content.nested(record):
-                agent, row = inner
-                if row.message and row.message.usage:
-                    self.billing.add(row, row.message, NESTED, agent)
+            row = record.data.message if record.data else record
+            billed = isinstance(row, Record) and row.message and row.message.usage
+            if billed and (inner := content.nested(record)) and inner[1].message:
+                self.billing.add(inner[1], inner[1].message, NESTED, inner[0])
         elif record.type == "api-request":
             self.billing.sent = [*self.billing.sent[-7:], record.id or ""]
         elif record.type == "queue-operation":
@@ -255,8 +259,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
     def _forget_window(self) -> None:
         self.remark, self.passed, self.accepted = None, 0, 0
 
-    def _user(self, record: Record, position: int) -> int:
-        text = content.first_text(record)
+    def _user(self, record: Record, text: str | None, position: int) -> int:
         added = Added(record)
         if text is None:
             if self.habits.waiting and record.message and isinstance(record.message.content, list):

@@ -21,7 +21,7 @@ from brimful.claude import roots
 from brimful.errors import BrimfulError, StoreReplaced
 from brimful.index import indexer, totals
 from brimful.index.cache import Cache
-from brimful.index.totals import Spend
+from brimful.index.totals import Known, Spend
 from brimful.redact import preview
 
 By = Literal["day", "project", "model", "session"]
@@ -149,11 +149,7 @@ class History:
         if not workspace.given:
             wanted |= {root for root in {root for root, _ in places} if not os.path.lexists(root)}
         ids = {session for root, session in places if root in wanted}
-        self._sessions = {row.id: row for row in totals.sessions(ledger) if row.id in ids}
-        self._project_of = projects.group(
-            (row.cwd, bool(row.branch)) for row in self._sessions.values() if row.cwd
-        )
-        self.projects = projects.labels(sorted(set(self._project_of.values())))
+        self._in_roots = ids
         if self.filter.project is not None:
             chosen = self._choose(self.filter.project)
             ids = {id for id in ids if self._project(id) in chosen}
@@ -163,6 +159,20 @@ class History:
             for row in totals.spend(ledger, _midnight(since), _midnight(until, 1))
             if row.session in ids
         ]
+
+    @cached_property
+    def _sessions(self) -> dict[str, Known]:
+        known = totals.sessions(self.workspace.ledger)
+        return {row.id: row for row in known if row.id in self._in_roots}
+
+    @cached_property
+    def _project_of(self) -> dict[str, str]:
+        return projects.group((s.cwd, bool(s.branch)) for s in self._sessions.values() if s.cwd)
+
+    @cached_property
+    def projects(self) -> dict[str, str]:
+        """The label of each project in the roots, by its folder."""
+        return projects.labels(sorted(set(self._project_of.values())))
 
     def _choose(self, project: str) -> set[str]:
         name = project.strip()
@@ -199,7 +209,9 @@ class History:
     def _label(self, by: By, key: str) -> str:
         if by == "session":
             return (key in self._sessions and self._sessions[key].title) or key[:8]
-        return model_label(key) if by == "model" else self.projects.get(key, key)
+        if by == "project":
+            return self.projects.get(key, key)
+        return model_label(key) if by == "model" else key
 
     def _groups(self, by: By) -> dict[str, list[Spend]]:
         groups: dict[str, list[Spend]] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from brimful.cases.monitor import Monitor
+from brimful.desktop.window.widgets import Button, Label
 from brimful.desktop.worker import Worker
 from brimful.settings import Settings, save
 
@@ -24,9 +25,7 @@ Key = tuple[str, ...]
 
 
 def label(text: str = "", role: str = "") -> QLabel:
-    widget = QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    widget.setProperty("role", role)
-    return widget
+    return Label(text, role, wrap=True)
 
 
 def field(name: str) -> QLineEdit:
@@ -36,9 +35,8 @@ def field(name: str) -> QLineEdit:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    widget = QPushButton(text, autoDefault=False)
-    widget.setProperty("role", role)
-    widget.clicked.connect(lambda: clicked())
+    widget = Button(text, clicked, role)
+    widget.setAutoDefault(False)  # Enter belongs to the field that is being typed in
     return widget
 
 

@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         self.history: HistoryPage | None = None
         self.kept: KeptPage | None = None
         self.sidebar, self.session = Sidebar(), SessionPage(self.links)
-        self.welcome = Notice(Button("Add a folder…", lambda: self.settings_asked.emit("roots")))
+        self.welcome = Notice(Button("Add a folder…", lambda: self.settings_asked.emit("general")))
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.session)
