@@ -1,11 +1,12 @@
 """Each MCP tool over stdio, on a 50 MB session that grows between calls, with 1 GB of history.
 
-python -m tests.benchmarks.mcp_tools
+python -m tests.benchmarks.mcp_tools [EXECUTABLE]
 """
 
 import asyncio
 import json
 import statistics
+import sys
 import time
 from pathlib import Path
 
@@ -21,7 +22,7 @@ RUNS = 7
 async def measure(environment):
     session = Session(Path(environment["CLAUDE_CONFIG_DIR"]))
     session.writer.register()
-    program, *words = launch.command_line()
+    program, *words = sys.argv[1:] or launch.command_line()
     start = time.perf_counter()
     server = StdioServerParameters(command=program, args=[*words, "mcp"], env=environment)
     async with Client(server) as client:

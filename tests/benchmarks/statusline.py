@@ -1,6 +1,6 @@
 """The status line and a hook on a 50 MB session that has just grown, beside ccusage.
 
-    python -m tests.benchmarks.statusline
+    python -m tests.benchmarks.statusline [EXECUTABLE]
 
 The programs take turns, so that a change in the machine's load reaches all of them.
 """
@@ -9,6 +9,7 @@ import json
 import shutil
 import statistics
 import subprocess
+import sys
 from pathlib import Path
 
 from brimful import launch
@@ -56,7 +57,7 @@ class Session:
 
 
 def measure(title, *roots):
-    brimful = launch.command_line()
+    brimful = sys.argv[1:] or launch.command_line()
     commands = {"status line": [*brimful, "statusline"], "hook": [*brimful, "hook"]}
     if ccusage := corpus.peer("ccusage"):
         commands["ccusage"] = [ccusage, "claude", "statusline", "--offline", "--no-cache"]
