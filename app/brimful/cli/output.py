@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Generator, Iterable, Sequence
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -20,9 +21,22 @@ Cell = str | tuple[str, str]  # text, or text and its style
 _QUIET = 0.4  # seconds of work before progress is worth showing
 
 
-def print_json(value: Any) -> None:
+def _json(value: Any) -> str:
     data = msgspec.json.encode(value)
-    sys.stdout.write((msgspec.json.format(data) if sys.stdout.isatty() else data).decode() + "\n")
+    return (msgspec.json.format(data) if sys.stdout.isatty() else data).decode()
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(_json(value) + "\n")
+
+
+def print_json_rows(rows: Iterable[Any]) -> None:
+    """One array, written in parts: a long session's rows would take a gigabyte at once."""
+    rest, lead = iter(rows), "["
+    while part := list(islice(rest, 500)):
+        sys.stdout.write(lead + _json(part)[1:-1].rstrip())
+        lead = ","
+    sys.stdout.write("[]\n" if lead == "[" else "\n]\n" if sys.stdout.isatty() else "]\n")
 
 
 def print_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> None:

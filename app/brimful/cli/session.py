@@ -1,6 +1,7 @@
 """The commands about one session."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,10 +41,12 @@ def _read(arguments: Arguments, recent: bool = False) -> "Report":
         return inspection.report(workspace, arguments.session, arguments.agent, recent)
 
 
-def _emit(arguments: Arguments, rows: list[dict[str, object]], columns: tuple[str, ...]) -> bool:
+def _emit(
+    arguments: Arguments, rows: Iterable[dict[str, object]], columns: tuple[str, ...]
+) -> bool:
     """Print rows as JSON or CSV, if either was asked for."""
     if arguments.json:
-        output.print_json(rows)
+        output.print_json_rows(rows)
     elif arguments.csv:
         output.print_csv(rows, columns)
     return bool(arguments.json or arguments.csv)
@@ -93,7 +96,7 @@ def evidence(parser: Parser) -> Run:
             if not arguments.tool or arguments.tool.lower() == (item.tool or "").lower()
         ]
         items = matching[-(limit_of(arguments) or len(matching)) :]
-        if not _emit(arguments, [records.item(found, item) for item in items], records.ITEM):
+        if not _emit(arguments, (records.item(found, item) for item in items), records.ITEM):
             report_text.evidence(items, len(matching))
 
     return run
@@ -133,7 +136,7 @@ def timeline(parser: Parser) -> Run:
     def run(arguments: Arguments) -> None:
         found = _read(arguments)
         steps = found.steps[-(limit_of(arguments) or len(found.steps)) :]
-        if not _emit(arguments, [records.step(found, step) for step in steps], records.STEP):
+        if not _emit(arguments, (records.step(found, step) for step in steps), records.STEP):
             report_text.timeline(found, steps)
 
     return run
