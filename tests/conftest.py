@@ -51,7 +51,8 @@ def unpacked(name, tmp_path_factory):
         pytest.skip(f"needs real transcripts, which are kept apart: ../shared/data/{archive.name}")
     folder = tmp_path_factory.mktemp(name)
     with tarfile.open(archive) as tar:
-        tar.extractall(folder, filter="data")
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
+        tar.extractall(folder)
     return folder / name
 
 

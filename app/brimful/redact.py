@@ -10,12 +10,13 @@ HEAD = 480
 
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
 # From a name to its value: `A = `, `"a": `, `a := `, `'a' => `, `A: str = `.
-_GAP = r"(?:[ \t]|\\t){0,40}+"
+_GAP = r"(?>(?:[ \t]|\\t){0,40})"
 _IS = rf"""[0-9]{{0,3}}(?:\\?["'])?{_GAP}(?:: ?[a-zA-Z]{{1,12}} = |:=|=>|[=:]){_GAP}"""
 _QUOTED = r"""\\?"[^"\n]*+"?|'[^'\n]*+'?"""
 # The rest of a word. It stops short of the next field, whose name may be all that marks a secret.
-_BARE = r"""(?:[^\s"',;&]|["'](?![,:}\]])|[,;&](?![\w-]{1,60}+ ?[=:]))*+"""
-# For linear time, every repeat is bounded or ends its pattern.
+_BARE = r"""(?:[^\s"',;&]++|["'](?![,:}\]])|[,;&](?![\w-]{1,60}+ ?[=:]))*"""
+# For linear time, every repeat is bounded or ends its pattern. No group repeats possessively:
+# before 3.11.5, Python then keeps what a failed round consumed.
 # What follows each prefix of a token:
 _TOKENS = {
     prefix: rest

@@ -33,7 +33,7 @@ def client(session, *arguments, **variables):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | variables, **pipes) as process:
         process.stdout.readline()
-        session.register(process.pid, startedAt=time.time() * 1000)
+        session.register(process.pid, startedAt=time.time() * 1000 - 2)  # rows round down to ms
         yield
 
 
