@@ -342,3 +342,20 @@ def test_a_locked_ledger_holds_up_nothing(live):
             assert run_json("status")["last_request_tokens"] == 320_000
         wait_until(lambda: count_requests() == 4)
     assert tray.keys == ["warning:0"] and tray.glance.problem is None
+
+
+def test_each_compaction_is_announced_by_title_while_the_window_always_has_work(root, monkeypatch):
+    monkeypatch.setattr(monitor_module, "_PATIENCE", 0.05)
+    session = Writer(root)
+    session.title("Fix the cart")
+    session.register()
+    with running() as tray:
+        endless = iter(lambda: time.sleep(0.002), "never")
+        tray.monitor.post(lambda: tray.monitor.start_task(("follow",), endless))
+        for cycles in 1, 2, 3:
+            use(session, 30_000, "Read", "text " * 200, file_path="cart.py")
+            tray.grow(session, 366_000)
+            session.compact(367_000)
+            wait_until(lambda cycles=cycles: tray.keys.count("compaction") == cycles)
+    titles = [alert.title for alert in tray.alerts if alert.key.startswith("compaction")]
+    assert titles == ["Fix the cart was auto-compacted"] * 3

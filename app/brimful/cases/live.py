@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from brimful.analysis import alerts
 from brimful.analysis.alerts import Alert
 from brimful.analysis.status import Status
@@ -129,6 +131,8 @@ class LiveSessions:
                 report, now = session.inspection.report(), time.time()
                 if report.compactions and report.compactions[-1].dropped:
                     session.inspection = session.inspect(cycles=1)  # lets go of what was dropped
+                # The inspection reads only the last cycles, which may not hold the title.
+                report = replace(report, status=session.status or report.status)
                 for alert in alerts.evidence_alerts(report, self._workspace.settings, now):
                     if self._notices.is_new(alert, now):
                         yield alert

@@ -39,6 +39,8 @@ _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes f
 _QUIET = 3.0  # without work, after which its memory is given back
 _GIVE_WAY = 0.02  # to the interface, between looks at the live sessions
 _PROBLEM_LASTS = 60.0
+# A window that follows a busy session always has work, and must not starve alerts and history.
+_PATIENCE, _OWN_SLICES = 2.0, 50
 
 
 class Glance(Struct, frozen=True):
@@ -78,6 +80,8 @@ class Monitor:
         self._watched: dict[Path, int] = {}
         self._polled: list[Path] = []
         self._tasks: dict[object, Iterator[Any]] = {}
+        self._waiting_since: float | None = None
+        self._owed = 0
         self._glance: Glance | None = None
         self._last: Status | None = None
         self._plan: PlanUsage | None = None
@@ -165,13 +169,28 @@ class Monitor:
                 del self._due[call]
                 self._guarded(call)
         if self._tasks and caught_up and self.go_ahead.wait(_GIVE_WAY):
-            # The window's tasks go before the worker's own, whose keys are strings.
-            key = next((k for k in self._tasks if not isinstance(k, str)), next(iter(self._tasks)))
+            key = self._next_task()
             task = self._tasks.pop(key)
             self._due[memory.release] = time.monotonic() + _QUIET
             with suppress(StopIteration):
                 next(task)
                 self._tasks.setdefault(key, task)
+
+    def _next_task(self) -> object:
+        """The window's tasks go before the worker's own, whose keys are strings, for a while."""
+        own = [key for key in self._tasks if isinstance(key, str)]
+        asked = [key for key in self._tasks if key not in own]
+        now = time.monotonic()
+        if not (own and asked):
+            self._waiting_since, self._owed = None, 0
+        elif self._waiting_since is None:
+            self._waiting_since = now
+        elif now - self._waiting_since > _PATIENCE:
+            self._waiting_since, self._owed = None, _OWN_SLICES
+        if self._owed:
+            self._owed -= 1
+            return own[0]
+        return (asked or own)[0]
 
     def _show(self) -> None:
         live, before = self.live.statuses, self._glance
