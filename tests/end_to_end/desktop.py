@@ -56,8 +56,13 @@ class Desktop:
         return self.run("xdotool", "search", "--onlyvisible", "--name", title, check=False).split()
 
     def close_window(self, title):
-        self.run("xdotool", "windowactivate", "--sync", self.windows(title)[0], "key", "alt+F4")
-        wait_until(lambda: not self.windows(title))
+        keys = "xdotool", "windowactivate", self.windows(title)[0], "key", "alt+F4", "sleep", "0.3"
+
+        def closed():  # a window that has only just appeared can miss the keys
+            self.run(*keys, check=False)
+            return not self.windows(title)
+
+        wait_until(closed)
 
     def displayed(self):
         return int(self.run("dunstctl", "count", "displayed"))
