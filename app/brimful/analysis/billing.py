@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from brimful.analysis.request import COMPACTION, Claim, Request, read_extras, read_request
+from brimful.analysis.request import COMPACTION, Claim, Request, read_request, take_iterations
 from brimful.claude.content import AttachmentHead
-from brimful.claude.records import SYNTHETIC, Message, Record, seconds
+from brimful.claude.records import SYNTHETIC, Message, Record, iterations, seconds
 from brimful.redact import shown
 
 # Plain numbers, since looking an enum's member up is slow and this runs for every request.
@@ -38,7 +38,7 @@ class Billing(Struct, array_like=True, gc=False):
         if not known or known.output <= request.output:
             self.unsaved[id] = request
         if usage.iterations and len(usage.iterations) > 1:
-            self.unsaved |= {extra.id: extra for extra in read_extras(request, usage.iterations)}
+            self.unsaved |= {each.id: each for each in take_iterations(request, iterations(usage))}
         return request
 
     def add_call(self, record: Record, head: AttachmentHead) -> None:

@@ -61,22 +61,15 @@ def read_request(id: str, model: str, time: float | None, usage: Usage) -> Reque
     plain = usage.input_tokens or 0
     read = usage.cache_read_input_tokens or 0
     write = usage.cache_creation_input_tokens or 0
-    reply = output = usage.output_tokens or 0
+    output = usage.output_tokens or 0
     context = plain + read + write
     if not context + output:
         return None
     hour = usage.cache_creation.ephemeral_1h_input_tokens or 0 if usage.cache_creation else 0
     hour = write if hour > write else hour
-    # With several iterations the top level is their sum, which no window ever held.
-    for each in usage.iterations[::-1] if usage.iterations else ():
-        if each.type in _SERVED:
-            held = (each.input_tokens or 0) + (each.cache_read_input_tokens or 0)
-            if held := held + (each.cache_creation_input_tokens or 0):
-                context, reply = held, each.output_tokens or 0
-            break
     details, tools = usage.output_tokens_details, usage.server_tool_use
     return Request(
-        id, model, time, context, reply, plain, read, write - hour, hour, output,
+        id, model, time, context, output, plain, read, write - hour, hour, output,
         details.thinking_tokens or 0 if details else 0,
         tools.web_search_requests or 0 if tools else 0,
         usage.speed == "fast",
@@ -84,9 +77,15 @@ def read_request(id: str, model: str, time: float | None, usage: Usage) -> Reque
     )  # fmt: skip
 
 
-def read_extras(request: Request, iterations: list[Usage]) -> list[Request]:
-    """Iterations that are billed but left out of the top level."""
-    fell_back = iterations[-1].type == "fallback_message"
+def take_iterations(request: Request, iterations: list[Usage]) -> list[Request]:
+    """Correct a request whose top level is the sum of several, which no window ever held.
+
+    Returns the iterations that are billed but left out of that sum.
+    """
+    served = [each for each in iterations if each.type in _SERVED]
+    if served and (last := read_request("", "", None, served[-1])) and last.context:
+        request.context, request.reply = last.context, last.reply
+    fell_back = bool(iterations) and iterations[-1].type == "fallback_message"
     extras = []
     for number, each in enumerate(iterations):
         declined = fell_back and each.type == "message" and each.output_tokens

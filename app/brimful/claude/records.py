@@ -6,6 +6,7 @@ Only the fields that Brimful uses are named. Large values stay `Raw` until someo
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -42,7 +43,7 @@ class Usage(Struct, gc=False):
     server_tool_use: ServerTools | None = None
     speed: str | None = None
     inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
+    iterations: list[Raw] | None = None  # nearly always one, which repeats the fields above
     type: str | None = None  # of an iteration
     model: str | None = None  # of an iteration
 
@@ -170,6 +171,10 @@ def typed(data: Raw | bytes, kind: Any = Any) -> Any:
         return None if repaired == bytes(data) else typed(repaired, kind)
 
 
+def iterations(usage: Usage) -> list[Usage]:
+    return [each for raw in usage.iterations or () if (each := typed(raw, Usage))]
+
+
 def seconds(timestamp: str | None) -> float | None:
     """A timestamp as seconds since the epoch."""
     try:
@@ -179,6 +184,7 @@ def seconds(timestamp: str | None) -> float | None:
     return moment if 86_400 < moment < _LAST_TIME else None
 
 
+@lru_cache(maxsize=64)
 def version(text: str | None) -> tuple[int, ...]:
     """A client version that can be compared. An unknown one is empty."""
     return tuple(int(number) for number in re.findall(r"[0-9]{1,9}", text or "")[:3])

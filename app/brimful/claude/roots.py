@@ -69,9 +69,10 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 def _source(path: str, session_id: str, agent: str) -> Source:
     # A name that is no text cannot be stored. Spelt out, it is listed as an unreadable file.
-    path, session_id, agent = (
-        n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
-    )
+    if not (path + session_id + agent).isascii():
+        path, session_id, agent = (
+            n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
+        )
     try:
         status = os.stat(path)  # noqa: PTH116  (Windows' directory listings lag behind appends)
     except (OSError, ValueError):

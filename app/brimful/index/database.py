@@ -103,6 +103,8 @@ class Database:
             self.path, self._wait, isolation_level=None, check_same_thread=False
         )
         try:
+            connection.execute("PRAGMA page_size = 16384")  # of a new file: fewer, larger writes
+            connection.execute("PRAGMA wal_autocheckpoint = 250")
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA cache_size = -400")  # KiB: the system caches the rest
             connection.execute("PRAGMA secure_delete = ON")

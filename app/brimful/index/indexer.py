@@ -16,7 +16,7 @@ from brimful.index.reading import UNREADABLE, Entry, Reading
 
 SLICE = 400_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
-_BATCHES_PER_COMMIT = 24
+_BATCHES_PER_COMMIT = 14
 _WORTH_PROCESSES = 64_000_000
 _MOST_PROCESSES = 6
 
@@ -75,6 +75,13 @@ def _in_slices(ledger: Ledger, jobs: Sequence[Job]) -> Iterator[int]:
         ledger.save(entries)
 
 
+def _next_commit(done: list[bool]) -> int:
+    """How many batches to save at once. Nothing overlaps with the last commit, so they shrink."""
+    planned = min(_BATCHES_PER_COMMIT, len(done) * 3 // 5)
+    size = max(planned, sum(done[: 3 * _BATCHES_PER_COMMIT]))  # to catch up with the readers
+    return size if len(done) - size > 2 else len(done)
+
+
 def _in_processes(ledger: Ledger, jobs: Sequence[Job], count: int) -> Iterator[int]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
@@ -90,7 +97,7 @@ def _in_processes(ledger: Ledger, jobs: Sequence[Job], count: int) -> Iterator[i
         # Each commit rewrites pages all over the index of ids, so there are few.
         ledger.query("PRAGMA cache_size = -32000")
         while waiting:
-            size = min(_BATCHES_PER_COMMIT, (len(waiting) + 1) // 2)  # the last is waited for
+            size = _next_commit([result.done() for _, result in waiting])
             group, waiting = waiting[:size], waiting[size:]
             ledger.save([e for _, result in group for e in decode(result.result())])
             yield sum(job.source.size for batch, _ in group for job in batch)

@@ -1,6 +1,7 @@
 """One transcript being folded, and what that gives the ledger."""
 
 import time
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,11 @@ class Reading:
         self.error: str | None = None
         self._trims_early = True  # keeps a long first read small, unless it turns out to need more
         self.start_over()
-        try:
-            stored = msgspec.msgpack.decode(checkpoint or b"", type=_Checkpoint)
-        except ValueError:
-            return
+        if checkpoint:
+            with suppress(ValueError):
+                self._resume(msgspec.msgpack.decode(checkpoint, type=_Checkpoint))
+
+    def _resume(self, stored: _Checkpoint) -> None:
         if stored.format == _FORMAT:
             self.cursor, self.thread, self._resumes = stored.cursor, stored.thread, True
             self.saved_offset = self.cursor.offset
