@@ -7,7 +7,8 @@ import pytest
 
 from brimful.analysis import alerts, handoff
 from brimful.analysis.clues import RULES
-from brimful.analysis.estimator import text_tokens
+from brimful.analysis.estimator import estimate
+from brimful.claude.content import Kind, Part
 from brimful.settings import Notifications, Settings
 from tests.helpers import report_of, status_of, use, write_settings
 
@@ -20,7 +21,7 @@ class Play:
 
     def use(self, tool, result, error=False, **arguments):
         use(self.session, self.context, tool, result, error, **arguments)
-        self.context += 50 + round(text_tokens(result, old_tokenizer=False))
+        self.context += 50 + round(estimate(Part(Kind.TOOL_RESULT, result), None))
 
     def talk(self, turns=1):
         for _ in range(turns):

@@ -1,6 +1,7 @@
 import pytest
 
-from brimful.analysis.estimator import pixel_tokens, text_tokens
+from brimful.analysis.estimator import WEIGHTS, estimate, features, pixel_tokens
+from brimful.claude.content import Kind, Part
 from tests.helpers import report_of, status_of, use
 
 ADVISED = {
@@ -98,16 +99,38 @@ def test_what_was_added_since_is_estimated(session):
     use(session, 20_000, "Read", text, file_path="cart.py")
     context = status_of(session).context
     assert context.basis == "estimated"
-    assert context.tokens == 20_050 + round(text_tokens(text, old_tokenizer=False))
+    assert context.tokens == 20_050 + round(estimate(Part(Kind.TOOL_RESULT, text), None))
     assert context.tokens - 20_050 > 1.3 * len(text) / 4
 
 
+def counted(part):
+    return {name: count for name, count in zip(WEIGHTS, features(part), strict=True) if count}
+
+
 def test_the_estimator_counts_classes_and_runs():
-    # 7 lower, 1 upper, 2 digits, 1 break, 2 punctuation; 2 letter runs, 1 digit run,
-    # 1 punctuation run, 1 run of spaces, 1 hump.
-    expected = 4.8 + 7 * 0.23 + 0.787 + 2 * 0.245 + 0.306 + 2 * 0.528
-    expected += 2 * 0.541 + 1.011 + 0.596 + 2.019 + 0.994
-    assert text_tokens("fooBar   := 42\nab", old_tokenizer=False) == pytest.approx(expected)
+    assert counted(Part(Kind.TOOL_RESULT, "fooBar   := 12345\nab strengths,7字")) == {
+        "lower-case letter": 16,
+        "upper-case letter": 1,
+        "line break or tab": 1,
+        "punctuation mark": 3,
+        "word": 3,
+        "word with no space before it": 2,
+        "camel hump": 1,
+        "third consonant in a row": 4,
+        "lower-case letter after six others": 3,
+        "number": 2,
+        "number with a space before it": 1,
+        "digit after three others": 2,
+        "run of punctuation": 2,
+        "run of spaces": 1,
+        "CJK character or emoji": 1,
+        "text": 1,
+    }
+
+
+def test_the_estimator_counts_all_of_a_long_text_and_a_call_s_wrapping():
+    assert counted(Part(Kind.REPLY, "a " * 50_000))["word"] == 50_000
+    assert counted(Part(Kind.TOOL_CALL, input={"a": 1, "b": 2})) == {"tool call": 1, "argument": 2}
 
 
 @pytest.mark.parametrize(

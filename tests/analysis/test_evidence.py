@@ -92,7 +92,7 @@ def test_an_image_is_sized_by_pixels_once(session, model, expected):
     session.write({"type": "api-request-blob", "message": {"role": "user", "content": [block]}})
     report = report_of(session)
     assert composition(report)["images"] == expected
-    assert report.status.context.tokens - 20_050 - expected < 20
+    assert report.status.context.tokens - 20_050 - expected < 30
     assert fulltext.full_text(report.status.path, report.items[-1]).image.startswith(b"\x89PNG")
 
 

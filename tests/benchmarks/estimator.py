@@ -1,7 +1,7 @@
-"""Scores the estimator on tool results whose size the API's counts give exactly.
+"""Fits the estimator to text whose size the API's counts give exactly, and scores it.
 
-The bundled weights were fitted on a pool that includes the public sessions' repositories. So each
-repository is also scored with weights fitted on the others alone.
+Each repository is scored with weights fitted on the others alone. The weights printed at the end,
+which are the bundled ones, are fitted on all of them.
 
 pip install scipy && python -m tests.benchmarks.estimator
 """
@@ -13,31 +13,40 @@ import numpy as np
 from scipy.optimize import nnls
 
 from brimful.analysis import estimator
-from brimful.analysis.attribution import Attribution
+from brimful.analysis.attribution import TINY, Attribution
 from brimful.analysis.models import find_model
 from brimful.analysis.thread import Thread
 from brimful.claude import content, roots, tail
 from tests.benchmarks import corpus
 
+WIDE = list(estimator.WEIGHTS).index("CJK character or emoji")
 
-def steps(source):
-    """Each step that adds only text results: its request, their texts and their true size."""
-    thread, added, found = Thread(source.agent), [], []
+
+def samples(source):
+    """Steps that add only text results, and responses with no thinking: request, parts, tokens."""
+    thread, added, found, said = Thread(source.agent), [], [], {}
 
     def add(record, offset):
         last, count = thread.last, thread.count
         if not thread.add(record):
             return
+        parts = [part for part in content.parts(record) if part.sent]
         if thread.count > count:
             now, only_results = thread.last, {part.kind for part in added} == {"tool_result"}
             if only_results and last and last.final and last.model == now.model:
-                found.append((now, [part.text or " " for part in added], now.context - last.total))
+                found.append((now, added[:], now.context - last.total))
             added.clear()
-        elif record.type != "assistant":
-            added.extend(part for part in content.parts(record) if part.sent)
+        if record.type == "assistant" and record.message:
+            said.setdefault(record.message.id, []).extend(parts)
+        else:
+            added.extend(parts)
 
     tail.read(source.path, tail.Cursor(), add)
-    return [step for step in found if find_model(step[0].model) and step[2] >= 60]
+    for request in thread.requests:
+        parts = said.get(request.id)
+        if request.final and parts and {part.kind for part in parts} <= {"reply", "tool_call"}:
+            found.append((request, parts, request.reply))
+    return [sample for sample in found if find_model(sample[0].model) and sample[2] >= 60]
 
 
 def fit(x, truths):
@@ -50,54 +59,56 @@ def fit(x, truths):
     return weights
 
 
-def counts(text):
-    data = text.encode(errors="replace")
-    chunks = [
-        data[start : start + estimator.CHUNK] for start in range(0, len(data), estimator.CHUNK)
-    ]
-    return [*np.sum([estimator.features(chunk) for chunk in chunks], axis=0), 1]
-
-
-def calibrated(sessions, guesses, truths):
+def calibrated(sessions, guesses, truths, lone):
+    """As in a session: each guess is corrected by the lone results before it."""
     factors, result = {}, []
-    for session, guess, truth in zip(sessions, guesses, truths, strict=True):
+    for session, guess, truth, teaches in zip(sessions, guesses, truths, lone, strict=True):
         attribution = factors.setdefault(session, Attribution())
         result.append(guess * attribution.factor)
-        attribution.calibrate(truth, guess)
+        if teaches and result[-1] >= TINY:
+            attribution.calibrate(truth, guess)
     return np.array(result)
 
 
-def main():
-    root, rows = corpus.source(), {}
+def gather(root):
+    rows = {}
     for source in sorted(roots.list_sources(root), key=lambda source: source.path):
         repository = "/".join(Path(source.path).relative_to(root).parts[1].split("--")[:2])
-        for request, texts, tokens in steps(source):
-            scored = len(texts) == 1 and tokens >= 500 and len(texts[0]) >= 400
-            x, old = (
-                np.sum([counts(text) for text in texts], axis=0),
-                find_model(request.model).old_tokenizer,
-            )
-            row = old, repository, source.path, x, len(texts[0]), tokens, scored
-            rows.setdefault(request.id, row)  # forks repeat steps
-    for old, weights in (False, estimator.NEW_WEIGHTS), (True, estimator.OLD_WEIGHTS):
-        columns = zip(*(row[1:] for row in rows.values() if row[0] == old), strict=True)
-        repositories, sessions, x, characters, truths, scored = map(np.array, columns)
-        held_out = np.zeros(len(truths))
-        for own in (repositories == repository for repository in set(repositories)):
-            held_out[own] = x[own] @ fit(x[~own], truths[~own])
-        sessions, truths, bundled = sessions[scored], truths[scored], x[scored] @ weights
-        print(
-            "Older" if old else "Current", "models:", dict(Counter(map(str, repositories[scored])))
-        )
-        for name, guesses in (
-            ("characters / 4", characters[scored] / 4),
-            ("bundled weights", bundled),
-            ("bundled, calibrated", calibrated(sessions, bundled, truths)),
-            ("fitted on the others", held_out[scored]),
-            ("the same, calibrated", calibrated(sessions, held_out[scored], truths)),
-        ):
-            median, p90 = np.percentile(abs(guesses / truths - 1) * 100, [50, 90])
-            print(f"  {name:<22} median {median:4.1f}%   p90 {p90:4.1f}%")
+        for request, parts, tokens in samples(source):
+            is_result, characters = parts[0].kind == "tool_result", len(parts[0].text)
+            x = np.sum([estimator.features(part) for part in parts], axis=0)
+            old = find_model(request.model).old_tokenizer
+            row = old, repository, source.path, x, characters, tokens, is_result and len(parts) == 1
+            rows.setdefault((request.id, is_result), row)  # forks repeat them
+    return list(rows.values())
+
+
+def score(rows, old):
+    """Print one tokenizer's errors, and return its weights."""
+    columns = zip(*(row[1:] for row in rows if row[0] == old), strict=True)
+    repositories, sessions, x, characters, truths, lone = map(np.array, columns)
+    scored = lone & (truths >= 500) & (characters >= 400)
+    held_out = np.zeros(len(truths))
+    for own in (repositories == repository for repository in set(repositories)):
+        held_out[own] = x[own] @ fit(x[~own], truths[~own])
+    print("Older" if old else "Current", "models:", dict(Counter(map(str, repositories[scored]))))
+    for name, guesses in (
+        ("characters / 4", characters[scored] / 4),
+        ("fitted on the others", held_out[scored]),
+        ("the same, calibrated", calibrated(sessions, held_out, truths, lone)[scored]),
+        ("bundled weights", x[scored] @ [pair[old] for pair in estimator.WEIGHTS.values()]),
+    ):
+        median, p90 = np.percentile(abs(guesses / truths[scored] - 1) * 100, [50, 90])
+        print(f"  {name:<22} median {median:4.1f}%   p90 {p90:4.1f}%")
+    return fit(x, truths)
+
+
+def main():
+    rows = gather(corpus.source())
+    current, older = score(rows, old=False), score(rows, old=True)
+    current[WIDE] = older[WIDE]  # only older models' sessions hold enough CJK text
+    for name, *pair in zip(estimator.WEIGHTS, current, older, strict=True):
+        print(f'    "{name}": ({pair[0]:.3f}, {pair[1]:.3f}),')
 
 
 if __name__ == "__main__":

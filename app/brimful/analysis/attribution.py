@@ -12,7 +12,7 @@ from brimful.analysis.item import Kind
 from brimful.analysis.request import Request
 
 _CALIBRATION_STEPS = 15
-_TINY = 100  # an item this small says nothing about the tokenizer, and cannot explain a jump
+TINY = 100  # an item this small says nothing about the tokenizer, and cannot explain a jump
 _SLACK = 300
 _NOISE = 0.08  # a smaller bias is chance, and correcting it only adds error
 # Looking an enum's member up is slow, and these are needed for every item.
@@ -105,7 +105,7 @@ class Attribution:
         pixels = expected - sum([item.tokens for item in texts])
         if not texts or pixels > total:
             texts, pixels = items, 0
-        small = expected - pixels < _TINY
+        small = expected - pixels < TINY
         if total > 2 * expected + _SLACK and (suspect or small):
             return
         _spread(total - pixels, texts, exact and len(items) == 1)

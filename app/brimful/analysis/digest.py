@@ -14,6 +14,7 @@ from brimful.claude.tools import mcp_server
 _MOST = 25
 _STEP_TOKENS = 1_000
 _STEP_SHARE = 0.03
+_PROMPT_ERROR = 0.15  # a prompt's size is an estimate
 
 
 class Spender(Struct, frozen=True):
@@ -113,13 +114,12 @@ def _cause(before: Digest | None, after: Digest | None, growth: int) -> str | No
 
 def starts(sessions: Sequence[tuple[str, float | None, int, Digest | None]]) -> tuple[Start, ...]:
     """Each session's id, time, first context and digest, oldest first. A long prompt is no step."""
-    sizes = [
-        first - (d.baseline.get("the first prompt", 0) if d else 0) for *_, first, d in sessions
-    ]
+    prompts = [d.baseline.get("the first prompt", 0) if d else 0 for *_, d in sessions]
+    sizes = [first - prompt for (*_, first, _), prompt in zip(sessions, prompts, strict=True)]
     found = []
     for n, (id, time, _, digest) in enumerate(sessions):
         growth = min(sizes[n : n + 2]) - max(sizes[max(0, n - 2) : n], default=sizes[n])
-        if growth >= max(_STEP_TOKENS, _STEP_SHARE * sizes[n]):
+        if growth >= max(_STEP_TOKENS, _STEP_SHARE * sizes[n], _PROMPT_ERROR * prompts[n]):
             found.append(
                 Start(id, time, sizes[n], growth, _cause(sessions[n - 1][3], digest, growth))
             )

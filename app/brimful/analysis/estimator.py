@@ -2,29 +2,49 @@
 
 import math
 from contextlib import suppress
-from operator import mul
+from operator import add, mul
 
 from brimful.analysis.models import Model
 from brimful.claude.content import Part
 
-# Tokens per: lower-case, upper-case, digit, line-break and punctuation byte; run of letters,
-# digits, punctuation and 2+ spaces; camel hump; wide (CJK, emoji) character; and whole text.
-OLD_WEIGHTS = (0.105, 0.219, 0.012, 0.453, 0.135, 0.638, 1.517, 0.981, 0.953, 1.064, 1.38, 11.5)
-NEW_WEIGHTS = (0.230, 0.787, 0.245, 0.306, 0.528, 0.541, 1.011, 0.596, 2.019, 0.994, 1.38, 4.8)
+# Tokens for each, on current models and on those up to 4.6, as tests/benchmarks/estimator.py fits.
+WEIGHTS = {
+    "lower-case letter": (0.144, 0.161),
+    "upper-case letter": (0.732, 0.330),
+    "line break or tab": (0.600, 0.640),
+    "punctuation mark": (0.657, 0.188),
+    "word": (0.746, 0.167),
+    "word with no space before it": (0.434, 0.572),
+    "camel hump": (1.057, 1.001),
+    "third consonant in a row": (0.466, 0.252),
+    "lower-case letter after six others": (0.187, 0.064),
+    "number": (1.248, 1.616),
+    "number with a space before it": (1.878, 0.000),
+    "digit after three others": (0.471, 1.296),
+    "run of punctuation": (0.169, 0.502),
+    "run of spaces": (1.006, 1.244),
+    "CJK character or emoji": (1.365, 1.365),
+    "text": (7.373, 21.264),
+    "tool call": (36.098, 24.475),
+    "argument": (13.016, 11.933),
+}
+_BY_TOKENIZER = tuple(zip(*WEIGHTS.values(), strict=True))
 _TYPICAL_SCHEMA = 771
 _PATCH = 28
 _IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API takes
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
-CHUNK = 1 << 14
-_LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _WIDE = (1 << n for n in range(8))
+_CHUNK = 1 << 14
+_BITS = [1 << n for n in range(8)]
+_LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _CONSONANT = _BITS
+_WIDE = bytes(range(0xE3, 0x100))  # the first byte of such a character
 
 
 def _classify(byte: int) -> int:
-    if byte > 0xE2:
-        return _WIDE
-    if 0xC0 <= byte < 0xE2 or 97 <= byte <= 122:  # other alphabets count as lower case
+    if 97 <= byte <= 122:
+        return _LOWER | _LETTER | (0 if chr(byte) in "aeiouy" else _CONSONANT)
+    if 0xC0 <= byte < 0xE2:  # other alphabets count as lower case
         return _LOWER | _LETTER
-    if 0x80 <= byte < 0xC0:
+    if byte >= 0x80 and byte != 0xE2:
         return 0
     if 65 <= byte <= 90:
         return _UPPER | _LETTER
@@ -34,44 +54,52 @@ def _classify(byte: int) -> int:
 
 
 _CLASSES = bytes(map(_classify, range(256)))
-_ONES = int.from_bytes(b"\1" * CHUNK)
-_lower, _upper, _digit, _break, _punctuation, _letter, _space, _wide = (
-    _ONES << n for n in range(8)
+_ONES = int.from_bytes(b"\1" * _CHUNK)
+_lower, _upper, _digit, _break, _punctuation, _letter, _space, _consonant = (
+    _ONES * bit for bit in _BITS
 )
 
 
-def features(data: bytes) -> tuple[int, ...]:
-    """The counts that the weights apply to, for up to 16 KiB of UTF-8.
+def _count(data: bytes) -> tuple[int, ...]:
+    """Each byte becomes its class bits in one big integer.
 
-    Each byte becomes its class bits in one big integer, so that a shift compares every byte with
-    the one before it at C speed.
+    A shift then compares every byte with those before it, at C speed.
     """
     now = int.from_bytes(data.translate(_CLASSES), "little")
     before = now << 8
-    repeats = now & before
-    starts = now ^ repeats
-    spaces = repeats & _space
+    second = now & before
+    fourth = second & (second << 16)
+    starts = now ^ second
+    spaced = before & _space
+    words = (starts & _letter).bit_count()
     return (
         (now & _lower).bit_count(),
         (now & _upper).bit_count(),
-        (now & _digit).bit_count(),
         (now & _break).bit_count(),
         (now & _punctuation).bit_count(),
-        (starts & _letter).bit_count(),
-        (starts & _digit).bit_count(),
-        (starts & _punctuation).bit_count(),
-        (spaces & (starts << 8)).bit_count(),
+        words,
+        words - (now & (spaced >> 1)).bit_count(),
         (now & _upper & (before << 1)).bit_count(),
-        (now & _wide).bit_count(),
+        (second & _consonant & (second << 8)).bit_count(),
+        (fourth & _lower & (fourth << 24)).bit_count(),
+        (starts & _digit).bit_count(),
+        (now & (spaced >> 4)).bit_count(),
+        (fourth & _digit).bit_count(),
+        (starts & _punctuation).bit_count(),
+        (second & _space & (starts << 8)).bit_count(),
+        0 if data.isascii() else len(data) - len(data.translate(None, _WIDE)),
     )
 
 
-def text_tokens(text: str, old_tokenizer: bool) -> float:
-    weights = OLD_WEIGHTS if old_tokenizer else NEW_WEIGHTS
-    data, total = text.encode(errors="replace"), 0.0
-    for start in range(0, len(data), CHUNK):
-        total += sum(map(mul, features(data[start : start + CHUNK]), weights))
-    return total + weights[-1]
+def features(part: Part) -> tuple[int, ...]:
+    """How many a part has of each thing in WEIGHTS."""
+    data = part.text.encode(errors="replace")
+    counts = _count(data[:_CHUNK])
+    for start in range(_CHUNK, len(data), _CHUNK):
+        counts = tuple(map(add, counts, _count(data[start : start + _CHUNK])))
+    if part.input is not None:
+        return *counts, 0, 1, len(part.input)
+    return *counts, not part.listed, 0, 0  # the lines of a listing share one message's wrapping
 
 
 def image_bytes(base64: str) -> bytes:
@@ -118,6 +146,4 @@ def estimate(part: Part, model: Model | None) -> float:
         return _image_tokens(part.image, old)
     if part.loads:
         return _TYPICAL_SCHEMA
-    tokens = text_tokens(part.text, old)
-    # The constant stands for the wrapping of a message, which the lines of a listing share.
-    return tokens - (OLD_WEIGHTS if old else NEW_WEIGHTS)[-1] + 1 if part.listed else tokens
+    return sum(map(mul, features(part), _BY_TOKENIZER[old]))  # type: ignore[no-any-return]

@@ -14,10 +14,11 @@ from typing import Any
 
 from brimful import formats
 from brimful.analysis import alerts
-from brimful.analysis.estimator import text_tokens
+from brimful.analysis.estimator import estimate
 from brimful.cases import inspection
 from brimful.cases.notices import Notices
 from brimful.cases.workspace import Workspace
+from brimful.claude.content import Kind, Part
 from brimful.claude.writer import Writer
 
 _LIMIT = 367_000
@@ -88,7 +89,7 @@ class _Session:
         )
 
     def sent(self, text: str) -> str:
-        self.context += round(text_tokens(text, old_tokenizer=False))
+        self.context += round(estimate(Part(Kind.TOOL_RESULT, text), None))
         return text
 
     def use(self, tool: str, result: str, error: bool = False, **arguments: Any) -> str:
@@ -98,7 +99,7 @@ class _Session:
             {"type": "text", "text": self.prose(25)},
             call,
         ]
-        output = thinking + 60 + round(text_tokens(json.dumps(arguments), old_tokenizer=False))
+        output = thinking + 60 + round(estimate(Part(Kind.REPLY, json.dumps(arguments)), None))
         self.writer.reply(
             self.context, output, blocks, {"output_tokens_details": {"thinking_tokens": thinking}}
         )
