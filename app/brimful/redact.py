@@ -36,35 +36,29 @@ _TOKENS = {
     for prefix in prefixes.split()
 }
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
-_NAME_HINTS = ("secret", "token", "pass", "credential", "key", "_pwd")
-# Each is tried only on text that holds one of its hints. Its first group is left in place.
-_SETTINGS = (
-    (
-        ("private key",),
+# Patterns are tried only on text that holds one of their hints. A first group is left in place.
+_SETTINGS = {
+    ("private key",): (
         r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
     ),
-    (("curl",), r"((?: -u| --user)[ =][\"']?[^\s:]{1,100}+:)[^\s\"']++"),
-    (
-        ("://",),
+    ("curl",): (r"((?: -u| --user)[ =][\"']?[^\s:]{1,100}+:)[^\s\"']++",),
+    ("://",): (
         r"(://[^\s/:@]{0,100}+:)(?![0-9]{1,5}/)[^\s@]{1,300}+(?:@[^\s/@]{0,100}+){0,9}(?=@)",
     ),
-    (
-        ("bearer", "basic", "authorization", "sig=", "accountkey="),
+    ("bearer", "basic", "authorization", "sig=", "accountkey="): (
         r"((?i:bearer |basic |authorization: token |[?&]sig=|AccountKey=))"
         r"(?![a-z-]{0,60}+(?:\s|\Z))[\w.~+/=%-]{16,}",
     ),
-    (  # environment style: any value is a secret
-        _NAME_HINTS,
+    ("secret", "token", "pass", "credential", "key", "_pwd"): (
+        # Environment style: any value is a secret.
         rf"((?:{_NAME.upper()}|_KEY|_PASS|_PWD)(?:_[A-Z0-9_]{{1,30}}+)?{_IS})"
         rf"(?:{_QUOTED}|[^\s\"'=]{_BARE})",
-    ),
-    (  # code and configuration: quoted values, and bare ones that are no expression
-        _NAME_HINTS,
+        # Code and configuration: quoted values, and bare ones that are no expression.
         rf"((?i:{_NAME}|secret_key_base){_IS})"
         rf"(?:{_QUOTED}|(?=[\w.]{{0,60}}+(?![(\[]))[^\s\"'=(\[{{][^\s\"',;&]{{5,}}+)",
+        rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]{_BARE})",
     ),
-    (_NAME_HINTS, rf"(--(?:[a-z]{{1,20}}-)?(?:{_NAME}) )(?:{_QUOTED}|[^\s-]{_BARE})"),
-)
+}
 _CONTROLS = (
     r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\))"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -80,8 +74,8 @@ def redact(text: str) -> str:
     """Plain text with every recognised secret replaced by MARK."""
     text = plain(text)
     lowered = text.lower()
-    for hints, pattern in _SETTINGS:
-        if any(map(lowered.__contains__, hints)):
+    for hints, patterns in _SETTINGS.items():
+        for pattern in patterns if any(map(lowered.__contains__, hints)) else ():
             text = re.sub(pattern, rf"\1{MARK}", text)
     for prefix in filter(text.__contains__, _TOKENS):
         text = re.sub(_WORD_START + re.escape(prefix) + _TOKENS[prefix], MARK, text)

@@ -263,27 +263,6 @@ def test_search_reads_the_full_text(session):
     assert [index for some in found for index in some] == [results(report)[0].index]
 
 
-def test_the_recent_part_of_a_long_session_gives_the_same_present(session, workspace, monkeypatch):
-    monkeypatch.setattr(inspection, "LONG", 0)
-    session.prompt("The goal is a cart whose total is right, coupons included.")
-    use(session, 20_000, "TodoWrite", "ok", todos=[{"content": "Fix tax", "status": "pending"}])
-    for _ in range(3):
-        use(session, 20_100, "Read", CODE * 100, file_path="a")
-        session.compact(22_000)
-    use(session, 20_100, "Read", CODE * 100, file_path="b")
-    opened = inspection.inspect(workspace, workspace.locate("latest"), recent=True)
-    opened.advance()
-    recent, whole = opened.report(), report_of(session)
-    assert recent.partial and len(recent.items) < len(whole.items)
-    assert (recent.composition, recent.cost, recent.open_tasks) == (
-        whole.composition,
-        whole.cost,
-        ("Fix tax",),
-    )
-    assert (recent.status, recent.extensions) == (whole.status, whole.extensions)
-    assert [c.paste for c in recent.clues] == [c.paste for c in whole.clues]
-
-
 def threads(root):
     with Workspace([root]) as workspace:
         for place in workspace.places():

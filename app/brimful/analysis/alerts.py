@@ -84,13 +84,8 @@ def cache_alert(
     soon = left and left <= (5 * 60 if lasts > 300 else 60)
     if not (soon and last and settings.notifications.cache_expiry) or status.activity == "busy":
         return None
-    rates = prices.rates(last)
-    read, write = (rates[1], rates[3 if lasts > 300 else 2]) if rates else (None, None)
-    if (
-        read is None
-        or write is None
-        or (usd := last.total * (write - read)) < settings.clues.cache_miss_usd
-    ):
+    usd = prices.rewriting_usd(last, last.total, hour=lasts > 300)
+    if usd is None or usd < settings.clues.cache_miss_usd:
         return None
     return Alert(
         status.session_id,

@@ -1,5 +1,7 @@
 """What a session has cost: by bucket, model and subagent, and what its cache misses wasted."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -11,12 +13,10 @@ from msgspec.structs import replace
 
 from brimful import formats
 from brimful.analysis.models import display_name, model_key
-from brimful.analysis.prices import BUCKETS, Prices
+from brimful.analysis.prices import BUCKETS, SEARCH_USD, Prices, Rates, usd_at
 from brimful.analysis.request import Claim, Request
 
 _SMALLEST_MISS = 1_000
-_PICO = 10**12
-_FREE = (0.0,) * (len(BUCKETS) + 1)
 
 
 class Tokens(Struct, frozen=True):
@@ -60,6 +60,11 @@ class CacheMiss(Struct, frozen=True):
     idle: bool
 
 
+def dollars(amounts: Sequence[float]) -> float | None:
+    """A sum that is the same in any order. None where there is nothing to sum."""
+    return round(math.fsum(amounts), 9) if amounts else None
+
+
 def total_of(rows: Iterable[Row], unpriced: Iterable[str], prices: Prices) -> Cost:
     rows = tuple(rows)
     priced = [row.usd for row in rows if row.usd is not None]
@@ -74,9 +79,25 @@ def dearest_first(rows: Iterable[Row]) -> list[Row]:
 
 
 class _Group(NamedTuple):
+    """Requests that are priced together."""
+
     claim: int
     model: str
     agent: str
+    rates: Rates | None  # None for those with no price
+
+
+class _Sum(Struct, gc=False):
+    requests: int = 0
+    lines: int = 0
+    searches: int = 0
+    tokens: tuple[int, ...] = (0,) * len(BUCKETS)
+    spent: dict[str, tuple[float, float]] = {}  # the time and price of each
+
+    def split(self, rates: Rates) -> list[float]:
+        """Dollars for each bucket, then for web searches."""
+        buckets = zip(self.tokens, rates, strict=True)
+        return [*(count * (rate or 0) for count, rate in buckets), self.searches * SEARCH_USD]
 
 
 class Bill:
@@ -85,22 +106,22 @@ class Bill:
     def __init__(self, prices: Prices) -> None:
         self.prices = prices
         self._requests: dict[str, Request] = {}
-        # Requests, priced and unpriced lines, tokens by bucket, then picodollars by bucket and for
-        # searches. Whole numbers, so that taking a line out again leaves no trace.
-        self._sums: dict[_Group, list[int]] = {}
-        self._spent: dict[int, dict[str, tuple[float, float]]] = {claim: {} for claim in Claim}
+        self._sums: defaultdict[tuple[int, str, str, Rates | None], _Sum] = defaultdict(_Sum)
 
     def _enter(self, request: Request, sign: int) -> None:
-        split = self.prices.split(request)
-        money = [round(usd * _PICO) for usd in split or _FREE]
-        line = (not request.extra, split is not None, split is None, *request.buckets, *money)
-        group = _Group(request.claim, request.model, request.agent)
-        sums = self._sums.get(group) or [0] * len(line)
-        self._sums[group] = list(map(add if sign > 0 else sub, sums, line))
+        rates = self.prices.rates(request)
+        usd = usd_at(rates, request)
+        sums = self._sums[
+            request.claim, request.model, request.agent, None if usd is None else rates
+        ]
+        sums.lines += sign
+        sums.requests += 0 if request.extra else sign
+        sums.searches += sign * request.searches
+        sums.tokens = tuple(map(add if sign > 0 else sub, sums.tokens, request.buckets))
         if sign < 0:
-            self._spent[request.claim].pop(request.id, None)
-        elif split and request.time:
-            self._spent[request.claim][request.id] = request.time, sum(split)
+            sums.spent.pop(request.id, None)
+        elif usd is not None and request.time:
+            sums.spent[request.id] = request.time, usd
 
     def add(self, requests: Iterable[Request]) -> None:
         for request in requests:
@@ -117,41 +138,41 @@ class Bill:
         bill.add(self._requests.values())
         return bill
 
-    def _own(self) -> dict[_Group, list[int]]:
+    def _own(self) -> dict[_Group, _Sum]:
         """Without the requests that a fork copied from the session that made them."""
-        groups = {group: sums for group, sums in self._sums.items() if sums[1] or sums[2]}
+        groups = {_Group(*key): sums for key, sums in self._sums.items() if sums.lines}
         witnessed = any(group.claim == Claim.OWN for group in groups)
         copies = (Claim.COPY, Claim.UNWITNESSED) if witnessed else (Claim.COPY,)
         return {group: sums for group, sums in groups.items() if group.claim not in copies}
 
     def _rows(self, key: Callable[[_Group], str], label: Callable[[str], str]) -> list[Row]:
-        merged: dict[str, list[list[int]]] = {}
+        merged: dict[str, list[tuple[Rates | None, _Sum]]] = {}
         for group, sums in self._own().items():
-            merged.setdefault(key(group), []).append(sums)
+            merged.setdefault(key(group), []).append((group.rates, sums))
         rows = []
         for name, members in merged.items():
-            count, priced, unpriced, *rest = map(sum, zip(*members, strict=True))
-            usd = sum(rest[len(BUCKETS) :]) / _PICO if priced else None
-            rows.append(Row(name, label(name), usd, count, Tokens(*rest[: len(BUCKETS)]), unpriced))
+            priced = [usd for rates, sums in members if rates for usd in sums.split(rates)]
+            requests = sum(sums.requests for _, sums in members)
+            tokens = Tokens(*map(sum, zip(*(sums.tokens for _, sums in members), strict=True)))
+            unpriced = sum(sums.lines for rates, sums in members if not rates)
+            rows.append(Row(name, label(name), dollars(priced), requests, tokens, unpriced))
         return dearest_first(rows)
 
     def cost(self) -> Cost:
         rows = self._rows(lambda group: model_key(group.model), model_label)
-        unpriced = (group.model for group, sums in self._own().items() if sums[2])
-        return total_of(rows, unpriced, self.prices)
+        return total_of(rows, (g.model for g in self._own() if not g.rates), self.prices)
 
     def by_agent(self, label: Callable[[str], str]) -> list[Row]:
         return self._rows(lambda group: group.agent, label)
 
     def by_bucket(self) -> dict[str, float]:
-        money = [sums[-len(_FREE) :] for sums in self._own().values() if sums[1]]
-        totals = (sum(column) / _PICO for column in zip(*money, strict=True))
+        money = [sums.split(group.rates) for group, sums in self._own().items() if group.rates]
+        totals = (dollars(column) or 0.0 for column in zip(*money, strict=True))
         return dict(zip((*BUCKETS, "web_search"), totals, strict=False))
 
     def over_time(self) -> tuple[tuple[float, float], ...]:
         """The time and price of each priced request."""
-        claims = {group.claim for group in self._own()}
-        return tuple(sorted(chain.from_iterable(self._spent[claim].values() for claim in claims)))
+        return tuple(sorted(chain.from_iterable(s.spent.values() for s in self._own().values())))
 
 
 @lru_cache(maxsize=256)
@@ -186,7 +207,5 @@ def cache_miss(
         cause = (
             "the tools or the system prompt changed" if reshaped else "the cause is not recorded"
         )
-    _, read, short, long, _ = prices.rates(request) or (None,) * len(BUCKETS)
-    write = long if hour else short
-    usd = None if write is None or read is None else tokens * (write - read)
+    usd = prices.rewriting_usd(request, tokens, hour)
     return CacheMiss(number, request.time, tokens, usd, cause, idle)

@@ -1,5 +1,7 @@
 """The items of one thread: which are in context, and how many tokens each holds."""
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from operator import attrgetter
 
 from msgspec import Struct
@@ -13,6 +15,7 @@ from brimful.analysis.item import CATEGORIES, Item, Kind, State, category_of
 from brimful.analysis.links import Links
 from brimful.analysis.models import Model, find_model
 from brimful.analysis.request import Request
+from brimful.analysis.skim import Bookmark, Skim
 from brimful.analysis.thread import START, Thread
 from brimful.claude import content
 from brimful.claude.content import Part
@@ -24,6 +27,7 @@ _OF_RESPONSE = (*_OUTPUT, Kind.TOOL_RESULT, Kind.IMAGE)
 _ON_PATH = "It is on the conversation's current path, and no compaction has followed."
 _STANDING = "The client recorded it as part of every request."
 _UNSENT = "The client recorded it, but does not send it to the model."
+_REPLACED = "A compaction replaced it with a summary."
 _UNLOADED = "The client replaced or unloaded it."
 _NOTHING = (0,) * (len(CATEGORIES) - 1)
 _tokens_of = attrgetter("tokens")
@@ -53,16 +57,11 @@ class Cut(Struct, frozen=True):
 
 
 class Evidence:
-    """Folds records into a thread, and keeps an item for each part of them.
+    """Folds records into a thread, and keeps an item for each part of them."""
 
-    `since` is the offset of a compaction. Before it, only prompts, tasks and what was called are
-    kept: that is all that the present needs from there, and a fraction of the work.
-    """
-
-    def __init__(self, agent: str = "", keep_text: bool = True, since: int = 0) -> None:
+    def __init__(self, agent: str = "", keep_text: bool = True) -> None:
         self.thread = Thread(agent)
         self.keep_text = keep_text  # otherwise previews go when their item leaves the context
-        self.since = since
         self.items: list[Item] = []
         self.points: list[Point] = []
         self.cuts: list[Cut] = []
@@ -80,23 +79,41 @@ class Evidence:
         self._shape: str | None = None
         self._reshaped = False
 
+    def follow(self, skim: Skim, marked: Iterable[tuple[Record, Bookmark]]) -> None:
+        """Begin where a skim ended, just before a compaction. Only marked rows become items."""
+        thread = self.thread = skim.thread
+        thread.detailed, self.links.skimmed_calls = True, skim.calls
+        self.cuts = [Cut(request, offset, (), ()) for request, offset in skim.cuts]
+        starts = [cut.request for cut in self.cuts]
+        self.points = [
+            Point(bisect_right(starts, n), (each.context, *_NOTHING), None, False, each.context, 0)
+            for n, each in enumerate(thread.requests)
+        ]
+        end = thread.at
+        for record, mark in marked:
+            if record.shape:
+                self._define_shape(record, mark.offset)
+                continue
+            thread.at, self._model = mark.at, find_model(mark.model)
+            for part in content.parts(record):
+                time = seconds(record.timestamp)
+                index = self._append(part, time, mark.offset, mark.count, _ON_PATH, [])
+                self._drop([index], State.COMPACTED, _REPLACED, mark.count)
+        thread.at, self._model = end, find_model(thread.model)
+
     def add(self, record: Record, offset: int) -> None:
         thread = self.thread
         count, rewinds, model = len(thread.requests), thread.rewinds, thread.model
         if not thread.add(record):
             if record.shape:
-                self._shapes[record.shape_hash] = record, offset
-                self._shape_of[None] = record.shape_hash
+                self._define_shape(record, offset)
             elif record.shape_hash:
                 self._shape_of[record.id] = record.shape_hash
-            elif record.data and offset >= self.since:  # a prompt's parent can be a progress row
+            elif record.data:  # a prompt's parent can be a progress row
                 self._rows[record.uuid] = offset
             return
         if thread.model is not model:
             self._model = find_model(thread.model)
-        if offset < self.since:
-            self._skim(record, offset)
-            return
         self._rows[record.uuid] = offset
         if len(thread.requests) > count:
             if self._shapes:
@@ -119,7 +136,6 @@ class Evidence:
 
     def _note(self, record: Record, offset: int) -> None:
         if len(self.thread.compactions) > len(self.cuts):
-            self.thread.detailed = True
             self._compact(record, offset)
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))
@@ -127,20 +143,6 @@ class Evidence:
             attached = typed(record.attachment, content.AttachmentHead)
             if attached and attached.type == "prompt_snapshot":
                 self._stand(record, offset, self.thread.count, whole=False)
-
-    def _skim(self, record: Record, offset: int) -> None:
-        thread, message = self.thread, record.message
-        if len(thread.requests) > len(self.points):
-            tokens = (thread.requests[-1].context, *_NOTHING)
-            self.points.append(Point(len(self.cuts), tokens, None, False, tokens[0], 0))
-            self._shape_of.pop(record.request_ref or "", None)
-        elif len(thread.compactions) > len(self.cuts):
-            self.cuts.append(Cut(thread.count, offset, (), ()))
-        if message and (thread.typed_at is record.timestamp or self.links.skim(message)):
-            for part in content.parts(record):
-                time = seconds(record.timestamp)
-                index = self._append(part, time, offset, thread.count, _ON_PATH, [])
-                self._drop([index], State.COMPACTED, "A compaction replaced it with a summary.")
 
     def _append(
         self,
@@ -299,6 +301,10 @@ class Evidence:
         if at >= 0:
             self.composition.unrecorded = self.points[at].unrecorded
             self.composition.cleared = self.points[at].cleared
+
+    def _define_shape(self, record: Record, offset: int) -> None:
+        self._shapes[record.shape_hash] = record, offset
+        self._shape_of[None] = record.shape_hash
 
     def _apply_shape(self, request_ref: str | None, number: int) -> None:
         # A side call, such as for a title, has a shape of its own: go by the request's, if it says.

@@ -1,23 +1,19 @@
 """What ties a thread's items together: calls and their results, tasks, and what is on offer."""
 
-from collections import Counter
-
 from brimful.analysis.item import Kind
 from brimful.analysis.tasks import Tasks
 from brimful.claude import content, tools
 from brimful.claude.content import Part
-from brimful.claude.records import Message
 from brimful.redact import head, shown
 
 # An item's tool, its name, and whether that is a file's path.
 Identity = tuple[str | None, str, bool]
-_LASTING = tools.TASKS | tools.AGENTS | {"Skill"}
 
 
 class Links:
     def __init__(self) -> None:
         self.tasks = Tasks()
-        self.skimmed_calls: Counter[str] = Counter()
+        self.skimmed_calls: dict[str, int] = {}
         self.deferred: set[str] = set()
         self.withdrawn: set[tuple[Kind, str]] = set()
         self.started: dict[int, str] = {}  # the skill or agent type that each call started
@@ -56,17 +52,6 @@ class Links:
             self.deferred.update(part.text.split())
         is_path = kind is Kind.MEMORY or (kind is Kind.INJECTED and ("/" in name or "\\" in name))
         return shown(name) if kind is Kind.TOOL_SCHEMA else None, name, is_path
-
-    def skim(self, message: Message) -> bool:
-        """Whether a row from before the part that is read in full still needs items."""
-        blocks = message.content if isinstance(message.content, list) else ()
-        for block in blocks:
-            if block.name in _LASTING or block.tool_use_id in self.calls:
-                return True
-        for block in blocks:
-            if block.name:
-                self.skimmed_calls[shown(block.name) or ""] += 1
-        return False
 
     def withdraw(self, part: Part) -> None:
         self.withdrawn.add((part.kind, part.name))

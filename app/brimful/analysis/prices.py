@@ -1,9 +1,8 @@
 """What a request costs at API list prices, by its model and date."""
 
 import zlib
-from bisect import bisect_right
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from operator import mul
 
@@ -18,6 +17,7 @@ BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
+_LAST_DAY = 50_000  # a request with no time gets the latest prices
 TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
@@ -40,19 +40,13 @@ def _table() -> _Table:
     return msgspec.json.decode(resource("prices.json").read_bytes(), type=_Table)
 
 
-@cache
-def _changes() -> list[int]:
-    dates = {period.since for periods in _table().models.values() for period in periods} - {""}
-    return [0, *sorted((date.fromisoformat(each) - date(1970, 1, 1)).days for each in dates)]
-
-
 class Prices:
     """The bundled table with the user's overrides merged over it."""
 
     def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
         self.overrides = dict(overrides)
         self._by_key = {model_key(name): override for name, override in overrides.items()}
-        self._rates: dict[tuple[str, int, int, bool, bool], Rates | None] = {}
+        self._rates: dict[tuple[str, float, int, bool, bool], Rates | None] = {}
 
     @property
     def date(self) -> str:
@@ -64,19 +58,16 @@ class Prices:
         return zlib.crc32(msgspec.json.encode([_table(), self._by_key], order="sorted"))
 
     def rates(self, request: Request) -> Rates | None:
-        day = int(request.time // 86_400) if request.time else -1
-        size = -(-request.context // TIER_STEP)
-        key = (request.model, self._period_day(day), size, request.fast, request.us_only)
-        if key not in self._rates:
-            self._rates[key] = self._look_up(*key)
-        return self._rates[key]
+        day = request.time // 86_400 if request.time else _LAST_DAY
+        key = (request.model, day, -(-request.context // TIER_STEP), request.fast, request.us_only)
+        try:
+            return self._rates[key]
+        except KeyError:
+            return self._rates.setdefault(key, self._look_up(*key))
 
-    def _period_day(self, day: int) -> int:
-        """The first day on which every price was what it is on `day`."""
-        changes = _changes()
-        return changes[bisect_right(changes, day) - 1] if day >= 0 else changes[-1]
-
-    def _look_up(self, model: str, day: int, size: int, fast: bool, us_only: bool) -> Rates | None:
+    def _look_up(
+        self, model: str, day: float, size: int, fast: bool, us_only: bool
+    ) -> Rates | None:
         when = datetime.fromtimestamp(day * 86_400, UTC).isoformat()
         periods = _table().models.get(model_key(model), [_Period()])
         period = [each for each in periods if each.since <= when][-1]
@@ -96,17 +87,22 @@ class Prices:
             None if r is None else r * m / 1e6 for r, m in zip(merged, multiples, strict=True)
         )
 
-    def split(self, request: Request) -> tuple[float, ...] | None:
-        """Dollars for each bucket, then for web searches. None where a needed rate is not known."""
-        if (rates := self.rates(request)) is None:
-            return None
-        counts = request.buckets
-        if None in rates:
-            if any(count and rate is None for count, rate in zip(counts, rates, strict=True)):
-                return None
-            rates = tuple(rate or 0 for rate in rates)
-        return (*map(mul, counts, rates), request.searches * SEARCH_USD)
-
     def usd(self, request: Request) -> float | None:
-        split = self.split(request)
-        return None if split is None else sum(split)
+        return usd_at(self.rates(request), request)
+
+    def rewriting_usd(self, request: Request, tokens: int, hour: bool) -> float | None:
+        """What writing tokens to the cache costs more than reading them."""
+        _, read, short, long, _ = self.rates(request) or (None,) * len(BUCKETS)
+        write = long if hour else short
+        return None if write is None or read is None else tokens * (write - read)
+
+
+def usd_at(rates: Rates | None, request: Request) -> float | None:
+    """None where a rate that the request needs is not known."""
+    if rates is None:
+        return None
+    if None in rates:
+        if any(n and rate is None for n, rate in zip(request.buckets, rates, strict=True)):
+            return None
+        rates = tuple(rate or 0 for rate in rates)
+    return sum(map(mul, request.buckets, rates)) + request.searches * SEARCH_USD

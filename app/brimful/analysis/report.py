@@ -116,6 +116,11 @@ class Report(Struct, frozen=True):
             return [self.items[index] for index in self.held]
         return [item for item in self.items if item.held_by(request)]
 
+    def explains_last(self, requests: int) -> bool:
+        """Whether so many of the latest requests have their items, as all do in a whole report."""
+        unread = next((c.request for c in self.compactions[-2:]), 0) if self.partial else 0
+        return not unread or len(self.steps) - requests > unread
+
     def composition_at(self, request: int) -> tuple[Share, ...]:
         return shares(self.steps[request].tokens, self.in_context(request))
 

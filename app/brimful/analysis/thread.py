@@ -399,7 +399,6 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
         """Size the rows that are still held, so that the state can be stored."""
         self._size(self.added)
         self._size(self.replies)
-        self.habits.series.clear()
 
     def trim(self) -> None:
         """Forget old rows, so that the state's size does not depend on the session's.

@@ -7,7 +7,7 @@ from brimful.analysis.cost import cache_miss
 from brimful.analysis.evidence import Evidence
 from brimful.analysis.habits import Habits
 from brimful.analysis.item import Item, Kind
-from brimful.analysis.prices import Prices
+from brimful.analysis.prices import Prices, usd_at
 from brimful.analysis.report import CompactionView, Step
 from brimful.claude.tools import READS
 
@@ -39,7 +39,7 @@ class Trajectory:
                 Step(
                     number, request.id, request.time, request.model, point.cycle,
                     request.context, request.reply, request.growth, point.tokens, point.cause,
-                    prices.usd(request), read_usd,
+                    usd_at(rates, request), read_usd,
                     cache_miss(thread.requests, number, point.reshaped, prices), *habit,
                 )
             )  # fmt: skip

@@ -22,7 +22,7 @@ from brimful.cases.inspection import Inspection
 from brimful.cases.meter import Gauge
 from brimful.cases.workspace import Workspace
 from brimful.errors import BrimfulError
-from brimful.index.cache import Cache
+from brimful.index.cache import DIGESTS, Cache
 from brimful.index.indexer import SLICE
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def _digests(workspace: Workspace, sessions: Sequence[Session]) -> Work[list[Dig
             stamp = f"{place.source.stamp} {__version__} {rules} {workspace.prices.fingerprint}"
             with suppress(BrimfulError, ValueError):
                 found[-1] = msgspec.json.decode(
-                    cache.get(session.session_id, stamp) or b"", type=Digest
+                    cache.get(DIGESTS, session.session_id, stamp) or b"", type=Digest
                 )
                 continue
             with suppress(BrimfulError):
@@ -74,7 +74,7 @@ def _digests(workspace: Workspace, sessions: Sequence[Session]) -> Work[list[Dig
                 while not inspection.advance(SLICE):
                     yield number / len(sessions)
                 found[-1] = digests.digest_of(inspection.report())
-                cache.put(session.session_id, stamp, msgspec.json.encode(found[-1]))
+                cache.put(DIGESTS, session.session_id, stamp, msgspec.json.encode(found[-1]))
             yield (number + 1) / len(sessions)
     return found
 

@@ -44,8 +44,7 @@ def follow(
         try:
             place = workspace.locate(session_id)
             if inspection is None or inspection.gauge.place.source.path != place.source.path:
-                inspection = inspect(workspace, place, agent, recent=True)
-                inspection.hurry()
+                inspection = inspect(workspace, place, agent, recent=True, hurried=True)
             yield from show(inspection, place)
             if inspection.partial:  # the present is on screen: now read all that came before
                 yield None  # for the interface to draw it first

@@ -1,6 +1,5 @@
 """Every session and what it cost, also after its transcript has gone."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Generator
@@ -13,7 +12,7 @@ from msgspec import Struct
 
 from brimful import formats, paths
 from brimful.analysis import projects
-from brimful.analysis.cost import Cost, Row, Tokens, dearest_first, model_label, total_of
+from brimful.analysis.cost import Cost, Row, Tokens, dearest_first, dollars, model_label, total_of
 from brimful.analysis.models import model_key
 from brimful.cases.meter import live_places
 from brimful.cases.workspace import RECENT_WRITE, Workspace
@@ -221,9 +220,8 @@ class History:
         return groups
 
     def _row(self, by: By, key: str, members: list[Spend]) -> Row:
-        _, _, _, requests, unpriced, dollars, *tokens = zip(*members, strict=True)
-        priced = [usd for usd in dollars if usd is not None]
-        usd = round(math.fsum(priced), 9) if priced else None  # the same in any order of reading
+        _, _, _, requests, unpriced, amounts, *tokens = zip(*members, strict=True)
+        usd = dollars([amount for amount in amounts if amount is not None])
         return Row(
             key, self._label(by, key), usd, sum(requests), Tokens(*map(sum, tokens)), sum(unpriced)
         )

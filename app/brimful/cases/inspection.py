@@ -11,9 +11,11 @@ from brimful.analysis.evidence import Evidence
 from brimful.analysis.inventory import Inventory
 from brimful.analysis.report import Report, Subagent, shares
 from brimful.analysis.request import COMPACTION
+from brimful.analysis.skim import Bookmark
 from brimful.analysis.trajectory import Trajectory
 from brimful.cases.family import Family
 from brimful.cases.meter import LONG, Gauge, find
+from brimful.cases.past import Past
 from brimful.cases.workspace import Place, Workspace
 from brimful.claude import content, extensions, tail
 from brimful.claude.records import Record
@@ -24,7 +26,8 @@ from brimful.redact import shown
 class Inspection:
     """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews.
 
-    A `recent` one leaves out the items of a long session from before its last two cycles.
+    A `recent` one only skims a long session up to its last two cycles, and a `hurried` one
+    leaves work habits out of that, for where a whole reading is to follow.
     With `last_cycles` it reads so many and nothing else: enough for alerts, but not for cost.
     """
 
@@ -35,19 +38,12 @@ class Inspection:
         agent: str = "",
         keep_text: bool = True,
         recent: bool = False,
+        hurried: bool = False,
         last_cycles: int = 0,
     ) -> None:
         self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
-        self._recent, self._last_cycles = recent, last_cycles
+        self._recent, self._hurried, self._last_cycles = recent, hurried, last_cycles
         self._start_over()
-
-    def hurry(self) -> None:
-        """Leave work habits out of the earlier cycles, where a whole reading is to follow."""
-        self._evidence.thread.detailed = not self._evidence.since
-
-    @property
-    def partial(self) -> bool:
-        return bool(self._evidence.since or self._last_cycles)
 
     def _start_over(self) -> None:
         source = self.gauge.place.source
@@ -57,14 +53,16 @@ class Inspection:
         self.path = (own or source).path
         self._nested = bool(self.agent and not own)  # its rows are inside its parent's file
         self._cursor = tail.Cursor()
-        since = 0
+        self._past: Past | None = None
+        skims = self._recent and not self.agent and source.size > LONG
         with suppress(OSError):
             if self._last_cycles:
                 offset = tail.compaction_offset(self.path, back=self._last_cycles - 1)
                 self._cursor = tail.cursor_at(self.path, offset)
-            elif self._recent and not self.agent and source.size > LONG:
-                since = tail.compaction_offset(self.path, back=1)
-        self._evidence = Evidence(self.agent or source.agent, self.keep_text, since)
+            elif skims and (until := tail.compaction_offset(self.path, back=1)):
+                self._past = Past(self.workspace, self.gauge.place, until, self._hurried)
+        self.partial = bool(self._past or self._last_cycles)
+        self._evidence = Evidence(self.agent or source.agent, self.keep_text)
         self._trajectory = Trajectory(self._evidence, self.workspace.prices)
         self._inventory = Inventory()
         self._configured: list[extensions.Configured] | None = None
@@ -78,14 +76,29 @@ class Inspection:
         if not self._nested:
             self._evidence.add(record, offset)
 
+    def _own_rows(self, past: Past) -> Iterator[tuple[Record, Bookmark]]:
+        for record, mark in past.marked():
+            if not past.skim.thread.agent and (inner := content.nested(record)):
+                self._family.add_nested(*inner, record.parent_tool_use_id)
+            else:
+                yield record, mark
+
+    def _read(self, budget: int | None) -> bool:
+        if past := self._past:
+            if not past.advance(budget):
+                return False
+            self._evidence.follow(past.skim, self._own_rows(past))
+            self._cursor, self._past = past.cursor, None
+        return tail.read(self.path, self._cursor, self._add, budget)
+
     def advance(self, budget: int | None = None) -> bool:
         """Read what has been appended. False means that `budget` bytes were not enough."""
         try:
             try:
-                done = tail.read(self.path, self._cursor, self._add, budget)
+                done = self._read(budget)
             except tail.StartOver:
                 self._start_over()
-                done = tail.read(self.path, self._cursor, self._add, budget)
+                done = self._read(budget)
         except OSError as error:
             raise BrimfulError(f"Cannot read {self.path}: {error.strerror}") from None
         self._bill.add(self._evidence.thread.take_unsaved())
@@ -160,11 +173,11 @@ class Inspection:
 
 
 def inspect(
-    workspace: Workspace, place: Place, agent: str = "", recent: bool = False
+    workspace: Workspace, place: Place, agent: str = "", recent: bool = False, hurried: bool = False
 ) -> Inspection:
     gauge = Gauge(workspace, place)
     gauge.look(workspace.clients().get(place.session_id))
-    return Inspection(workspace, gauge, agent, recent=recent)
+    return Inspection(workspace, gauge, agent, recent=recent, hurried=hurried)
 
 
 def report(

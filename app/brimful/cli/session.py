@@ -134,8 +134,11 @@ def timeline(parser: Parser) -> Run:
     parser.add_formats(csv=True)
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments)
-        steps = found.steps[-(limit_of(arguments) or len(found.steps)) :]
+        limit = limit_of(arguments)
+        found = _read(arguments, recent=bool(limit))
+        if limit and not found.explains_last(limit):
+            found = _read(arguments)
+        steps = found.steps[-(limit or len(found.steps)) :]
         if not _emit(arguments, (records.step(found, step) for step in steps), records.STEP):
             report_text.timeline(found, steps)
 

@@ -1,4 +1,4 @@
-"""The evidence cache: a redacted digest of each session that has been looked into.
+"""The evidence cache: a redacted digest and a skim of each session that has been looked into.
 
 It can be deleted at any time, and forgets a session when its transcript goes.
 """
@@ -10,37 +10,35 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.index.database import Database
 
-_SCHEMA = (
-    "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)"
+DIGESTS, SKIMS = _TABLES = "digests", "skims"
+_MIGRATIONS = (
+    "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
+    "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
 )
 
 
 class Cache(Database):
-    def __init__(self) -> None:
-        super().__init__(paths.cache_file("evidence.db"), (_SCHEMA,), durable=False)
+    def __init__(self, wait: bool = True) -> None:
+        super().__init__(paths.cache_file("evidence.db"), _MIGRATIONS, durable=False, wait=wait)
 
-    def get(self, session_id: str, stamp: str) -> bytes | None:
+    def get(self, table: str, session_id: str, stamp: str) -> bytes | None:
         with suppress(StoreReplaced):
-            sql = "SELECT digest FROM digests WHERE session = ? AND stamp = ?"
-            for (digest,) in self.query(sql, (session_id, stamp)):
-                return bytes(digest)
+            sql = f"SELECT * FROM {table} WHERE session = ? AND stamp = ?"
+            for _, _, data in self.query(sql, (session_id, stamp)):
+                return bytes(data)
         return None
 
-    def put(self, session_id: str, stamp: str, digest: bytes) -> None:
+    def put(self, table: str, session_id: str, stamp: str, data: bytes) -> None:
         with suppress(StoreReplaced), self.transaction() as db:
             db.execute(
-                "INSERT OR REPLACE INTO digests VALUES (?, ?, ?)", (session_id, stamp, digest)
+                f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", (session_id, stamp, data)
             )
 
     def keep_only(self, session_ids: Container[str]) -> None:
-        if not self.path.exists():
-            return
         with suppress(StoreReplaced):
-            if gone := [
-                row
-                for row in self.query("SELECT session FROM digests")
-                if row[0] not in session_ids
-            ]:
-                with self.transaction() as db:
-                    db.executemany("DELETE FROM digests WHERE session = ?", gone)
-                self.scrub()
+            for table in _TABLES:
+                stored = self.query(f"SELECT session FROM {table}")
+                if gone := [row for row in stored if row[0] not in session_ids]:
+                    with self.transaction() as db:
+                        db.executemany(f"DELETE FROM {table} WHERE session = ?", gone)
+                    self.scrub()

@@ -22,7 +22,7 @@ from brimful.settings import Limits
 UNREADABLE = "unreadable"  # in place of a stamp
 Rows = list[tuple[Any, ...]]
 # Another release's fold may mean something else by the same fields.
-_FORMAT = f"{__version__}:{len(Thread.__struct_fields__)}"
+FORMAT = f"{__version__}:{len(Thread.__struct_fields__)}"
 
 
 class _Checkpoint(Struct, array_like=True):
@@ -61,7 +61,7 @@ class Reading:
                 self._resume(msgspec.msgpack.decode(checkpoint, type=_Checkpoint))
 
     def _resume(self, stored: _Checkpoint) -> None:
-        if stored.format == _FORMAT:
+        if stored.format == FORMAT:
             self.cursor, self.thread, self._resumes = stored.cursor, stored.thread, True
             self.saved_offset = self.cursor.offset
 
@@ -96,8 +96,9 @@ class Reading:
         checkpoint = None
         if thread.detailed:
             thread.drop_text()
+            thread.habits.series.clear()
             stored = replace(thread, billing=replace(thread.billing, unsaved={}))
-            checkpoint = msgspec.msgpack.encode(_Checkpoint(_FORMAT, cursor, stored))
+            checkpoint = msgspec.msgpack.encode(_Checkpoint(FORMAT, cursor, stored))
         started = thread.billing.opened or seconds(thread.born)
         born = started or 0.0
         requests = [
