@@ -7,6 +7,7 @@ MARK = "[redacted]"
 PREVIEW = 160
 # Text is redacted before it is cut, with room to see the end of a secret that starts in view.
 HEAD = 480
+Rules = dict[tuple[str, ...], tuple[str, ...]]
 
 _NAME = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key"
 # From a name to its value: `A = `, `"a": `, `a := `, `'a' => `, `A: str = `.
@@ -37,11 +38,13 @@ _TOKENS = {
 }
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
 # Patterns are tried only on text that holds one of their hints. A first group is left in place.
-_SETTINGS = {
+_ACROSS_LINES: Rules = {
     ("private key",): (
         r"()-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
     ),
     ("curl",): (r"((?: -u| --user)[ =][\"']?[^\s:]{1,100}+:)[^\s\"']++",),
+}
+_WITHIN_LINES: Rules = {
     ("://",): (
         r"(://[^\s/:@]{0,100}+:)(?![0-9]{1,5}/)[^\s@]{1,300}+(?:@[^\s/@]{0,100}+){0,9}(?=@)",
     ),
@@ -70,13 +73,20 @@ def plain(text: str) -> str:
     return text if text.isprintable() else re.sub(_CONTROLS, "", text)
 
 
-def redact(text: str) -> str:
-    """Plain text with every recognised secret replaced by MARK."""
-    text = plain(text)
+def _hide(text: str, rules: Rules) -> str:
     lowered = text.lower()
-    for hints, patterns in _SETTINGS.items():
+    for hints, patterns in rules.items():
         for pattern in patterns if any(map(lowered.__contains__, hints)) else ():
             text = re.sub(pattern, rf"\1{MARK}", text)
+    return text
+
+
+def redact(text: str) -> str:
+    """Plain text with every recognised secret replaced by MARK."""
+    text = _hide(plain(text), _ACROSS_LINES)
+    # Most runs of lines hold no hint, and one long search would hold up every other thread.
+    runs = re.findall(r"(?s).{1,500}[^\n]*\n?", text) if len(text) > HEAD else [text]
+    text = "".join([_hide(run, _WITHIN_LINES) for run in runs])
     for prefix in filter(text.__contains__, _TOKENS):
         text = re.sub(_WORD_START + re.escape(prefix) + _TOKENS[prefix], MARK, text)
     return text

@@ -260,7 +260,7 @@ def test_search_reads_the_full_text(session):
     use(session, 20_000, "Read", CODE * 500 + "Needle", file_path="a")
     report = report_of(session)
     found = fulltext.search_items(report.status.path, report.items, "nEEdle")
-    assert [index for some in found for index in some] == [results(report)[0].index]
+    assert [index for some in found for index in some or ()] == [results(report)[0].index]
 
 
 def threads(root):

@@ -1,6 +1,9 @@
-"""Times every interface, beside the peers: python -m tests.benchmarks [EXECUTABLE] [--large]
+"""Times every interface at each size, beside the peers.
 
-EXECUTABLE is a frozen `brimful`. The window is always timed from source, as its clock is inside.
+python -m tests.benchmarks [--frozen EXECUTABLE] [--sizes small usual large]
+
+With --frozen, each is timed from source and then frozen. The window is timed from source alone, as
+its clock is inside.
 """
 
 import argparse
@@ -9,22 +12,30 @@ import sys
 
 from tests.benchmarks import corpus
 
+SIZES = {"small": (1, 20), "usual": (50, 1_000), "large": (500, 10_000)}  # session, history in MB
+PARTS = ("commands", "statusline", "mcp_tools", "tray")
+
+
+def run(part, *options):
+    print(f"\n== {part}", *options, flush=True)
+    desktop = [corpus.TOOLS / "desktop.sh", "--no-tray"] if part == "window" else []
+    command = [*desktop, sys.executable, "-m", f"tests.benchmarks.{part}", *options]
+    return subprocess.run(command).returncode
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("executable", nargs="*")
-    parser.add_argument("--large", action="store_true", help="also a 500 MB session and 10 GB")
-    arguments = parser.parse_args()
-    frozen, large = arguments.executable, ["--session", "500", "--history", "10000"]
-    runs = [[name, *frozen] for name in ("tray", "commands", "statusline", "mcp_tools")]
-    runs.append(["window"])
-    if arguments.large:
-        runs += [["tray", *frozen, *large], ["commands", *frozen, *large, "--runs", "1"]]
-    for name, *words in runs:
-        print(f"\n== {name}", *words, flush=True)
-        desktop = [corpus.TOOLS / "desktop.sh", "--no-tray"] if name == "window" else []
-        module = [sys.executable, "-m", f"tests.benchmarks.{name}"]
-        subprocess.run([*desktop, *module, *words], check=True)
+    parser.add_argument("--frozen", metavar="EXECUTABLE", help="a bundled brimful")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    arguments, failed = parser.parse_args(), 0
+    for session, history in map(SIZES.get, arguments.sizes):
+        size = f"--session={session}", f"--history={history}"
+        for part in PARTS:
+            failed |= run(part, *size)
+            if arguments.frozen:
+                failed |= run(part, *size, f"--frozen={arguments.frozen}")
+        failed |= run("window", *size)
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

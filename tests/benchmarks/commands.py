@@ -1,11 +1,11 @@
 """Every command beside its peers, in one run: median wall time, and peak memory of one process.
 
-python -m tests.benchmarks.commands [EXECUTABLE] [--session MB] [--history MB]
+python -m tests.benchmarks.commands [--frozen EXECUTABLE] [--session MB] [--history MB]
 
 Peers run without a network (`unshare -n`, where that is allowed). codeburn needs Node 24 on PATH.
 """
 
-import argparse
+import json
 import os
 import shutil
 import statistics
@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import corpus
-from tests.helpers import BRIMFUL
 
 OFFLINE = ["unshare", "--net", "--map-root-user"]
 
@@ -52,6 +51,10 @@ def race(environment, entries, runs):
             )
 
 
+def plain(brimful, names):
+    return [(name, [*brimful, *name.split()], None) for name in names]
+
+
 def emptying(environment):
     """Removes whatever any of the programs has stored in the home folder."""
 
@@ -83,9 +86,18 @@ def history(brimful, megabytes, runs):
             "sessions --json",
             "status --json",
             "search no-such-text",
-            "stats --project cli",
+            "compare latest latest",
+            "doctor",
+            "config",
         )
-        race(environment, [(name, [*brimful, *name.split()], None) for name in others], 3)
+        race(environment, plain(brimful, others), min(runs, 3))
+        rows = subprocess.check_output([*cost, "--by", "project"], env=environment)
+        stats = [*brimful, "stats", "--project", json.loads(rows)["rows"][-1]["key"]]
+        race(
+            environment,
+            [(f"stats of one project, {n}", stats, None) for n in ("first", "again")],
+            1,
+        )
 
 
 def session(brimful, megabytes, runs):
@@ -116,24 +128,23 @@ def session(brimful, megabytes, runs):
             ("status --json, again", status, None),
         ]
         race(environment, entries, runs)
-        others = ("report", "evidence", "evidence --json", "top", "timeline", "tools", "handoff")
-        race(
-            environment, [(name, [*brimful, *name.split()], None) for name in others], min(runs, 3)
+        others = (
+            "report",
+            "evidence",
+            "evidence --json",
+            "top",
+            "timeline",
+            "tools",
+            "skills",
+            "handoff",
         )
+        race(environment, plain(brimful, others), min(runs, 3))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("executable", nargs="?")
-    parser.add_argument("--session", type=int, nargs="*", default=[1, 50])
-    parser.add_argument("--history", type=int, nargs="*", default=[1000])
-    parser.add_argument("--runs", type=int, default=7)
-    arguments = parser.parse_args()
-    brimful = [arguments.executable] if arguments.executable else BRIMFUL
-    for megabytes in arguments.history:
-        history(brimful, megabytes, arguments.runs)
-    for megabytes in arguments.session:
-        session(brimful, megabytes, arguments.runs)
+    arguments = corpus.arguments(__doc__)
+    history(arguments.brimful, arguments.history, 7 if arguments.history <= 1_000 else 2)
+    session(arguments.brimful, arguments.session, 7 if arguments.session <= 50 else 2)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ BRIMFUL_BENCH_DIR where the copies are kept between runs, and BRIMFUL_BENCH_PEER
 to `npm install --prefix` for the peers. docs/figures.md has the commands.
 """
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -14,9 +15,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from brimful import launch
 from tests.tools.scale_corpus import SINGLE_ID
 
-__all__ = ["SINGLE_ID", "history", "median_seconds", "peer", "scratch", "single", "source"]
+__all__ = ["SINGLE_ID"]
 TOOLS = Path(__file__).parents[1] / "tools"
 KEPT = Path(os.environ.get("BRIMFUL_BENCH_DIR") or Path(tempfile.gettempdir(), "brimful-bench"))
 PEERS = {
@@ -24,6 +26,19 @@ PEERS = {
     "tokscale": "@tokscale/cli-linux-x64-gnu/bin/tokscale",
     "codeburn": ".bin/codeburn",
 }
+
+
+def arguments(description, *more):
+    """The options that every part takes. `brimful` is the command to time."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--frozen", metavar="EXECUTABLE", help="a bundled brimful")
+    parser.add_argument("--session", type=int, default=50, metavar="MB")
+    parser.add_argument("--history", type=int, default=1000, metavar="MB")
+    for name, options in more:
+        parser.add_argument(name, **options)
+    found = parser.parse_args()
+    found.brimful = [found.frozen] if found.frozen else launch.command_line()
+    return found
 
 
 def source():
@@ -43,12 +58,12 @@ def _scaled(name, megabytes, *options):
     return root
 
 
-def history(megabytes=1000):
+def history(megabytes):
     """A root of many sessions. Read it, and never change it."""
     return _scaled("history", megabytes)
 
 
-def single(megabytes=50):
+def single(megabytes):
     """A root with one long session, SINGLE_ID. Copy it before appending."""
     return _scaled("single", megabytes, "--single")
 

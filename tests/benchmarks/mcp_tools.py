@@ -1,28 +1,26 @@
-"""Each MCP tool over stdio, on a 50 MB session that grows between calls, with 1 GB of history.
+"""Each MCP tool over stdio, on a session that grows between calls, beside a history.
 
-python -m tests.benchmarks.mcp_tools [EXECUTABLE]
+python -m tests.benchmarks.mcp_tools [--frozen EXECUTABLE] [--session MB] [--history MB]
 """
 
 import asyncio
 import json
 import statistics
-import sys
 import time
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from brimful import launch
 from tests.benchmarks import corpus
 from tests.benchmarks.statusline import Session
 
 RUNS = 7
 
 
-async def measure(environment):
-    session = Session(Path(environment["CLAUDE_CONFIG_DIR"]))
+async def measure(environment, arguments):
+    session = Session(Path(environment["CLAUDE_CONFIG_DIR"]), arguments.session)
     session.writer.register()
-    program, *words = sys.argv[1:] or launch.command_line()
+    program, *words = arguments.brimful
     start = time.perf_counter()
     server = StdioServerParameters(command=program, args=[*words, "mcp"], env=environment)
     async with Client(server) as client:
@@ -42,5 +40,6 @@ async def measure(environment):
 
 
 if __name__ == "__main__":
-    with corpus.scratch(corpus.history()) as environment:
-        asyncio.run(measure(environment))
+    given = corpus.arguments(__doc__)
+    with corpus.scratch(corpus.history(given.history)) as environment:
+        asyncio.run(measure(environment, given))

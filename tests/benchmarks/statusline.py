@@ -1,6 +1,6 @@
-"""The status line and a hook on a 50 MB session that has just grown, beside ccusage.
+"""The status line and a hook on a session that has just grown, beside ccusage.
 
-    python -m tests.benchmarks.statusline [EXECUTABLE]
+    python -m tests.benchmarks.statusline [--frozen EXECUTABLE] [--session MB] [--history MB]
 
 The programs take turns, so that a change in the machine's load reaches all of them.
 """
@@ -9,10 +9,9 @@ import json
 import shutil
 import statistics
 import subprocess
-import sys
 from pathlib import Path
 
-from brimful import launch
+from brimful.cases.caller import BUDGET
 from brimful.claude import tail
 from brimful.claude.writer import Writer
 from tests.benchmarks import corpus
@@ -24,8 +23,8 @@ SOURCE = "".join(f"total_{n} = cart.price(item, {n})\n" for n in range(100))
 class Session:
     """The long session, continued by one turn at a time."""
 
-    def __init__(self, root):
-        (original,) = corpus.single().glob(f"projects/*/{corpus.SINGLE_ID}.jsonl")
+    def __init__(self, root, megabytes):
+        (original,) = corpus.single(megabytes).glob(f"projects/*/{corpus.SINGLE_ID}.jsonl")
         self.writer = Writer(root, corpus.SINGLE_ID, "/bench/single", "claude-opus-4-6")
         shutil.copy(original, self.writer.path)
         self.writer.tip = tail.last_row(str(original)).uuid
@@ -56,13 +55,13 @@ class Session:
         return json.dumps(fields | more).encode()
 
 
-def measure(title, *roots):
-    brimful = sys.argv[1:] or launch.command_line()
+def measure(title, arguments, *roots):
+    brimful = arguments.brimful
     commands = {"status line": [*brimful, "statusline"], "hook": [*brimful, "hook"]}
     if ccusage := corpus.peer("ccusage"):
         commands["ccusage"] = [ccusage, "claude", "statusline", "--offline", "--no-cache"]
     with corpus.scratch(*roots) as environment:
-        session = Session(Path(environment["CLAUDE_CONFIG_DIR"]))
+        session = Session(Path(environment["CLAUDE_CONFIG_DIR"]), arguments.session)
 
         def once(name):
             session.grow()
@@ -71,7 +70,7 @@ def measure(title, *roots):
                 commands[name], environment, 1, input=session.payload(**event)
             )
 
-        unread = [once("status line") for _ in range(10)]
+        unread = [once("status line") for _ in range(2 + arguments.session * 10**6 // BUDGET)]
         if roots:  # the ledger is as large as history makes it
             cost = [*brimful, "cost", "--json"]
             subprocess.run(cost, env=environment, stdout=subprocess.DEVNULL, check=True)
@@ -80,19 +79,25 @@ def measure(title, *roots):
         ).stdout.decode()
         assert "requests" in line and "Tool results" in line, f"not the whole line:\n{line}"
         times = {name: [] for name in commands}
-        for _ in range(RUNS):
+        for _ in range(3 if roots else RUNS):  # ccusage reads all of history each time
             for name in commands:
                 times[name].append(once(name))
-        session.writer.compact(session.context)
-        compacted = once("status line")
-        saving = session.payload(hook_event_name="PreCompact")
-        handoff = corpus.median_seconds(commands["hook"], environment, 3, input=saving)
+        saving, handoffs, compacted = session.payload(hook_event_name="PreCompact"), [], []
+        for _ in range(6):
+            handoffs.append(corpus.median_seconds(commands["hook"], environment, 1, input=saving))
+            session.writer.compact(session.context)
+            compacted.append(once("status line"))
+            session.context = 30_000
+            for _ in range(150):
+                session.grow()
+            once("status line")
 
     medians = {name: statistics.median(each) for name, each in times.items()}
     medians["status line, while catching up"] = statistics.median(unread[:8])
     medians["status line, very first call"] = unread[0]
-    medians["status line, after a compaction"] = compacted
-    medians["hook that saves the handoff"] = handoff
+    medians["status line, after a compaction"] = statistics.median(compacted)
+    medians["saving the handoff, first time"] = handoffs[0]
+    medians["saving the handoff, later"] = statistics.median(handoffs[1:])
     print(title)
     for name, seconds in medians.items():
         share = f"{seconds / medians['ccusage']:6.2f} of ccusage" if ccusage else ""
@@ -100,5 +105,6 @@ def measure(title, *roots):
 
 
 if __name__ == "__main__":
-    measure("50 MB session")
-    measure("With 1 GB of history", corpus.history())
+    given = corpus.arguments(__doc__)
+    measure(f"A session of {given.session} MB", given)
+    measure(f"With {given.history:,} MB of history", given, corpus.history(given.history))

@@ -1,9 +1,8 @@
 """The tray on a real desktop, timed from outside by what the panel is told over D-Bus.
 
-python -m tests.benchmarks.tray [EXECUTABLE] [--session MB] [--history MB]
+python -m tests.benchmarks.tray [--frozen EXECUTABLE] [--session MB] [--history MB]
 """
 
-import argparse
 import json
 import shutil
 import statistics
@@ -20,7 +19,6 @@ from brimful import formats
 from brimful.claude.writer import Writer
 from tests.benchmarks import corpus
 from tests.end_to_end.desktop import desktop
-from tests.helpers import BRIMFUL
 
 ITEM = "org.kde.StatusNotifierItem"
 WATCHER = "org.kde.StatusNotifierWatcher"
@@ -83,12 +81,8 @@ def until_idle(process):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("executable", nargs="?")
-    parser.add_argument("--session", type=int, default=50)
-    parser.add_argument("--history", type=int, default=1000)
-    arguments = parser.parse_args()
-    command = [arguments.executable] if arguments.executable else BRIMFUL
+    arguments = corpus.arguments(__doc__)
+    command = arguments.brimful
     with (
         corpus.scratch(corpus.history(arguments.history)) as environment,
         desktop("sni", environment) as screen,

@@ -4,6 +4,7 @@ Each scenario runs in a new process, with the worker and the window as the app h
 ends when the result has been painted. A frame is the gap between two turns of the event loop.
 """
 
+import argparse
 import os
 import shutil
 import statistics
@@ -11,9 +12,14 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
+
+import brimful.desktop  # noqa: F401  (before Qt, as in the app)
+
+# isort: split
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGraphicsView
 
@@ -36,7 +42,7 @@ def until(condition, each=lambda: None):
 
     def turn():
         marks.append(time.perf_counter())
-        if condition() or marks[-1] - marks[0] > 180:
+        if condition() or marks[-1] - marks[0] > 600:
             loop.quit()
         else:
             each()
@@ -151,9 +157,9 @@ def continued(path):
     return writer
 
 
-def session():
-    root = Path(os.environ["CLAUDE_CONFIG_DIR"])
-    shutil.copytree(corpus.single() / "projects", root / "projects")
+def session(megabytes):
+    root, name = Path(os.environ["CLAUDE_CONFIG_DIR"]), f"{megabytes} MB"
+    shutil.copytree(corpus.single(megabytes) / "projects", root / "projects")
     with running() as worker:
         until(lambda: worker.glance.indexed is None and worker.glance.shown)
         opened = []
@@ -161,14 +167,14 @@ def session():
         page = opened[0].session
         first, rest = timed(int, lambda: page.report), timed(int, lambda: whole(page))
         say("Window open, with its chart built", ready, 600)
-        say("50 MB: first seen, after that", first, 500)
-        say("50 MB: earlier cycles too, after that", rest)
-        use_tabs(page, "50 MB")
-        append(page, continued(Path(page.report.status.path)), "50 MB")
-        say("50 MB: memory, every tab visited", memory(), 200, "MiB")
+        say(f"{name}: first seen, after that", first, 500)
+        say(f"{name}: earlier cycles too, after that", rest)
+        use_tabs(page, name)
+        append(page, continued(Path(page.report.status.path)), name)
+        say(f"{name}: memory, every tab visited", memory(), 200, "MiB")
         opened[0].close()
         pause(6)
-        say("50 MB: memory, window closed", memory(), None, "MiB")
+        say(f"{name}: memory, window closed", memory(), None, "MiB")
 
 
 def rows():
@@ -191,42 +197,51 @@ def rows():
         use_tabs(window.session, "100,000 rows")
 
 
-def history():
+def history(megabytes):
+    name = f"{megabytes:,} MB"
     with running() as worker:
         window = open_window(worker)
         until(lambda: window.session.report)
         window.show_history()
         pause(0.3)
-        say("1 GB: longest frame, indexing", until(lambda: worker.glance.indexed is None), 50)
+        say(f"{name}: longest frame, indexing", until(lambda: worker.glance.indexed is None), 50)
         window.close()
         pause(1)
         window = open_window(worker)
         until(lambda: whole(window.session) and window.sidebar.sessions)
         pause(0.5)
-        say("1 GB: History view", timed(window.show_history, lambda: window.history.survey), 300)
+        say(f"{name}: History view", timed(window.show_history, lambda: window.history.survey), 300)
         page = window.history
         regroup = timed(
             lambda: page.spend.by.choose("project"), lambda: page.survey.by == "project"
         )
-        say("1 GB: by project", regroup, 100)
-        say("1 GB: sort the sessions", timed(lambda: page.spend.table.sort_by(7)), 100)
+        say(f"{name}: by project", regroup, 100)
+        say(f"{name}: sort the sessions", timed(lambda: page.spend.table.sort_by(7)), 100)
         page.tabs.setCurrentWidget(page.search)
         page.search.query.setText("deadlock")
         pause(0.1)
         page.search.start()
-        say("1 GB: longest frame, searching", pause(5), 50)
+        say(f"{name}: longest frame, searching", pause(5), 50)
 
 
 def main():
-    scenarios = {"session": session, "rows": rows, "history": history}
-    if sys.argv[1:2] == ["--inside"]:
-        scenarios[sys.argv[2]]()
+    given = corpus.arguments(
+        __doc__, ("--inside", {"help": argparse.SUPPRESS}), ("--only", {"metavar": "SCENARIO"})
+    )
+    scenarios = {
+        "session": partial(session, given.session),
+        "rows": rows,
+        "history": partial(history, given.history),
+    }
+    if given.inside:
+        scenarios[given.inside]()
         return
     print(f"{'':<52}{'measured':>12}{'target':>7}", flush=True)
     inputs = {name: value for name, value in os.environ.items() if name.startswith("BRIMFUL_BENCH")}
-    for name in sys.argv[1:] or scenarios:
-        with corpus.scratch(*([corpus.history()] if name == "history" else [])) as environment:
-            command = [sys.executable, "-m", "tests.benchmarks.window", "--inside", name]
+    for name in [given.only] if given.only else scenarios:
+        roots = [corpus.history(given.history)] if name == "history" else []
+        with corpus.scratch(*roots) as environment:
+            command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--inside", name]
             subprocess.run(command, env=environment | inputs, check=True)
 
 

@@ -1,5 +1,6 @@
 """Full text, read from the transcript on demand and redacted on the way out. None is stored."""
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import BinaryIO
@@ -15,7 +16,7 @@ from brimful.errors import BrimfulError
 from brimful.redact import redact
 
 LONGEST = 400_000  # characters of one item that are shown
-_LINES_PER_SLICE = 40
+_SLICE = 0.003  # seconds
 
 
 class FullText(Struct, frozen=True):
@@ -62,11 +63,11 @@ def snippet(text: str, needle: str) -> str | None:
     return "…" * (at > 60) + " ".join(safe[max(0, at - 60) : at + len(needle) + 120].split())
 
 
-def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[int]]:
+def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[int] | None]:
     """The indexes of the items whose full text or label holds `query`, a slice at a time."""
-    needle, found = query.lower(), []
+    needle, found, began = query.lower(), [], time.monotonic()
     with _open(path) as stream:
-        for count, (offset, same) in enumerate(groupby(items, key=lambda item: item.offset), 1):
+        for offset, same in groupby(items, key=lambda item: item.offset):
             hits = {hash(p.text) for p in _parts(stream, offset) if snippet(p.text, needle)}
             for item in same:
                 named = (
@@ -75,7 +76,7 @@ def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[
                 )
                 if named or item.digest in hits:
                     found.append(item.index)
-            if not count % _LINES_PER_SLICE:
-                yield found
-                found = []
+            if time.monotonic() - began > _SLICE:
+                yield found or None
+                found, began = [], time.monotonic()
     yield found

@@ -2,12 +2,14 @@
 
 import gc
 import sys
+import time
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QGuiApplication
 
-_EVERY_MS = 5_000
+_IDLE_MS, _SHOWING_MS = 5_000, 250  # under a window, little and often
 _YOUNG_OBJECTS = 2_000
-_FULL_EVERY = 60
+_FULL_SECONDS = 300
 
 
 class Interpreter(QObject):
@@ -17,16 +19,20 @@ class Interpreter(QObject):
     could destroy a Qt object that belongs to the GUI's.
     """
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QGuiApplication) -> None:
         super().__init__(parent)
         sys.setswitchinterval(0.00005)
         gc.disable()
-        self._collections = 0
-        timer = QTimer(self, interval=_EVERY_MS)
-        timer.timeout.connect(self._collect)
-        timer.start()
+        self._last_full = time.monotonic()
+        self._timer = QTimer(self, interval=_IDLE_MS)
+        self._timer.timeout.connect(self._collect)
+        self._timer.start()
+        parent.focusWindowChanged.connect(self._collect)
 
     def _collect(self) -> None:
+        showing = any(window.isVisible() for window in QGuiApplication.topLevelWindows())
+        self._timer.start(_SHOWING_MS if showing else _IDLE_MS)
         if gc.get_count()[0] > _YOUNG_OBJECTS:
-            self._collections += 1
-            gc.collect(0 if self._collections % _FULL_EVERY else 2)
+            if full := time.monotonic() - self._last_full > _FULL_SECONDS:
+                self._last_full = time.monotonic()
+            gc.collect(2 if full else 0)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFileSystemWatcher, QThread, Signal
+from PySide6.QtCore import QFileSystemWatcher, QThread, QTimer, Signal
 
 from brimful.analysis.alerts import Alert
 from brimful.cases.follower import follow
@@ -31,7 +31,9 @@ class Worker(QThread):
         self.glance = Glance(indexed=0.0)
         self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
         self._jobs: dict[object, object] = {}
-        self._arrived.connect(self._run_here)
+        self._arrived.connect(self.run_ahead)
+        self._drawn = QTimer(self, singleShot=True)  # fires after the paint events that are due
+        self._drawn.timeout.connect(self._monitor.go_ahead.set)
         # watchfiles finds what is new, a tenth of a second later. An append to a live transcript
         # should not wait, and this watcher reports it at once without waking up in between.
         self._live_files = QFileSystemWatcher(self)
@@ -57,9 +59,13 @@ class Worker(QThread):
             if outermost:
                 go_ahead.set()
 
-    def _run_here(self, call: Callable[[], object]) -> None:
-        with self.holding():
+    def run_ahead(self, call: Callable[[], object]) -> None:
+        """Run `call` on the GUI thread, and hold the worker until its result has been drawn."""
+        self._monitor.go_ahead.clear()
+        try:
             call()
+        finally:
+            self._drawn.start()
 
     def _written(self, path: str) -> None:
         self._monitor.post(partial(self._monitor.changed, {path}))
@@ -146,6 +152,7 @@ class Worker(QThread):
         ticket = self._jobs[follow] = object()
 
         def send(callback: Callback, value: object) -> None:
+            self._monitor.go_ahead.clear()  # or the next slice would begin before the GUI wakes
             self._arrived.emit(lambda: self._jobs.get(follow) is ticket and callback(value))
 
         self._monitor.post(

@@ -56,10 +56,10 @@ class Evidence(Tab):
         for picker in self.category, self.tool, self.state:
             picker.activated.connect(lambda: self._list(top=True))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
-        self._typing.timeout.connect(self._search_again)
+        self._typing.timeout.connect(lambda: links.worker.run_ahead(self._search_again))
         self.search.textChanged.connect(lambda: self._typing.start())
         self._results = QTimer(self, singleShot=True, interval=_RESULTS_MS)
-        self._results.timeout.connect(self._list)
+        self._results.timeout.connect(lambda: links.worker.run_ahead(self._list))
         self.table = Table("Evidence", _COLUMNS, _INDEX)
         self.table.picked.connect(self._show_detail)
         self.summary = Label(role="muted")
