@@ -79,7 +79,7 @@ def gather(report: Report) -> Handoff:
     # Just after a compaction the work in hand is what it dropped.
     if report.compactions and len(report.steps) - report.compactions[-1].request < _FAILURE_SPAN:
         held = [report.items[index] for index in sorted(report.compactions[-1].dropped)] + held
-    prompts = [i for i in report.items if i.kind is Kind.PROMPT and i.state is not State.REWOUND]
+    prompts = [i for n in report.prompts if (i := report.items[n]).state is not State.REWOUND]
     opening = [text for item in prompts[:10] if (text := _words(item, 400))]
     goal = next((text for text in opening if len(text) >= _SUBSTANTIAL), next(iter(opening), None))
     latest = list(dict.fromkeys(text for item in prompts[-20:] if (text := _words(item, 400))))

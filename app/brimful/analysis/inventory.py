@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -72,6 +73,11 @@ class Inventory:
         self._seen = 0
         self._uses: Counter[Key] = Counter()
         self._items: dict[Key, list[int]] = {}
+        self._keys: dict[int, Key] = {}
+
+    def _file(self, key: Key, item: Item) -> None:
+        self._items.setdefault(key, []).append(item.index)
+        self._keys[item.index] = key
 
     def _take(self, evidence: Evidence) -> None:
         for item in evidence.items[self._seen :]:
@@ -80,10 +86,10 @@ class Inventory:
                 if started := shown(evidence.links.started.get(item.index)):
                     self._uses["skill" if item.tool == "Skill" else "agent", started] += 1
             elif item.kind is Kind.TOOL_SCHEMA and item.tool:
-                self._items.setdefault(_tool_key(item.tool), []).append(item.index)
+                self._file(_tool_key(item.tool), item)
             elif kind := _OF_ITEM.get(item.kind):
                 name = _server_name(item.name) if kind == "mcp_server" else item.name
-                self._items.setdefault((kind, name), []).append(item.index)
+                self._file((kind, name), item)
         self._seen = len(evidence.items)
 
     def extensions(
@@ -97,17 +103,22 @@ class Inventory:
         withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
         now = (evidence.items[index] for index in evidence.held)
         listed_now = {_OF_ITEM.get(item.kind) for item in now if item.listed}
+        held_of: dict[Key, list[int]] = {}
+        for index in filter(self._keys.__contains__, evidence.held):
+            held_of.setdefault(self._keys[index], []).append(index)
         found: dict[Key, Extension] = {}
         for key in {*uses, *self._items, *deferred}:
-            items = [evidence.items[index] for index in self._items.get(key, ())]
-            held = [] if key in withdrawn else [item for item in items if item.end is None]
-            found[key] = _describe(
-                key,
-                uses[key],
-                items,
-                held,
-                key in deferred,
-                key[0] in listed_now or key in withdrawn,
+            own = self._items.get(key, [])
+            held = [] if key in withdrawn else held_of.get(key, [])
+            items = [evidence.items[index] for index in held or own[-1:]]
+            relisted = key[0] in listed_now or key in withdrawn
+            state, source = _loading(items, bool(held), key in deferred)
+            # Old clients do not record what they load again after a compaction.
+            if uses[key] and (state is not Loading.NOT_LOADED or not relisted):
+                state = Loading.USED
+            tokens = sum(i.tokens for i in items if held) if own or key in deferred else None
+            found[key] = Extension(
+                *key, state, source, tokens, uses[key], mcp_server(key[1]), tuple(held or own)
             )
 
         servers = {e.parent for e in found.values() if e.parent}
@@ -153,27 +164,16 @@ class Inventory:
         )
 
 
-def _describe(
-    key: Key, uses: int, items: list[Item], held: list[Item], deferred: bool, relisted: bool
-) -> Extension:
-    tokens = sum(item.tokens for item in held) if items or deferred else None
+def _loading(items: list[Item], held: bool, deferred: bool) -> tuple[Loading, str]:
+    """The state, and where it was learned. `items` are those `held`, or else the last one."""
     if held:
-        state = Loading.LOADED
-        source = "the request's tool schemas" if held[0].tool else "the listing sent to the model"
-    elif deferred or (items and items[-1].tool and items[-1].state is State.COMPACTED):
-        state, source = Loading.DEFERRED, "only its name is sent, until it is needed"
-    elif items:
-        state, source = (
-            Loading.NOT_LOADED,
-            "it was loaded earlier in this session, and is no longer",
-        )
-    else:
-        state, source = Loading.USED, "its calls"
-    # Old clients do not record what they load again after a compaction.
-    if uses and (state is not Loading.NOT_LOADED or not relisted):
-        state = Loading.USED
-    indexes = tuple(item.index for item in held or items)
-    return Extension(*key, state, source, tokens, uses, mcp_server(key[1]), indexes)
+        source = "the request's tool schemas" if items[0].tool else "the listing sent to the model"
+        return Loading.LOADED, source
+    if deferred or (items and items[-1].tool and items[-1].state is State.COMPACTED):
+        return Loading.DEFERRED, "only its name is sent, until it is needed"
+    if items:
+        return Loading.NOT_LOADED, "it was loaded earlier in this session, and is no longer"
+    return Loading.USED, "its calls"
 
 
 def _combine(
@@ -183,6 +183,6 @@ def _combine(
     states = {member.state for member in members}
     state = next((state for state in Loading if state in states), Loading.CONFIGURED)
     known = [member.tokens for member in members if member.tokens is not None]
-    items = tuple(index for member in members for index in member.items)
+    items = tuple(chain.from_iterable(member.items for member in members))
     uses = sum(member.uses for member in members)
     return Extension(kind, name, state, source, sum(known) if known else None, uses, None, items)

@@ -14,6 +14,7 @@ class Links:
     def __init__(self) -> None:
         self.tasks = Tasks()
         self.skimmed_calls: dict[str, int] = {}
+        self.prompts: list[int] = []
         self.deferred: set[str] = set()
         self.withdrawn: set[tuple[Kind, str]] = set()
         self.started: dict[int, str] = {}  # the skill or agent type that each call started
@@ -41,6 +42,8 @@ class Links:
             elif identity[0] in tools.AGENTS:
                 self.handed_back.setdefault(part.tool_use_id, index)
             return identity
+        if kind is Kind.PROMPT:
+            self.prompts.append(index)
         if not name:
             if task := content.finished_task(part.text):
                 self.handed_back[task] = index

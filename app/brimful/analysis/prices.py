@@ -1,6 +1,8 @@
 """What a request costs at API list prices, by its model and date."""
 
+import math
 import zlib
+from bisect import bisect_right
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -17,7 +19,6 @@ BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
-_LAST_DAY = 50_000  # a request with no time gets the latest prices
 TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
@@ -40,13 +41,20 @@ def _table() -> _Table:
     return msgspec.json.decode(resource("prices.json").read_bytes(), type=_Table)
 
 
+@cache
+def _changes() -> list[float]:
+    """The times at which any price changed. An era lies between two of them."""
+    dates = {period.since for periods in _table().models.values() for period in periods} - {""}
+    return [0, *sorted(datetime.fromisoformat(f"{day}T00:00Z").timestamp() for day in dates)]
+
+
 class Prices:
     """The bundled table with the user's overrides merged over it."""
 
     def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
         self.overrides = dict(overrides)
         self._by_key = {model_key(name): override for name, override in overrides.items()}
-        self._rates: dict[tuple[str, float, int, bool, bool], Rates | None] = {}
+        self._rates: dict[tuple[str, int, int, bool, bool], Rates | None] = {}
 
     @property
     def date(self) -> str:
@@ -58,17 +66,15 @@ class Prices:
         return zlib.crc32(msgspec.json.encode([_table(), self._by_key], order="sorted"))
 
     def rates(self, request: Request) -> Rates | None:
-        day = request.time // 86_400 if request.time else _LAST_DAY
-        key = (request.model, day, -(-request.context // TIER_STEP), request.fast, request.us_only)
+        era = bisect_right(_changes(), request.time or math.inf) - 1
+        key = (request.model, era, -(-request.context // TIER_STEP), request.fast, request.us_only)
         try:
             return self._rates[key]
         except KeyError:
             return self._rates.setdefault(key, self._look_up(*key))
 
-    def _look_up(
-        self, model: str, day: float, size: int, fast: bool, us_only: bool
-    ) -> Rates | None:
-        when = datetime.fromtimestamp(day * 86_400, UTC).isoformat()
+    def _look_up(self, model: str, era: int, size: int, fast: bool, us_only: bool) -> Rates | None:
+        when = datetime.fromtimestamp(_changes()[era], UTC).isoformat()
         periods = _table().models.get(model_key(model), [_Period()])
         period = [each for each in periods if each.since <= when][-1]
         override = self._by_key.get(model_key(model), PriceOverride())

@@ -97,6 +97,7 @@ class Report(Struct, frozen=True):
     composition: tuple[Share, ...]  # the non-empty categories; sums to the context
     items: tuple[Item, ...]  # `items[n].index == n`
     held: tuple[int, ...]  # the indexes of those in context
+    prompts: tuple[int, ...]  # and of the prompts
     steps: tuple[Step, ...]
     compactions: tuple[CompactionView, ...]
     subagents: tuple[Subagent, ...]  # at any depth below this thread

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from brimful.analysis.item import Kind
 from brimful.analysis.request import Request
+from brimful.analysis.status import Status
 from brimful.analysis.thread import Thread
 from brimful.claude import content, roots, tail
 from brimful.claude.records import Record
@@ -17,6 +18,7 @@ class Member:
         self.id, self.source, self.meta = id, source, meta
         self.thread, self.cursor = Thread(id, detailed=False), tail.Cursor()
         self._reply: Record | None = None
+        self.known: tuple[object, Status] | None = None  # its last status, and what that rested on
 
     def add(self, record: Record, offset: int = 0) -> None:
         if self.thread.add(record) and record.type == "assistant":

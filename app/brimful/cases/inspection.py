@@ -127,6 +127,7 @@ class Inspection:
             else shares(evidence.composition.fitted(context), held),
             items=tuple(evidence.items),
             held=tuple(evidence.held),
+            prompts=tuple(evidence.links.prompts),
             steps=self._trajectory.steps(),
             compactions=self._trajectory.compactions(),
             subagents=tuple(self._subagents({row.key: row for row in by_agent}.get)),
@@ -156,8 +157,12 @@ class Inspection:
             meta, source = member.meta, member.source
             call_id = meta.tool_use_id or evidence.links.described.get(meta.description)
             call, result = evidence.exchange(call_id, member.id)
-            status = self.gauge.status(member.thread, source.path if source else self.path, 0)
             finished = meta.finished if meta.finished is not None else result is not None or None
+            state = member.thread.updated, member.thread.count, self.workspace.settings
+            if not (finished and member.known and member.known[0] == state):
+                path = source.path if source else self.path
+                member.known = state, self.gauge.status(member.thread, path, 0)
+            status = member.known[1]
             yield Subagent(
                 id=member.id,
                 parent=meta.parent_agent_id or "",

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QGuiApplication
 
 _IDLE_MS, _SHOWING_MS = 5_000, 250  # under a window, little and often
+_FREED_MS = 1_500
 _YOUNG_OBJECTS = 2_000
 _FULL_SECONDS = 300
 
@@ -31,8 +32,11 @@ class Interpreter(QObject):
 
     def _collect(self) -> None:
         showing = any(window.isVisible() for window in QGuiApplication.topLevelWindows())
+        closed = not showing and self._timer.interval() == _SHOWING_MS
         self._timer.start(_SHOWING_MS if showing else _IDLE_MS)
-        if gc.get_count()[0] > _YOUNG_OBJECTS:
+        if closed:  # only a full collection empties the free lists, which pin freed memory
+            QTimer.singleShot(_FREED_MS, self, gc.collect)
+        elif gc.get_count()[0] > _YOUNG_OBJECTS:
             if full := time.monotonic() - self._last_full > _FULL_SECONDS:
                 self._last_full = time.monotonic()
             gc.collect(2 if full else 0)

@@ -15,6 +15,7 @@ from brimful.errors import BrimfulError, StoreBusy
 from brimful.logs import unexpected
 
 _TRIES = 60
+_PAINT_MS = 15  # within which Qt begins to paint what has changed
 Callback = Callable[[Any], object]
 
 
@@ -32,7 +33,7 @@ class Worker(QThread):
         self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
         self._jobs: dict[object, object] = {}
         self._arrived.connect(self.run_ahead)
-        self._drawn = QTimer(self, singleShot=True)  # fires after the paint events that are due
+        self._drawn = QTimer(self, singleShot=True)
         self._drawn.timeout.connect(self._monitor.go_ahead.set)
         # watchfiles finds what is new, a tenth of a second later. An append to a live transcript
         # should not wait, and this watcher reports it at once without waking up in between.
@@ -59,13 +60,13 @@ class Worker(QThread):
             if outermost:
                 go_ahead.set()
 
-    def run_ahead(self, call: Callable[[], object]) -> None:
-        """Run `call` on the GUI thread, and hold the worker until its result has been drawn."""
+    def run_ahead(self, call: Callable[[], object], wait_ms: int = 0) -> None:
+        """Run `call` on the GUI thread, and hold the worker for the events that follow it."""
         self._monitor.go_ahead.clear()
         try:
             call()
         finally:
-            self._drawn.start()
+            self._drawn.start(max(wait_ms, self._drawn.remainingTime()))
 
     def _written(self, path: str) -> None:
         self._monitor.post(partial(self._monitor.changed, {path}))
@@ -151,9 +152,13 @@ class Worker(QThread):
         """Send `then` a Report of one thread now and whenever it changes. None stops that."""
         ticket = self._jobs[follow] = object()
 
+        def show(callback: Callback, value: object) -> None:
+            if self._jobs.get(follow) is ticket:
+                callback(value)
+
         def send(callback: Callback, value: object) -> None:
             self._monitor.go_ahead.clear()  # or the next slice would begin before the GUI wakes
-            self._arrived.emit(lambda: self._jobs.get(follow) is ticket and callback(value))
+            self._arrived.emit(partial(self.run_ahead, partial(show, callback, value), _PAINT_MS))
 
         self._monitor.post(
             lambda: follow(

@@ -126,7 +126,9 @@ def _is_base64(item: Item) -> bool:
         return False
     if item.raw_head.endswith("…") and len(item.raw_head) < HEAD - _BASE64_RUN:
         return True
-    run = item.raw_head[-_BASE64_RUN:].translate(_BASE64_MARKS)
+    if " " in (end := item.raw_head[-_BASE64_RUN:]):
+        return False
+    run = end.translate(_BASE64_MARKS)
     mixed = len(item.raw_head) >= _BASE64_RUN and run != run.lower() and run != run.upper()
     return mixed and run.isascii() and run.isalnum() and item.raw_head.count("\n") < 9
 
