@@ -447,3 +447,10 @@ def test_historys_peak_fill_uses_the_real_limit(session, root):
     write_json(root / "settings.json", {"autoCompactWindow": 200_000})
     session.reply(150_300)
     assert run_json("sessions")[0]["peak_fill"] == 0.9
+
+
+def test_settings_that_are_no_json_are_named(session):
+    (session.root / "settings.json").write_text('{"autoCompactWindow": 200000,}')
+    session.reply(20_000)
+    limit = status_of(session).limit
+    assert limit.tokens == 367_000 and "user settings cannot be read as JSON" in limit.source

@@ -129,6 +129,9 @@ def _controls(workspace: Workspace) -> Iterator[Finding]:
     sources += [f"auto-compact is off: {found.off_by}"] if found.off_by else []
     text = "; ".join(sources) or "none, so each model's default holds"
     yield Finding("Limit", "ok", f"Overrides in this folder: {text}")
+    if found.unreadable:
+        action = "Correct the file. Until then, no limit that it sets is known."
+        yield Finding("Limit", "problem", found.left_out, action)
 
 
 def _integration(workspace: Workspace) -> Iterator[Finding]:

@@ -86,6 +86,9 @@ class Gauge:
         controls, precedent = self._surroundings(thread)
         feed = None if thread.agent else read_feed(session_id)
         limit = resolve(thread, controls, settings.limits, feed, precedent)
+        if controls.unreadable:
+            source = f"{limit.limit.source}; {controls.left_out}"
+            limit = replace(limit, limit=replace(limit.limit, source=source))
         # With all of the client's controls in view, only the server can have moved the default.
         if self._launch and self._launch.flags_known and limit.overrun > 1.1 * self._overrun:
             ledger, which = self.workspace.ledger, (shown(self.folder) or "", thread.model or "")

@@ -74,6 +74,11 @@ class Controls(Struct, frozen=True):
     started: float | None = None  # when the running client started
     edited: float = 0  # when a settings file last changed
     folder: str | None = None  # the project's, unredacted
+    unreadable: tuple[str, ...] = ()  # the settings files that are left out, such as for bad JSON
+
+    @property
+    def left_out(self) -> str:
+        return f"Claude Code's {' and '.join(self.unreadable)} cannot be read as JSON"
 
 
 def _named(environment: Any) -> dict[str, str]:
@@ -178,11 +183,14 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
     launch = launch or Launch()
     files: list[tuple[str, _File]] = []
     edits: dict[str, float] = {}
+    unreadable: list[str] = []
     for name, path in settings_files(root, cwd):
         with suppress(OSError):
             if file := read_json(path, _File):
                 edits[name] = max(edits.get(name, 0), path.stat().st_mtime)
                 files.append((name, file))
+            elif path.stat().st_size:
+                unreadable.append(name)
     if launch.settings:
         managed = sum(name.startswith("managed") for name, _ in files)
         files.insert(managed, ("--settings", launch.settings))
@@ -222,4 +230,5 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
         started=launch.started,
         edited=max(edits.values(), default=0),
         folder=cwd,
+        unreadable=tuple(dict.fromkeys(unreadable)),
     )
