@@ -263,6 +263,20 @@ def test_search_reads_the_full_text(session):
     assert [index for some in found for index in some or ()] == [results(report)[0].index]
 
 
+def test_a_skill_that_a_compaction_dropped_counts_as_used_under_its_full_name(session):
+    def load(folder, **fields):
+        session.prompt(f"Base directory for this skill: /skills/{folder}\n", isMeta=True, **fields)
+
+    call = use(session, 20_000, "Skill", "Launching", skill="kit:plan")
+    load("plan", sourceToolUseID=call["id"])
+    session.prompt("<command-name>/kit:review</command-name>")
+    load("review")
+    session.reply(21_000)
+    session.compact(22_000)
+    skills = {e.name: (e.state, e.uses) for e in report_of(session).extensions if e.kind == "skill"}
+    assert skills == {"kit:plan": ("used", 1), "kit:review": ("used", 1)}
+
+
 def threads(root):
     with Workspace([root]) as workspace:
         for place in workspace.places():

@@ -72,6 +72,7 @@ class Inventory:
     def __init__(self) -> None:
         self._seen = 0
         self._uses: Counter[Key] = Counter()
+        self._loaded: Counter[Key] = Counter()
         self._items: dict[Key, list[int]] = {}
         self._keys: dict[int, Key] = {}
 
@@ -90,6 +91,8 @@ class Inventory:
             elif kind := _OF_ITEM.get(item.kind):
                 name = _server_name(item.name) if kind == "mcp_server" else item.name
                 self._file((kind, name), item)
+                if kind == "skill" and not item.listed:  # its text comes only by being used
+                    self._loaded[kind, name] = 1
         self._seen = len(evidence.items)
 
     def extensions(
@@ -98,7 +101,7 @@ class Inventory:
         self._take(evidence)
         typed: Counter[Key] = Counter(("skill", name) for name in evidence.thread.skills.used)
         skimmed = {_tool_key(tool): n for tool, n in evidence.links.skimmed_calls.items()}
-        uses = (self._uses + Counter(skimmed)) | typed
+        uses = (self._uses + Counter(skimmed)) | typed | self._loaded
         deferred = {_tool_key(shown(name) or "") for name in evidence.links.deferred}
         withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
         now = (evidence.items[index] for index in evidence.held)

@@ -1,6 +1,7 @@
 """What ties a thread's items together: calls and their results, tasks, and what is on offer."""
 
 from brimful.analysis.item import Kind
+from brimful.analysis.skills import command_name
 from brimful.analysis.tasks import Tasks
 from brimful.claude import content, tools
 from brimful.claude.content import Part
@@ -21,6 +22,11 @@ class Links:
         self.described: dict[str | None, str] = {}  # and the id of each such call, by its subject
         self.calls: dict[str | None, tuple[int, Identity]] = {}
         self.handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
+        self._full_names: dict[str, str] = {}
+
+    def _name_in_full(self, invoked: str) -> None:
+        """A plugin's skill is invoked as `plugin:skill`, but its text names only its folder."""
+        self._full_names[invoked.rpartition(":")[2]] = invoked
 
     def identify(self, part: Part, index: int) -> Identity:
         """Take note of the part that becomes item `index`."""
@@ -32,6 +38,7 @@ class Links:
                 self.tasks.called(part)
             elif started := tools.extension(part.name, arguments):
                 self.started[index] = started
+                self._name_in_full(started)
                 self.described[identity[1]] = part.tool_use_id or ""
             return identity
         kind, name = part.kind, part.name
@@ -44,6 +51,9 @@ class Links:
             return identity
         if kind is Kind.PROMPT:
             self.prompts.append(index)
+            self._name_in_full(command_name(part.text) or "")
+        elif kind is Kind.SKILL and not part.listed:
+            name = self._full_names.get(name, name)
         if not name:
             if task := content.finished_task(part.text):
                 self.handed_back[task] = index
