@@ -454,3 +454,5 @@ def test_settings_that_are_no_json_are_named(session):
     session.reply(20_000)
     limit = status_of(session).limit
     assert limit.tokens == 367_000 and "user settings cannot be read as JSON" in limit.source
+    (session.root / "settings.json").write_text("\ufeff\n", encoding="utf-8")
+    assert "JSON" not in status_of(session).limit.source

@@ -1,13 +1,16 @@
 """A long session is skimmed up to its last two cycles, and the skim is kept for the next time."""
 
+import os
+import time
+
 import pytest
 
 from brimful import paths
 from brimful.analysis.skim import Skim
-from brimful.cases import history, inspection, privacy
+from brimful.cases import history, inspection, meter, privacy
 from brimful.cases.workspace import Workspace
 from brimful.claude.writer import Writer
-from tests.helpers import report_of, use
+from tests.helpers import report_of, use, write_json
 
 CODE = "total = cart.price(item, 42)\n" * 100
 GOAL = "The goal is a cart whose total is right, coupons included."
@@ -96,13 +99,47 @@ def test_a_rewritten_transcript_is_skimmed_anew(long, workspace):
     assert present(recent(workspace)) == present(report_of(long))
 
 
+def test_an_edit_of_the_same_length_is_noticed(long, workspace):
+    recent(workspace)
+    data = long.path.read_bytes()
+    long.path.write_bytes(data.replace(b'"output_tokens":100', b'"output_tokens":900'))
+    os.utime(long.path, (time.time() + 5,) * 2)
+    assert present(recent(workspace)) == present(report_of(long))
+
+
+def test_a_rewind_to_what_was_skimmed_brings_its_items_back(session, workspace):
+    session.prompt(GOAL)
+    use(session, 20_000, "Read", CODE, file_path="early")
+    early = session.reply(22_000)
+    for _ in range(3):
+        cycle(session)
+    session.tip = early["uuid"]
+    session.prompt("Try another way.")
+    session.reply(22_200)
+    found = recent(workspace)
+    assert found == report_of(session) and "early" in [item.name for item in found.in_context()]
+
+
+def test_a_finished_subagent_follows_a_change_of_settings(session, workspace, monkeypatch):
+    monkeypatch.setattr(meter, "_FRESH", -1)
+    session.reply(20_000)
+    agent = Writer(session.root, session.session_id, agent="a")
+    agent.reply(90_000)
+    write_json(agent.path.with_suffix(".meta.json"), {"finished": True})
+    opened = inspection.inspect(workspace, workspace.locate("latest"))
+    opened.advance()
+    assert opened.report().subagents[0].status.limit.tokens == 367_000
+    write_json(session.root / "settings.json", {"autoCompactWindow": 150_000})
+    assert opened.report().subagents[0].status.limit.tokens == 117_000
+
+
 def test_a_damaged_cache_changes_nothing(long, workspace):
     first = recent(workspace)
     paths.cache_file("evidence.db").write_bytes(b"not a database" * 100)
     assert recent(workspace) == first
 
 
-def test_a_skim_holds_no_text_and_goes_with_its_transcript(long, workspace):
+def test_a_skim_holds_no_text_but_the_title_and_goes_with_its_transcript(long, workspace):
     recent(workspace)
     assert long.session_id.encode() in stored()
     assert not [text for text in (b"coupons", b"Fix tax", b"From inside") if text in stored()]

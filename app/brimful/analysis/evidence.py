@@ -20,6 +20,7 @@ from brimful.analysis.thread import START, Thread
 from brimful.claude import content
 from brimful.claude.content import Part
 from brimful.claude.records import Record, seconds, typed
+from brimful.claude.tail import StartOver
 from brimful.redact import head
 
 _OUTPUT = (Kind.REPLY, Kind.THINKING, Kind.TOOL_CALL)
@@ -78,6 +79,7 @@ class Evidence:
         self._shape_of: dict[str | None, str | None] = {}
         self._shape: str | None = None
         self._reshaped = False
+        self._skimmed = 0, 0  # requests and compactions
 
     def follow(self, skim: Skim, marked: Iterable[tuple[Record, Bookmark]]) -> None:
         """Begin where a skim ended, just before a compaction. Only marked rows become items."""
@@ -89,7 +91,7 @@ class Evidence:
             Point(bisect_right(starts, n), (each.context, *_NOTHING), None, False, each.context, 0)
             for n, each in enumerate(thread.requests)
         ]
-        end = thread.at
+        end, self._skimmed = thread.at, (len(thread.requests), len(self.cuts))
         for record, mark in marked:
             if record.shape:
                 self._define_shape(record, mark.offset)
@@ -278,6 +280,8 @@ class Evidence:
 
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""
+        if (requests := self._skimmed[0]) and START - self._skimmed[1] <= self.thread.at < requests:
+            raise StartOver  # what comes back has no items
         self.size_output()
         at, standing = self.thread.at, set(self._standing.values())
         kept = set(self.cuts[START - at - 1].kept) if at < START else set()

@@ -1,4 +1,4 @@
-"""A long session's earlier cycles, reduced to what its present needs. It holds no text."""
+"""A long session's earlier cycles, reduced to what its present needs: no text but its title."""
 
 from msgspec import Struct
 

@@ -97,6 +97,7 @@ class Inspection:
             try:
                 done = self._read(budget)
             except tail.StartOver:
+                self._recent = False  # a rewind may have gone back to what was skimmed
                 self._start_over()
                 done = self._read(budget)
         except OSError as error:
@@ -158,10 +159,11 @@ class Inspection:
             call_id = meta.tool_use_id or evidence.links.described.get(meta.description)
             call, result = evidence.exchange(call_id, member.id)
             finished = meta.finished if meta.finished is not None else result is not None or None
-            state = member.thread.updated, member.thread.count, self.workspace.settings
+            thread, settings = member.thread, self.workspace.settings
+            state = thread.updated, thread.count, settings, self.gauge.surroundings(thread)
             if not (finished and member.known and member.known[0] == state):
                 path = source.path if source else self.path
-                member.known = state, self.gauge.status(member.thread, path, 0)
+                member.known = state, self.gauge.status(thread, path, 0)
             status = member.known[1]
             yield Subagent(
                 id=member.id,

@@ -53,7 +53,7 @@ class Gauge:
         self._folder = self._folder or tail.launch_folder(self.place.source.path)
         return self._folder
 
-    def _surroundings(self, thread: Thread) -> tuple[Controls, Precedent]:
+    def surroundings(self, thread: Thread) -> tuple[Controls, Precedent]:
         key, now = (thread.cwd, thread.model, thread.long), time.monotonic()
         if key not in self._known or now - self._known[key][0] > _FRESH:
             controls = read_controls(self.place.root, self.folder, self._launch)
@@ -83,7 +83,7 @@ class Gauge:
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
         settings, session_id = self.workspace.settings, self.place.session_id
-        controls, precedent = self._surroundings(thread)
+        controls, precedent = self.surroundings(thread)
         feed = None if thread.agent else read_feed(session_id)
         limit = resolve(thread, controls, settings.limits, feed, precedent)
         if controls.unreadable:

@@ -20,6 +20,8 @@ from brimful.index.reading import FORMAT
 class _Stored(Struct, array_like=True):
     cursor: tail.Cursor
     skim: Skim
+    size: int = 0  # of the whole file, which was edited if only its time has changed since
+    modified: float = 0
 
 
 class Past:
@@ -39,18 +41,24 @@ class Past:
             data = cache.get(SKIMS, self._place.session_id, FORMAT)
             stored = msgspec.msgpack.decode(data or b"", type=_Stored)
             was, now = stored.cursor, tail.cursor_at(self._path, stored.cursor.offset)
-            if was.offset <= self._until and (was.inode, was.seal) == (now.inode, now.seal):
+            source = self._place.source
+            edited = stored.size == source.size and stored.modified != source.modified
+            if (
+                not edited
+                and was.offset <= self._until
+                and (was.inode, was.seal) == (now.inode, now.seal)
+            ):
                 return stored
         return None
 
     def _save(self) -> None:
-        session_id, thread = self._place.session_id, self.skim.thread
+        source, thread = self._place.source, self.skim.thread
         with suppress(StoreError), closing(Cache(wait=False)) as cache:
-            wanted = self._place.root and not self._workspace.ledger.forgotten([session_id])
+            wanted = self._place.root and not self._workspace.ledger.forgotten([source.session_id])
             if wanted and thread.detailed:
                 thread.drop_text()
-                data = msgspec.msgpack.encode(_Stored(self.cursor, self.skim))
-                cache.put(SKIMS, session_id, FORMAT, data)
+                stored = _Stored(self.cursor, self.skim, source.size, source.modified)
+                cache.put(SKIMS, source.session_id, FORMAT, msgspec.msgpack.encode(stored))
 
     def advance(self, budget: int | None) -> bool:
         """False means that `budget` bytes were not enough."""

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from brimful.claude.files import read_json
+from brimful.claude.files import is_blank, read_json
 from brimful.claude.records import typed
 from brimful.claude.registry import Entry
 from brimful.formats import parse_tokens
@@ -189,7 +189,7 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
             if file := read_json(path, _File):
                 edits[name] = max(edits.get(name, 0), path.stat().st_mtime)
                 files.append((name, file))
-            elif path.stat().st_size:
+            elif not is_blank(path):
                 unreadable.append(name)
     if launch.settings:
         managed = sum(name.startswith("managed") for name, _ in files)

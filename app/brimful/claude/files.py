@@ -46,6 +46,11 @@ def can_open(path: str) -> bool:
     return True
 
 
+def is_blank(path: Path) -> bool:
+    with open_shared(path) as stream:
+        return not stream.read(1024).decode("utf-8-sig", "replace").strip()
+
+
 def read_json(path: str | Path, kind: Any) -> Any:
     """The fields of `kind` from a JSON file, or None where it is missing or broken."""
     try:

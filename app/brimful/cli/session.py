@@ -135,7 +135,8 @@ def timeline(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         limit = limit_of(arguments)
-        found = _read(arguments, recent=bool(limit))
+        # JSON has each request's composition, which needs the rows that a compaction kept.
+        found = _read(arguments, recent=bool(limit) and not arguments.json)
         if limit and not found.explains_last(limit):
             found = _read(arguments)
         steps = found.steps[-(limit or len(found.steps)) :]
