@@ -92,12 +92,10 @@ def history(brimful, megabytes, runs):
         )
         race(environment, plain(brimful, others), min(runs, 3))
         rows = subprocess.check_output([*cost, "--by", "project"], env=environment)
-        stats = [*brimful, "stats", "--project", json.loads(rows)["rows"][-1]["key"]]
-        race(
-            environment,
-            [(f"stats of one project, {n}", stats, None) for n in ("first", "again")],
-            1,
-        )
+        stats = [*brimful, "stats"]
+        one = [*stats, "--project", json.loads(rows)["rows"][-1]["key"]]
+        for name, command in {"stats of one project": one, "stats": stats}.items():
+            race(environment, [(f"{name}, {n}", command, None) for n in ("first", "again")], 1)
 
 
 def session(brimful, megabytes, runs):

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from brimful import paths
-from brimful.cases import history
+from brimful.cases import comparison, history
 from brimful.cases.history import History
 from brimful.cases.workspace import Workspace
 from brimful.claude.writer import Writer
-from brimful.index import indexer, ledger
+from brimful.index import indexer, ledger, pool
 from brimful.index.schema import MIGRATIONS
 from tests.helpers import LONG_AGO, report_of, run, run_json, use
 
@@ -102,11 +102,22 @@ def test_totals_survive_whatever_happens_to_transcripts(sessions, root):
 def test_processes_give_the_same_ledger_as_slices(sessions, monkeypatch, tmp_path):
     expected = run_json("cost")["usd"]
     monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "second"))
-    monkeypatch.setattr(indexer, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(pool, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(indexer, "_BATCH", 1)
     with Workspace() as workspace:
         assert list(history.refresh(workspace, parallel=True))[-1] == 1
         assert History(workspace).cost().usd == expected
+
+
+def test_processes_give_the_same_digests_and_store_them(sessions, monkeypatch, tmp_path):
+    expected = run_json("stats"), run_json("compare", "aa11", "bb")
+    assert expected[0]["sessions_read"] > 1
+    monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "second"))
+    monkeypatch.setattr(pool, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(pool, "_PROCESSES", 2)
+    assert run_json("stats") == expected[0]
+    monkeypatch.delattr(comparison, "Inspection")
+    assert run_json("compare", "aa11", "bb") == expected[1]
 
 
 def test_a_transcript_outside_the_roots_is_not_added(sessions, tmp_path):

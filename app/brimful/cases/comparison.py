@@ -4,8 +4,10 @@ Both read transcripts, so each is a generator that yields the share done and ret
 """
 
 import zlib
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -20,10 +22,12 @@ from brimful.analysis.habits import Score
 from brimful.cases.history import History, Session
 from brimful.cases.inspection import Inspection
 from brimful.cases.meter import Gauge
-from brimful.cases.workspace import Workspace
+from brimful.cases.workspace import Place, Workspace
 from brimful.errors import BrimfulError
+from brimful.index import pool
 from brimful.index.cache import DIGESTS, Cache
 from brimful.index.indexer import SLICE
+from brimful.settings import Settings
 
 T = TypeVar("T")
 Work = Generator[float, None, T]
@@ -53,34 +57,57 @@ class Stats(Struct, frozen=True):
     clues: tuple[Recurring, ...]
 
 
-def _digests(workspace: Workspace, sessions: Sequence[Session]) -> Work[list[Digest | None]]:
+def _read(workspace: Workspace, place: Place) -> Iterator[Digest | None]:
+    """None between slices, and then the digest of a transcript that can be read."""
+    with suppress(BrimfulError):
+        inspection = Inspection(workspace, Gauge(workspace, place), keep_text=False)
+        while not inspection.advance(SLICE):
+            yield None
+        yield digests.digest_of(inspection.report())
+
+
+def _read_apart(roots: list[Path], settings: Settings, place: Place) -> list[Digest]:
+    with Workspace(roots, settings) as workspace:
+        return list(filter(None, _read(workspace, place)))
+
+
+def _digests(
+    workspace: Workspace, sessions: Sequence[Session], parallel: bool
+) -> Work[list[Digest | None]]:
     settings = workspace.settings
     rules = zlib.crc32(msgspec.json.encode([settings.clues, settings.habits, settings.limits]))
-    found: list[Digest | None] = []
-    with closing(Cache()) as cache:
-        for number, session in enumerate(sessions):
-            found.append(None)
-            if session.path is None:
-                continue
-            place = workspace.place_at(session.path)
-            stamp = f"{place.source.stamp} {__version__} {rules} {workspace.prices.fingerprint}"
-            with suppress(BrimfulError, ValueError):
-                found[-1] = msgspec.json.decode(
-                    cache.get(DIGESTS, session.session_id, stamp) or b"", type=Digest
-                )
-                continue
-            with suppress(BrimfulError):
-                inspection = Inspection(workspace, Gauge(workspace, place), keep_text=False)
-                while not inspection.advance(SLICE):
-                    yield number / len(sessions)
-                found[-1] = digests.digest_of(inspection.report())
-                cache.put(DIGESTS, session.session_id, stamp, msgspec.json.encode(found[-1]))
-            yield (number + 1) / len(sessions)
-    return found
+    method = f"{__version__} {rules} {workspace.prices.fingerprint}"
+    found: dict[str, Digest] = {}
+    unread: dict[str, Place] = {}
+    with closing(Cache()) as cache, ExitStack() as stack:
+        for id, path in {s.session_id: s.path for s in sessions if s.path}.items():
+            place = workspace.place_at(path)
+            try:
+                stored = cache.get(DIGESTS, id, f"{place.source.stamp} {method}")
+                found[id] = msgspec.json.decode(stored or b"", type=Digest)
+            except (BrimfulError, ValueError):
+                unread[id] = place
+            yield 0
+        readings: Iterable[Iterable[Digest | None]] = map(
+            partial(_read, workspace), unread.values()
+        )
+        if parallel and pool.is_worth_it([place.source.size for place in unread.values()]):
+            others = stack.enter_context(pool.processes(workspace.ledger, cache))
+            readings = others.map(partial(_read_apart, workspace.roots, settings), unread.values())
+        for number, ((id, place), reading) in enumerate(zip(unread.items(), readings, strict=True)):
+            for digest in reading:
+                if digest:
+                    found[id], stamp = digest, f"{place.source.stamp} {method}"
+                    with suppress(BrimfulError):
+                        cache.put(DIGESTS, id, stamp, msgspec.json.encode(digest))
+                yield (number + bool(digest)) / len(unread)
+    return [found.get(session.session_id) for session in sessions]
 
 
-def compare(history: History, sessions: Sequence[Session]) -> Work[list[Compared]]:
-    found = yield from _digests(history.workspace, sessions)
+def compare(
+    history: History, sessions: Sequence[Session], parallel: bool = False
+) -> Work[list[Compared]]:
+    found = yield from _digests(history.workspace, sessions, parallel)
     return [
         Compared(
             s,
@@ -92,9 +119,9 @@ def compare(history: History, sessions: Sequence[Session]) -> Work[list[Compared
     ]
 
 
-def stats(history: History) -> Work[Stats]:
+def stats(history: History, parallel: bool = False) -> Work[Stats]:
     sessions = sorted(history.sessions, key=lambda session: session.started or 0)
-    found = yield from _digests(history.workspace, sessions)
+    found = yield from _digests(history.workspace, sessions, parallel)
     read = [digest for digest in found if digest]
     cost, compactions = history.cost("model"), sum(s.compactions for s in sessions)
     begun = [

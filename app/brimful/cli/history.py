@@ -142,7 +142,9 @@ def compare(parser: Parser) -> Run:
             if arguments.csv:
                 _print_sessions_csv(chosen)
                 return
-            found = output.finish(comparison.compare(past, chosen), "Reading sessions")
+            found = output.finish(
+                comparison.compare(past, chosen, parallel=True), "Reading sessions"
+            )
             (output.print_json if arguments.json else history_text.compared)(found)
 
     return run
@@ -157,7 +159,7 @@ def stats(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         with opened(arguments) as past:
-            found = output.finish(comparison.stats(past), "Reading sessions")
+            found = output.finish(comparison.stats(past, parallel=True), "Reading sessions")
             if arguments.csv:
                 spenders = [("file", each) for each in found.files] + [
                     ("tool", each) for each in found.tools

@@ -1,8 +1,6 @@
 """Brings the ledger up to date with the transcripts. An idle pass parses and writes nothing."""
 
-import os
-import sys
-import threading
+import gc
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,14 +9,13 @@ from msgspec import Struct
 
 from brimful.claude.files import can_open
 from brimful.claude.roots import Source
+from brimful.index import pool
 from brimful.index.ledger import Ledger
 from brimful.index.reading import UNREADABLE, Entry, Reading
 
 SLICE = 400_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
 _BATCHES_PER_COMMIT = 14
-_WORTH_PROCESSES = 64_000_000
-_MOST_PROCESSES = 6
 
 
 class Job(Struct, frozen=True):
@@ -54,6 +51,7 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 
 def _read_batch(jobs: list[Job]) -> bytes:
+    gc.disable()  # in a process of its own, and the fold makes no cycles
     entries = []
     for job in jobs:
         reading = Reading(job.source, job.root, detailed=False)
@@ -82,18 +80,10 @@ def _next_commit(done: list[bool]) -> int:
     return size if len(done) - size > 2 else len(done)
 
 
-def _in_processes(ledger: Ledger, jobs: Sequence[Job], count: int) -> Iterator[int]:
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Forking costs no imports, but is safe only where no other thread can hold a lock.
-    forks = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if forks else "spawn")
+def _in_processes(ledger: Ledger, jobs: Sequence[Job]) -> Iterator[int]:
     decode = msgspec.msgpack.Decoder(list[Entry]).decode
-    ledger.close()  # a connection must not cross a fork
-    pool = ProcessPoolExecutor(count, context, initializer=_follow_parent)
-    try:
-        waiting = [(batch, pool.submit(_read_batch, batch)) for batch in _batches(jobs)]
+    with pool.processes(ledger) as others:
+        waiting = [(batch, others.submit(_read_batch, batch)) for batch in _batches(jobs)]
         # Each commit rewrites pages all over the index of ids, so there are few.
         ledger.query("PRAGMA cache_size = -32000")
         while waiting:
@@ -101,38 +91,14 @@ def _in_processes(ledger: Ledger, jobs: Sequence[Job], count: int) -> Iterator[i
             group, waiting = waiting[:size], waiting[size:]
             ledger.save([e for _, result in group for e in decode(result.result())])
             yield sum(job.source.size for batch, _ in group for job in batch)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """A worker would otherwise wait for ever once its parent has been killed."""
-    import gc
-    import multiprocessing
-    import signal
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    gc.disable()  # the fold makes no cycles
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def index(ledger: Ledger, jobs: Sequence[Job], parallel: bool = False) -> Iterator[float]:
     """Do the jobs a slice at a time, and yield the share that is done."""
     fresh = [job for job in jobs if not job.grown]
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
-    if (
-        parallel
-        and processes > 1
-        and len(fresh) > 1
-        and sum(job.source.size for job in fresh) > _WORTH_PROCESSES
-    ):
+    if parallel and pool.is_worth_it([job.source.size for job in fresh]):
         grown = [job for job in jobs if job.grown]
-        steps = [_in_processes(ledger, fresh, processes), _in_slices(ledger, grown)]
+        steps = [_in_processes(ledger, fresh), _in_slices(ledger, grown)]
     else:
         steps = [_in_slices(ledger, jobs)]
     done, total = 0, sum(job.source.size for job in jobs) or 1
