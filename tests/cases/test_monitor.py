@@ -16,6 +16,7 @@ from brimful.analysis.alerts import Alert
 from brimful.cases import monitor as monitor_module
 from brimful.cases.live import LiveSessions
 from brimful.cases.monitor import Glance, Monitor
+from brimful.claude import roots
 from brimful.claude.writer import Writer
 from brimful.errors import StoreError
 from brimful.index.ledger import Ledger
@@ -328,6 +329,26 @@ def test_of_two_copies_the_one_being_written_is_followed(live):
     with running() as tray:
         tray.sees(live, 20_000)
         tray.grow(live, 360_000)
+
+
+def test_listing_a_huge_history_holds_up_nothing(live, monkeypatch):
+    live.reply(20_000)
+    live.register()
+    source, listing, seen = roots.outside_source(live.path), threading.Event(), threading.Event()
+
+    def endless(root):
+        listing.set()
+        while not seen.wait(0.0001):
+            yield source
+
+    monkeypatch.setattr(roots, "list_sources", endless)
+    with running() as tray:
+        try:
+            wait_until(listing.is_set)
+            tray.grow(live, 50_000, 60_000)
+            assert tray.glance.indexed is not None
+        finally:
+            seen.set()
 
 
 def test_a_locked_ledger_holds_up_nothing(live):

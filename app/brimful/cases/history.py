@@ -75,7 +75,7 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
     """Read whatever has changed under the roots, a slice at a time; yields the share done."""
     ledger, jobs = workspace.ledger, []
     for root in workspace.roots:
-        jobs += indexer.plan(ledger, root, roots.list_sources(root))
+        jobs += indexer.plan(ledger, root, list(roots.list_sources(root)))
     for done in indexer.index(ledger, jobs, parallel):
         if parallel:  # while other processes read, and not after them
             totals.sum_up(ledger, workspace.prices)

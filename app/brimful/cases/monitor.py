@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes f
 _QUIET = 3.0  # without work, after which its memory is given back
 _GIVE_WAY = 0.02  # to the interface, between looks at the live sessions
 _PROBLEM_LASTS = 60.0
+_FILES_PER_SLICE = 100
 # A window that follows a busy session always has work, and must not starve alerts and history.
 _PATIENCE, _OWN_SLICES = 2.0, 50
 
@@ -314,11 +316,14 @@ class Monitor:
 
     def _scan(self) -> Iterator[None]:
         for root in self.workspace.roots:
-            found = roots.list_sources(root)
+            found, listing = [], roots.list_sources(root)
+            while more := list(islice(listing, _FILES_PER_SLICE)):
+                found += more
+                yield None
             for number, source in enumerate(sorted(found, key=lambda source: -source.modified)):
                 if not source.agent:
                     self.live.written(source, root)
-                if not number % 100:
+                if not number % _FILES_PER_SLICE:
                     yield None
             self._backlog.add_root(root, found)
         self._later(self._settle, 0)

@@ -98,9 +98,9 @@ def _walk(folder: str, session_folder: str) -> Iterator[Source]:
             yield _source(entry.path, *who)
 
 
-def list_sources(root: Path) -> list[Source]:
-    projects = _entries(str(root / "projects"))
-    return [source for project in projects for source in _walk(project.path, "")]
+def list_sources(root: Path) -> Iterator[Source]:
+    for project in _entries(str(root / "projects")):
+        yield from _walk(project.path, "")
 
 
 def source_at(path: Path, root: Path) -> Source | None:
