@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from brimful.claude import registry
+from brimful.claude import registry, roots
 from brimful.claude.writer import Writer
 from tests.helpers import LONG_AGO, report_of, run, run_json, status_of, write_settings
 
@@ -148,3 +148,27 @@ def test_bad_names_hide_nothing(session):
     Writer(session.root, "x").register(sessionId="a\0b")
     assert run_json("status")["session_id"] == session.session_id
     assert "1 unreadable file" in run("cost").stdout
+
+
+def test_subagents_beside_their_sessions_are_opened_once_and_new_ones_found(root, monkeypatch):
+    def start(session, agent):
+        helper = Writer(root, session.session_id, agent=agent)
+        helper.path = session.path.with_name(helper.path.name)
+        helper.reply(5_000)
+
+    def agents(session):
+        main = roots.find_main(root, session.session_id)
+        return [source.agent for source in roots.side_sources(main, flat=True)]
+
+    sessions, opened, session_of = [Writer(root) for _ in range(3)], [], roots.session_of
+    for number, session in enumerate(sessions):
+        session.reply(20_000)
+        start(session, f"a{number}")
+    os.utime(session.path.parent, (LONG_AGO, LONG_AGO))
+    monkeypatch.setattr(roots, "session_of", lambda s: opened.append(s) or session_of(s))
+    assert list(map(agents, sessions)) == [["a0"], ["a1"], ["a2"]]
+    assert len(opened) == 3
+    session.path.with_name("agent-b.jsonl").touch()
+    assert agents(session) == ["a2"]
+    start(session, "b")
+    assert agents(session) == ["a2", "b"]

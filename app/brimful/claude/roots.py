@@ -1,8 +1,10 @@
 """Finds Claude Code's config folders and the transcripts in them, by listing folders."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +17,7 @@ from brimful.redact import shown
 
 COMPACTION_CALLS = "model-calls"
 _CALLS_FILE = "calls.jsonl.record"
+_SETTLED = 60  # seconds
 _FOLDERS_SINCE = (2, 1, 20)
 _DESKTOP = "local-agent-mode-sessions"
 
@@ -145,14 +148,26 @@ def keeps_agents_flat(client: str | None) -> bool:
     return (0,) < version(client) < _FOLDERS_SINCE
 
 
+@lru_cache(maxsize=64)
+def _flat_agents(folder: str, moment: float) -> dict[str, list[tuple[str, str]]]:
+    """Each session's subagents, as path and id. `moment` only ends the cached listing's life."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for entry in _entries(folder):
+        if (who := _identify(entry.name, "")) and who[1]:
+            found.setdefault(session_of(_source(entry.path, *who)), []).append((entry.path, who[1]))
+    return found
+
+
 def side_sources(main: Source, flat: bool = False) -> list[Source]:
     """A session's subagents and compaction calls. Clients of 2.0 kept them `flat`, beside it."""
     path = Path(main.path)
     found = list(_walk(str(path.with_suffix("")), main.session_id))
-    for entry in _entries(str(path.parent)) if flat else ():
-        who = _identify(entry.name, "")
-        if who and who[1] and session_of(_source(entry.path, *who)) == main.session_id:
-            found.append(_source(entry.path, main.session_id, who[1]))
+    with suppress(OSError):
+        if flat:
+            changed, now = path.parent.stat().st_mtime, time.time()
+            # A file that has just appeared may not name its session yet.
+            agents = _flat_agents(str(path.parent), changed if now - changed > _SETTLED else now)
+            found += [_source(p, main.session_id, a) for p, a in agents.get(main.session_id, ())]
     return sorted(found, key=lambda source: source.path)
 
 
