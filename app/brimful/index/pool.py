@@ -32,10 +32,30 @@ def processes(*databases: Database) -> Iterator["Executor"]:
     for database in databases:
         database.close()
     pool = ProcessPoolExecutor(_PROCESSES, context, initializer=_follow_parent)
+    with _one_interrupt():
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _one_interrupt() -> Iterator[None]:
+    """A second Ctrl+C ends the process: raised within the pool's shutdown, it hangs the exit."""
+    import signal
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if ours := usual and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, interrupt)
     try:
-        yield pool
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _follow_parent() -> None:
