@@ -4,8 +4,8 @@ Both read transcripts, so each is a generator that yields the share done and ret
 """
 
 import zlib
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -71,36 +71,46 @@ def _read_apart(roots: list[Path], settings: Settings, place: Place) -> list[Dig
         return list(filter(None, _read(workspace, place)))
 
 
+@contextmanager
+def _readings(
+    workspace: Workspace, cache: Cache, places: Collection[Place], parallel: bool
+) -> Iterator[Iterable[Iterable[Digest | None]]]:
+    """What `_read` gives for each place, from other processes where that is worth it."""
+    if parallel and pool.is_worth_it([place.source.size for place in places]):
+        with pool.processes(workspace.ledger, cache) as others:
+            yield others.map(partial(_read_apart, workspace.roots, workspace.settings), places)
+    else:
+        yield (_read(workspace, place) for place in places)
+
+
 def _digests(
     workspace: Workspace, sessions: Sequence[Session], parallel: bool
 ) -> Work[list[Digest | None]]:
     settings = workspace.settings
     rules = zlib.crc32(msgspec.json.encode([settings.clues, settings.habits, settings.limits]))
-    method = f"{__version__} {rules} {workspace.prices.fingerprint}"
+
+    def stamp(place: Place) -> str:
+        return f"{place.source.stamp} {__version__} {rules} {workspace.prices.fingerprint}"
+
     found: dict[str, Digest] = {}
     unread: dict[str, Place] = {}
-    with closing(Cache()) as cache, ExitStack() as stack:
+    with closing(Cache()) as cache:
         for id, path in {s.session_id: s.path for s in sessions if s.path}.items():
             place = workspace.place_at(path)
             try:
-                stored = cache.get(DIGESTS, id, f"{place.source.stamp} {method}")
+                stored = cache.get(DIGESTS, id, stamp(place))
                 found[id] = msgspec.json.decode(stored or b"", type=Digest)
             except (BrimfulError, ValueError):
                 unread[id] = place
             yield 0
-        readings: Iterable[Iterable[Digest | None]] = map(
-            partial(_read, workspace), unread.values()
-        )
-        if parallel and pool.is_worth_it([place.source.size for place in unread.values()]):
-            others = stack.enter_context(pool.processes(workspace.ledger, cache))
-            readings = others.map(partial(_read_apart, workspace.roots, settings), unread.values())
-        for number, ((id, place), reading) in enumerate(zip(unread.items(), readings, strict=True)):
-            for digest in reading:
-                if digest:
-                    found[id], stamp = digest, f"{place.source.stamp} {method}"
-                    with suppress(BrimfulError):
-                        cache.put(DIGESTS, id, stamp, msgspec.json.encode(digest))
-                yield (number + bool(digest)) / len(unread)
+        with _readings(workspace, cache, unread.values(), parallel) as readings:
+            for number, (id, reading) in enumerate(zip(unread, readings, strict=True)):
+                for digest in reading:
+                    if digest:
+                        found[id] = digest
+                        with suppress(BrimfulError):
+                            cache.put(DIGESTS, id, stamp(unread[id]), msgspec.json.encode(digest))
+                    yield (number + bool(digest)) / len(unread)
     return [found.get(session.session_id) for session in sessions]
 
 
