@@ -19,7 +19,7 @@ from brimful.analysis.skim import Bookmark, Skim
 from brimful.analysis.thread import START, Thread
 from brimful.claude import content
 from brimful.claude.content import Part
-from brimful.claude.records import Record, seconds
+from brimful.claude.records import Record, seconds, typed
 from brimful.claude.tail import StartOver
 from brimful.redact import head
 
@@ -142,7 +142,7 @@ class Evidence:
         elif record.microcompact_metadata:
             self._clear_results(set(content.cleared_results(record)))
         elif record.attachment and not self._shapes:
-            attached = content.attachment_head(record)
+            attached = typed(record.attachment, content.AttachmentHead)
             if attached and attached.type == "prompt_snapshot":
                 self._stand(record, offset, self.thread.count, whole=False)
 

@@ -12,7 +12,7 @@ from brimful.analysis.evidence import Evidence
 from brimful.analysis.item import CATEGORIES, Category, Kind
 from brimful.analysis.models import find_model
 from brimful.claude import content
-from brimful.claude.records import Record
+from brimful.claude.records import Record, typed
 from brimful.claude.tail import StartOver
 
 _THINKING = CATEGORIES.index(Category.THINKING)
@@ -79,7 +79,7 @@ class Tally:
             model = find_model(thread.model)
             loses_thinking = model and model.drops_thinking and since.tokens[_THINKING]
             return bool(loses_thinking) or record.parent_uuid not in thread.marks
-        head = content.attachment_head(record)
+        head = typed(record.attachment, content.AttachmentHead)
         return bool(head and head.type == "prompt_snapshot")
 
     def composition(self, context: int) -> dict[Category, int]:

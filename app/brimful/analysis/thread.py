@@ -308,7 +308,7 @@ class Thread(Struct, gc=False):  # which also makes setting a field much quicker
 
     def _note(self, record: Record) -> None:
         """An attachment or a system row."""
-        if attached := content.attachment_head(record):
+        if attached := typed(record.attachment, content.AttachmentHead):
             if attached.identity and attached.identity.model_id:
                 self._ask(attached.identity.model_id)
             elif attached.type == "model_call":

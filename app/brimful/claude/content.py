@@ -62,7 +62,6 @@ class AttachmentHead(Struct):
     came: _Call | None = None
 
 
-_SNAPSHOT = b'{"type":"prompt_snapshot"'
 DEFERRED_TOOLS = "deferred tools"  # the part that lists them, one name a line
 # User rows that the client writes in the user's name.
 INJECTED_STARTS = (
@@ -75,12 +74,6 @@ _NEVER_SENT = frozenset({
 })  # fmt: skip
 # From here on, an attachment without `rendered` text is not sent.
 _RENDERS_SINCE = (2, 1, 328)
-
-
-def attachment_head(record: Record) -> AttachmentHead | None:
-    if memoryview(record.attachment)[: len(_SNAPSHOT)] == _SNAPSHOT:  # too long to scan again
-        return AttachmentHead("prompt_snapshot")
-    return typed(record.attachment, AttachmentHead)  # type: ignore[no-any-return]
 
 
 def compact_json(value: Any) -> str:
