@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from genai_prices.data import providers
 
-from brimful.analysis.models import model_key
+from brimful.model.catalog import model_key
 from brimful.paths import resource
 
 FIELDS = ["input_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok", "output_mtok"]

@@ -31,7 +31,7 @@ def root(tmp_path, monkeypatch):
 @pytest.fixture
 def session(root):
     """An empty session on the default model, whose limit is 367,000, from some weeks ago."""
-    from brimful.claude.writer import Writer
+    from brimful.demo.writer import Writer
     from tests.helpers import LONG_AGO
 
     return Writer(root, clock=LONG_AGO)
@@ -39,7 +39,7 @@ def session(root):
 
 @pytest.fixture
 def workspace():
-    from brimful.cases.workspace import Workspace
+    from brimful.services.workspace import Workspace
 
     with Workspace() as opened:
         yield opened

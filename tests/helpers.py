@@ -7,8 +7,8 @@ import sys
 import time
 
 from brimful import paths
-from brimful.cases import inspection, meter
-from brimful.cases.workspace import Workspace
+from brimful.services.session import inspection, meter
+from brimful.services.workspace import Workspace
 
 LONG_AGO = 1_795_000_000  # 18 November 2026, 11:06 UTC
 BRIMFUL = [sys.executable, "-m", "brimful"]

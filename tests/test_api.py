@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 import brimful
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from tests.helpers import use
 
 

@@ -13,8 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from brimful import paths
-from brimful.cases.monitor import Glance, Monitor
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
+from brimful.services.monitor.loop import Glance, Monitor
 from tests.helpers import BRIMFUL, LONG_AGO, payload, run, run_json, use
 from tests.soak import kills
 

@@ -8,7 +8,7 @@ import pytest
 
 PROGRAM = """
 import time
-from brimful.index import pool
+from brimful.store import pool
 
 with pool.processes() as others:
     others.submit(int).result()

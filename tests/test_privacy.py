@@ -11,12 +11,13 @@ import msgspec
 import pytest
 
 from brimful import logs, paths
-from brimful.analysis import alerts, handoff
-from brimful.cases import fulltext
-from brimful.cases.desk import Desk
-from brimful.claude import controls, extensions, registry
-from brimful.claude.writer import Writer
-from brimful.cli.mcp_tools import Server
+from brimful.analysis.meter import alerts
+from brimful.analysis.report import handoff
+from brimful.cli.mcp.tools import Server
+from brimful.clients.claude import controls, extensions, registry
+from brimful.demo.writer import Writer
+from brimful.services.session import fulltext
+from brimful.services.session.queries import Queries
 from brimful.settings import Settings
 from tests.helpers import payload, report_of, run, use, write_json
 from tests.secrets import ALL, SECRETS, TRACES
@@ -134,7 +135,7 @@ def test_nothing_that_the_window_or_the_tray_shows_holds_one(planted):
 
 
 def test_no_mcp_reply_holds_one(planted, workspace):
-    server = Server(Desk(workspace))
+    server = Server(Queries(workspace))
     for tool in asyncio.run(server.list_tools()):
         result = asyncio.run(
             server.call_tool(
@@ -168,7 +169,7 @@ def test_only_named_keys_are_kept_of_a_process_and_of_claude_json(planted, root)
         command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as process:
         process.stdout.readline()
-        launch = controls.launch_of(registry.Entry(process.pid, "a"))
+        launch = controls.launch_of(registry.Registration(process.pid, "a"))
         process.communicate(b"\n")
     assert (launch.variables, launch.model) == ({controls.WINDOW: "200k"}, "opus")
     assert_clean(

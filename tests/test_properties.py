@@ -12,11 +12,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from brimful.analysis import handoff, thread
-from brimful.cases import history, inspection, meter, records
-from brimful.cases.workspace import Workspace
-from brimful.claude.remarks import parse_context
-from brimful.claude.writer import Writer
+from brimful.analysis.meter import thread
+from brimful.analysis.report import handoff
+from brimful.clients.claude.remarks import parse_context
+from brimful.demo.writer import Writer
+from brimful.services.history import history
+from brimful.services.session import inspection, meter, serialize
+from brimful.services.workspace import Workspace
 from tests.helpers import LONG_AGO, use
 
 quick = settings(
@@ -189,7 +191,7 @@ def test_wrong_values_anywhere_break_nothing(script, seed):
         session.path.write_text("".join(lines))
         session.reply(77_000)
         report = inspection.report(opened, "latest")
-        assert records.report(report)["last_request_tokens"] == 77_000
+        assert serialize.report(report)["last_request_tokens"] == 77_000
         assert meter.status(opened, "latest").context == report.status.context
         assert history.History(opened).sessions and handoff.note(report)
 

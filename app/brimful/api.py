@@ -7,14 +7,14 @@ import os
 from collections.abc import Iterable
 from datetime import date, datetime
 
-from brimful.analysis.cost import Cost
-from brimful.analysis.report import Report
-from brimful.analysis.status import Status
-from brimful.cases import inspection, meter
-from brimful.cases.desk import read_history
-from brimful.cases.history import By, Filter, Session, parse_day
-from brimful.cases.workspace import Workspace
 from brimful.errors import BrimfulError
+from brimful.model.cost import Cost
+from brimful.model.report import Report
+from brimful.model.status import Status
+from brimful.services.history.history import By, Filter, Session, parse_day
+from brimful.services.session import inspection, meter
+from brimful.services.session.queries import read_history
+from brimful.services.workspace import Workspace
 
 __all__ = [
     "BrimfulError", "Cost", "Report", "Session", "Status", "cost", "report", "sessions", "status",

@@ -5,10 +5,11 @@ import random
 
 import pytest
 
-from brimful.analysis import alerts, handoff
 from brimful.analysis.clues import RULES
-from brimful.analysis.estimator import estimate
-from brimful.claude.content import Kind, Part
+from brimful.analysis.context.estimator import estimate
+from brimful.analysis.meter import alerts
+from brimful.analysis.report import handoff
+from brimful.model.part import Kind, Part
 from brimful.settings import Notifications, Settings
 from tests.helpers import report_of, status_of, use, write_settings
 

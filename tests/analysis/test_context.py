@@ -1,7 +1,7 @@
 import pytest
 
-from brimful.analysis.estimator import WEIGHTS, estimate, features, pixel_tokens
-from brimful.claude.content import Kind, Part
+from brimful.analysis.context.estimator import WEIGHTS, estimate, features, pixel_tokens
+from brimful.model.part import Kind, Part
 from tests.helpers import report_of, status_of, use
 
 ADVISED = {

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from brimful.cases import inspection
-from brimful.cases.workspace import Workspace
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
+from brimful.services.session import inspection
+from brimful.services.workspace import Workspace
 from tests.helpers import report_of, run_json, status_of, use, write_settings
 
 NONE = {

@@ -4,9 +4,9 @@ import struct
 
 import pytest
 
-from brimful.cases import fulltext, inspection
-from brimful.cases.workspace import Workspace
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
+from brimful.services.session import fulltext, inspection
+from brimful.services.workspace import Workspace
 from tests.helpers import report_of, use, write_json
 
 CODE = "total = cart.price(item, 42)\n"

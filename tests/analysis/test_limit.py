@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from brimful.analysis.limit import Feed
-from brimful.analysis.models import model_key
-from brimful.cases import feed, meter
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
+from brimful.model.catalog import model_key
+from brimful.model.limit import Feed
+from brimful.services.session import meter
+from brimful.store import feed
 from tests.helpers import LONG_AGO, payload, run, run_json, status_of, write_json, write_settings
 
 WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"

@@ -2,9 +2,10 @@
 
 import pytest
 
-from brimful.cases import feed, statusline
-from brimful.claude import tail
-from brimful.claude.writer import Writer
+from brimful.clients.claude import tail
+from brimful.demo.writer import Writer
+from brimful.services.embedded import statusline
+from brimful.store import feed
 from tests.helpers import LONG_AGO, report_of, use
 
 CODE = "total = cart.price(item, 3)\n" * 200

@@ -8,18 +8,20 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
-from brimful.analysis import alerts
-from brimful.analysis.limit import resolve
-from brimful.analysis.models import find_model
-from brimful.analysis.prices import Prices
-from brimful.analysis.runway import SAMPLE, runway
-from brimful.analysis.status import Level, Presence, status_of
-from brimful.analysis.thread import Thread
-from brimful.cases import inspection
-from brimful.cases.workspace import Workspace
-from brimful.claude import roots, tail
-from brimful.claude.controls import Controls
-from brimful.claude.records import seconds
+from brimful.analysis.cost.prices import Prices
+from brimful.analysis.meter import alerts
+from brimful.analysis.meter.limit import resolve
+from brimful.analysis.meter.runway import SAMPLE, runway
+from brimful.analysis.meter.status import status_of
+from brimful.analysis.meter.thread import Thread
+from brimful.clients.claude import roots, tail
+from brimful.clients.claude.controls import Controls
+from brimful.model.catalog import find_model
+from brimful.model.source import Cursor
+from brimful.model.status import Level, Presence
+from brimful.model.time import seconds
+from brimful.services.session import inspection
+from brimful.services.workspace import Workspace
 from brimful.settings import QUIET_CLUES, Settings
 from tests.benchmarks import corpus
 
@@ -97,7 +99,7 @@ def replay(root):
     for source in roots.list_sources(root):
         if not source.agent:
             each = Replay(source.session_id[:8])
-            tail.read(source.path, tail.Cursor(), each.add)
+            tail.read(source.path, Cursor(), each.add)
             replays += [each] if each.thread.count else []
     return replays
 

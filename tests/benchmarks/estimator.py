@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import nnls
 
-from brimful.analysis import estimator
-from brimful.analysis.attribution import TINY, Attribution
-from brimful.analysis.models import find_model
-from brimful.analysis.thread import Thread
-from brimful.claude import content, roots, tail
+from brimful.analysis.context import estimator
+from brimful.analysis.context.attribution import TINY, Attribution
+from brimful.analysis.meter.thread import Thread
+from brimful.clients.claude import content, roots, tail
+from brimful.model.catalog import find_model
+from brimful.model.source import Cursor
 from tests.benchmarks import corpus
 
 WIDE = list(estimator.WEIGHTS).index("CJK character or emoji")
@@ -41,7 +42,7 @@ def samples(source):
         else:
             added.extend(parts)
 
-    tail.read(source.path, tail.Cursor(), add)
+    tail.read(source.path, Cursor(), add)
     for request in thread.requests:
         parts = said.get(request.id)
         if request.final and parts and {part.kind for part in parts} <= {"reply", "tool_call"}:

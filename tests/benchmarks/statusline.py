@@ -11,9 +11,9 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from brimful.cases.caller import BUDGET
-from brimful.claude import tail
-from brimful.claude.writer import Writer
+from brimful.clients.claude import tail
+from brimful.demo.writer import Writer
+from brimful.services.embedded.caller import BUDGET
 from tests.benchmarks import corpus
 
 RUNS = 9

@@ -16,7 +16,7 @@ from jeepney import DBusAddress, HeaderFields, MatchRule, Properties, message_bu
 from jeepney.io.blocking import open_dbus_connection
 
 from brimful import formats
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from tests.benchmarks import corpus
 from tests.end_to_end.desktop import desktop
 

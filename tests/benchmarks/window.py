@@ -23,7 +23,7 @@ import brimful.desktop  # noqa: F401  (before Qt, as in the app)
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGraphicsView
 
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.worker import Worker
 from tests.benchmarks import corpus
@@ -150,7 +150,7 @@ def append(page, writer, name):
 
 def continued(path):
     """A writer that adds to a transcript's conversation."""
-    from brimful.claude import tail
+    from brimful.clients.claude import tail
 
     writer = Writer(path.parents[2], path.stem)
     writer.path, writer.tip = path, tail.last_row(str(path)).uuid

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from brimful.claude.writer import Writer
 from brimful.cli.main import COMMANDS
+from brimful.demo.writer import Writer
 from tests.helpers import LONG_AGO, run, run_json, use
 
 HOSTILE = "[bold]<b>x</b> \x1b]0;owned\x07\x1b[2J :smile:"

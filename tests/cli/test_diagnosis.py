@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from brimful import paths
-from brimful.cli import desktop_checks
+from brimful.cli.commands import desktop_checks
 from tests.helpers import run, run_json, write_json, write_settings
 
 

@@ -6,9 +6,11 @@ import time
 import pytest
 
 from brimful import paths
-from brimful.cases import feed, handoffs, hooks, privacy
-from brimful.cases.notices import Notices
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
+from brimful.services.embedded import handoffs, hooks
+from brimful.services.history import privacy
+from brimful.services.monitor.sent_alerts import SentAlerts
+from brimful.store import feed
 from tests.helpers import run, status_of, use, write_settings
 
 GOAL = "Make the cart total include the regional parcel tax"
@@ -60,10 +62,10 @@ def test_each_level_is_told_once_a_cycle(session):
 
 
 def test_messages_are_apart_from_the_trays_notifications(session, workspace):
-    from brimful.analysis.alerts import level_alert
+    from brimful.analysis.meter.alerts import level_alert
 
     creep_to(session, 315_000)
-    assert Notices(workspace).is_new(level_alert(status_of(session), workspace.settings), 0)
+    assert SentAlerts(workspace).is_new(level_alert(status_of(session), workspace.settings), 0)
     write_settings("[notifications]\nwarning = false")
     assert message(session, agent_id="a1") is None
     assert "85%" in message(session)

@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from brimful import autostart, launch, paths, settings
-from brimful.cases import integration
-from brimful.cases.integration import Wiring
-from brimful.claude.wiring import EVENTS
+from brimful.clients.claude.wiring import EVENTS
 from brimful.errors import BrimfulError
+from brimful.services.embedded import integration
+from brimful.services.embedded.integration import Wiring
 from tests.helpers import run, write_json, write_settings
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and symlinks")

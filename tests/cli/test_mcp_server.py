@@ -7,10 +7,10 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from brimful.cases.desk import Desk
-from brimful.claude.writer import Writer
-from brimful.cli import mcp_answers
-from brimful.cli.mcp_tools import Server
+from brimful.cli.mcp import answers as mcp_answers
+from brimful.cli.mcp.tools import Server
+from brimful.demo.writer import Writer
+from brimful.services.session.queries import Queries
 from tests.helpers import BRIMFUL, LONG_AGO, use
 
 OWN = ["get_context_status", "get_context_timeline", "get_context_summary"]
@@ -23,7 +23,7 @@ SECRET = "ghp_" + "a" * 30
 
 @pytest.fixture
 def call(workspace):
-    server = Server(Desk(workspace))
+    server = Server(Queries(workspace))
 
     def call(tool, **arguments):
         result = asyncio.run(server.call_tool(tool, arguments))

@@ -11,10 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brimful import paths
-from brimful.cases import caller, feed
-from brimful.claude.writer import Writer
-from brimful.cli import statusline
-from brimful.cli.statusline_text import apportion, cells
+from brimful.cli.embedded import statusline
+from brimful.cli.text.statusline import apportion, cells
+from brimful.demo.writer import Writer
+from brimful.services.embedded import caller
+from brimful.store import feed
 from tests.helpers import BRIMFUL, run, status_of, use, write_settings
 
 BAR = set("█▓▒░")

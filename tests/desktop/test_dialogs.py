@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from brimful import autostart, settings
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from brimful.desktop.dialogs.controls import Binder
 from brimful.desktop.dialogs.tables import Roots
 from brimful.desktop.dialogs.wiring import Confirmation

@@ -5,11 +5,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from brimful import palette
-from brimful.analysis.status import Level
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from brimful.desktop import pie
 from brimful.desktop.instance import Instance
 from brimful.desktop.pie import Look
+from brimful.model.status import Level
 from tests.helpers import use, write_settings
 
 LOOKS = [

@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from brimful.palette import LEVEL
 from tests import secrets
 from tests.end_to_end.desktop import MISSING, MODES, desktop

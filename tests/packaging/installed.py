@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from brimful import logs, palette
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from tests.end_to_end.desktop import Desktop
 from tests.helpers import wait_until
 

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from brimful import __version__, paths
-from brimful.claude.writer import Writer
 from brimful.cli.main import COMMANDS
+from brimful.demo.writer import Writer
 from tests.helpers import LONG_AGO, use, wait_until
 from tests.packaging import installed
 from tests.packaging.installed import LIMIT, SUFFIX, brimful, live_session, needs_desktop, running

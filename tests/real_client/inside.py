@@ -9,7 +9,7 @@ import json
 import subprocess
 import time
 
-from brimful.cases.integration import mcp_command
+from brimful.services.embedded.integration import mcp_command
 from tests.real_client.common import arguments, brimful, check, finish, require_empty, status
 from tests.tools.recorder.driver import CLIENT, HOME, OUT, PROJECT, Rig, enter_sandbox, wait_for
 from tests.tools.recorder.mock_api import Reply

@@ -13,12 +13,13 @@ import atheris
 import msgspec
 
 with atheris.instrument_imports(include=["brimful"]):
-    from brimful.analysis import handoff
-    from brimful.cases import history, inspection, meter, records
-    from brimful.cases.workspace import Workspace
-    from brimful.claude import remarks
-    from brimful.claude.records import Record
-    from brimful.claude.writer import Writer
+    from brimful.analysis.report import handoff
+    from brimful.clients.claude import remarks
+    from brimful.clients.claude.records import Record
+    from brimful.demo.writer import Writer
+    from brimful.services.history import history
+    from brimful.services.session import inspection, meter, serialize
+    from brimful.services.workspace import Workspace
 
 from tests.helpers import LONG_AGO, use
 
@@ -62,7 +63,9 @@ def read(workspace, path, data):
     report = inspection.report(workspace, str(path))
     assert sum(share.tokens for share in report.composition) == (report.status.context.tokens or 0)
     assert all(share.tokens > 0 for share in report.composition)
-    msgspec.json.encode([records.report(report), [records.item(report, i) for i in report.items]])
+    msgspec.json.encode(
+        [serialize.report(report), [serialize.item(report, i) for i in report.items]]
+    )
     handoff.note(report).encode()
     meter.status(workspace, str(path))
     with workspace.ledger.transaction() as db:

@@ -18,7 +18,7 @@ from jeepney import MatchRule
 from jeepney.bus_messages import Monitoring
 from jeepney.io.blocking import open_dbus_connection
 
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from tests.benchmarks import corpus
 from tests.end_to_end.desktop import desktop
 from tests.helpers import BRIMFUL, use

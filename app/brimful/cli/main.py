@@ -1,12 +1,11 @@
 """The `brimful` command. Only the module of the command that runs is imported."""
 
-import gc
 import io
 import os
 import sys
 from importlib import import_module
 
-from brimful import __version__
+from brimful import __version__, heap
 from brimful.errors import BrimfulError
 
 # A command is a function of its own name in the module. It adds its options to a parser, and
@@ -38,7 +37,7 @@ COMMANDS = {
     "uninstall": ("integration", "Take them out again"),
     "config": ("diagnosis", "The settings in force, and where they come from"),
     "doctor": ("diagnosis", "What Brimful found, and what to do about anything missing"),
-    "mcp": ("mcp_server", "Serve read-only MCP tools over standard input and output"),
+    "mcp": ("mcp", "Serve read-only MCP tools over standard input and output"),
 }
 # Claude Code runs these itself. Their `main` takes the arguments as they are, and never fails.
 CALLED_BY_CLAUDE = {
@@ -79,18 +78,18 @@ def _run(arguments: list[str]) -> int:
         )
         parser.add_argument("--version", action="version", version=f"Brimful {__version__}")
     if module in _SHORT_LIVED:
-        gc.disable()  # they make no cycles
-    run = getattr(import_module(f"brimful.cli.{module}"), name)(parser)
+        heap.pause()  # they make no cycles
+    run = getattr(import_module(f"brimful.cli.commands.{module}"), name)(parser)
     status: int | None = run(parser.parse_args(arguments))
     sys.stdout.flush()
-    gc.freeze()  # or the exit would walk every object once more
+    heap.freeze()  # or the exit would walk every object once more
     return status or 0
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     if arguments and arguments[0] in CALLED_BY_CLAUDE:
-        import_module(f"brimful.cli.{arguments[0]}").main(arguments[1:])
+        import_module(f"brimful.cli.embedded.{arguments[0]}").main(arguments[1:])
         return 0
     for name in "stdout", "stderr":
         if (stream := getattr(sys, name)) is None:  # a windowed program on Windows has none

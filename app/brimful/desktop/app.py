@@ -15,15 +15,16 @@ from PySide6.QtGui import QIcon, QPixmapCache
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from brimful import __version__, autostart, launch, logs, paths
-from brimful.analysis.alerts import Alert, level_alert
-from brimful.analysis.status import Level
-from brimful.cases import follower
-from brimful.cases.monitor import Glance
+from brimful.analysis.meter.alerts import level_alert
 from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.notifier import Notifier
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
+from brimful.model.alert import Alert
+from brimful.model.status import Level
+from brimful.services.monitor import open_session
+from brimful.services.monitor.loop import Glance
 
 if TYPE_CHECKING:
     from brimful.desktop.dialogs.settings import SettingsDialog
@@ -170,7 +171,7 @@ class App(QObject):
                 "Copied the /compact command", "Paste it into Claude Code.", session_id
             )
 
-        self.worker.ask(lambda monitor: follower.compact_command(monitor, session_id), copy)
+        self.worker.ask(lambda monitor: open_session.compact_command(monitor, session_id), copy)
 
     def show_error(self, message: str) -> None:
         self._told = message

@@ -1,11 +1,12 @@
 """Keeps Python's own machinery from holding up a frame."""
 
-import gc
 import sys
 import time
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QGuiApplication
+
+from brimful import heap
 
 _IDLE_MS, _SHOWING_MS = 5_000, 250  # under a window, little and often
 _FREED_MS = 1_500
@@ -23,7 +24,7 @@ class Interpreter(QObject):
     def __init__(self, parent: QGuiApplication) -> None:
         super().__init__(parent)
         sys.setswitchinterval(0.00005)
-        gc.disable()
+        heap.pause()
         self._last_full = time.monotonic()
         self._timer = QTimer(self, interval=_IDLE_MS)
         self._timer.timeout.connect(self._collect)
@@ -35,8 +36,8 @@ class Interpreter(QObject):
         closed = not showing and self._timer.interval() == _SHOWING_MS
         self._timer.start(_SHOWING_MS if showing else _IDLE_MS)
         if closed:  # only a full collection empties the free lists, which pin freed memory
-            QTimer.singleShot(_FREED_MS, self, gc.collect)
-        elif gc.get_count()[0] > _YOUNG_OBJECTS:
+            QTimer.singleShot(_FREED_MS, self, heap.collect)
+        elif heap.young_objects() > _YOUNG_OBJECTS:
             if full := time.monotonic() - self._last_full > _FULL_SECONDS:
                 self._last_full = time.monotonic()
-            gc.collect(2 if full else 0)
+            heap.collect(full)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPen, QPixmap
 
 from brimful import palette
-from brimful.analysis.status import Level, Status
+from brimful.model.status import Level, Status
 
 SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 _STEPS = 100

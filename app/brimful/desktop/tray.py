@@ -9,10 +9,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from brimful import formats
-from brimful.analysis.status import Status
-from brimful.cases.monitor import Glance
 from brimful.desktop import pie
+from brimful.model.status import Status
 from brimful.redact import preview
+from brimful.services.monitor.loop import Glance
 
 _ACTIVITY = {"busy": "busy", "waiting": "waiting for you", "idle": "idle"}
 _SNOOZES = {"15 minutes": 15 * 60, "1 hour": 3600, "8 hours": 8 * 3600}

@@ -8,11 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QThread, QTimer, Signal
 
-from brimful.analysis.alerts import Alert
-from brimful.cases.follower import follow
-from brimful.cases.monitor import Glance, Monitor
 from brimful.errors import BrimfulError, StoreBusy
 from brimful.logs import unexpected
+from brimful.model.alert import Alert
+from brimful.services.monitor.loop import Glance, Monitor
+from brimful.services.monitor.open_session import follow
 
 _TRIES = 60
 _PAINT_MS = 15  # within which Qt begins to paint what has changed

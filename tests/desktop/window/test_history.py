@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QDate, QPointF
 
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from tests.helpers import LONG_AGO, use
 
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 
 from brimful.desktop.window import cells
 from brimful.desktop.window.composition import widths
-from brimful.desktop.window.model import Column
 from brimful.desktop.window.plot import thinned
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Column
 
 
 def test_no_category_vanishes_from_the_bar():

@@ -19,13 +19,13 @@ from PySide6.QtWidgets import (
 )
 
 from brimful import paths
-from brimful.analysis.item import Category, State
-from brimful.analysis.report import Report
-from brimful.claude.writer import Writer
+from brimful.demo.writer import Writer
 from brimful.desktop import theme
 from brimful.desktop.window.links import Scope
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
+from brimful.model.item import Category, State
+from brimful.model.report import Report
 from tests.helpers import LONG_AGO, use, write_json, write_settings
 
 LEFT = Qt.MouseButton.LeftButton

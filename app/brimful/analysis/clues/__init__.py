@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from brimful.analysis.clues import baseline, events, results
 from brimful.analysis.clues.case import RULES, Case
-from brimful.analysis.report import Clue, Report
+from brimful.model.report import Clue, Report
 from brimful.settings import ClueThresholds
 
 __all__ = ["RULES", "baseline", "events", "find_clues", "results"]

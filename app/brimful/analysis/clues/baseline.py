@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from brimful.analysis.clues.case import Case, largest, rule, total
-from brimful.analysis.inventory import Loading
-from brimful.analysis.item import Category, Item, Kind
-from brimful.analysis.report import Clue
-from brimful.claude import tools
+from brimful.clients.claude import tools
 from brimful.formats import count, tokens
+from brimful.model.extension import Loading
+from brimful.model.item import Category, Item
+from brimful.model.part import Kind
+from brimful.model.report import Clue
 
 _FAIR_CHANCE = 10  # requests before anything is called unused
 _ADVICE = {

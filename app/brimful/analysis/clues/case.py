@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from brimful.analysis import handoff
-from brimful.analysis.item import Item, Kind
-from brimful.analysis.report import Clue, Report, basis_of
-from brimful.analysis.rule import STANDARD
+from brimful.analysis.report import handoff
+from brimful.clients.claude.rule import STANDARD
+from brimful.model.item import Item
+from brimful.model.part import Kind
+from brimful.model.report import Clue, Report, basis_of
 from brimful.settings import ClueThresholds
 
 _HIGH, _MEDIUM = 0.15, 0.04  # of the limit

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from brimful.analysis.advice import ADVICE
 from brimful.analysis.clues.case import Case, largest, rule, times, total
-from brimful.analysis.report import Clue
-from brimful.analysis.status import Level
 from brimful.formats import basename, count, dollars, percent, tokens
+from brimful.model.report import Clue
+from brimful.model.status import ADVICE, Level
 
 _LATEST_COMPACTIONS = 20
 _NOTABLE_SHARE = 0.1  # of the session's cost

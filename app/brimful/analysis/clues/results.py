@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from brimful.analysis.clues.case import Case, largest, rule, times, total
-from brimful.analysis.figure import Basis
-from brimful.analysis.item import Item, Kind
-from brimful.analysis.report import Clue
-from brimful.claude import tools
+from brimful.clients.claude import tools
 from brimful.formats import basename, count, tokens
+from brimful.model.figure import Basis
+from brimful.model.item import Item
+from brimful.model.part import Kind
+from brimful.model.report import Clue
 from brimful.redact import HEAD
 
 _STUB = 60  # tokens: "the file is unchanged" is no copy of the file

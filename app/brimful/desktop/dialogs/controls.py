@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from brimful.cases.monitor import Monitor
 from brimful.desktop.window.widgets import Button, Label
 from brimful.desktop.worker import Worker
+from brimful.services.monitor.loop import Monitor
 from brimful.settings import Settings, save
 
 Key = tuple[str, ...]

@@ -6,12 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QLayout, QVBoxLayout
 
 from brimful import formats
-from brimful.analysis.status import Level
-from brimful.cases.monitor import Monitor
 from brimful.desktop import pie
 from brimful.desktop.dialogs.controls import Binder, button, label
 from brimful.desktop.dialogs.wiring import IntegrationSwitch
 from brimful.desktop.worker import Worker
+from brimful.model.status import Level
+from brimful.services.monitor.loop import Monitor
 
 _WIDTH = 460
 _PRIVACY = (

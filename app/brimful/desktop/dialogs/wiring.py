@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from brimful.cases import integration
-from brimful.cases.integration import Change
-from brimful.cases.monitor import Monitor
 from brimful.desktop.dialogs.controls import Binder, label
+from brimful.services.embedded import integration
+from brimful.services.embedded.integration import Change
+from brimful.services.monitor.loop import Monitor
 
 
 class Confirmation(QDialog):

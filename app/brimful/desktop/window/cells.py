@@ -5,9 +5,10 @@ from operator import attrgetter
 from typing import TypeVar
 
 from brimful import formats, palette
-from brimful.analysis.item import Item, Kind, State
 from brimful.desktop.window import words
-from brimful.desktop.window.model import Cell, Column
+from brimful.desktop.window.table_model import Cell, Column
+from brimful.model.item import Item, State
+from brimful.model.part import Kind
 
 T = TypeVar("T")
 

@@ -15,13 +15,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from brimful import formats, palette
-from brimful.analysis.composition import Share
-from brimful.analysis.item import CATEGORIES, Category
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.flow import Flow
 from brimful.desktop.window.table import swatch
 from brimful.desktop.window.widgets import Button, as_tip, fill
+from brimful.model.item import CATEGORIES, Category
+from brimful.model.report import Share
 
 _NARROWEST = 3.0
 _UNRECORDED = (

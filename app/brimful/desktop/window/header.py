@@ -8,13 +8,6 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from brimful import formats, palette
-from brimful.analysis import handoff
-from brimful.analysis.figure import Basis
-from brimful.analysis.item import Category
-from brimful.analysis.prices import LIST_PRICES
-from brimful.analysis.report import Report
-from brimful.analysis.status import Level, Status
-from brimful.cases import notes
 from brimful.desktop import pie
 from brimful.desktop.window import words
 from brimful.desktop.window.composition import Bar, Legend
@@ -22,6 +15,12 @@ from brimful.desktop.window.flow import Flow
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.sidebar import presence
 from brimful.desktop.window.widgets import Button, Label, column, fill, row, tip
+from brimful.model.cost import LIST_PRICES
+from brimful.model.figure import Basis
+from brimful.model.item import Category
+from brimful.model.report import Report
+from brimful.model.status import Level, Status
+from brimful.services.session import handoff
 
 Fact = tuple[str, str] | None  # its text, and how it is known
 _FACTS = ("Runway", "Burn", "Cost", "Cache", "Plan", "Skipped")
@@ -230,7 +229,7 @@ class Header(QWidget):
         path, _ = QFileDialog.getSaveFileName(self, "Save the handoff", start, "Markdown (*.md)")
         if path:
             self._links.worker.ask(
-                lambda _: notes.save(Path(path), note),
+                lambda _: handoff.save(Path(path), note),
                 lambda _: self.handoff.confirm("Saved"),
                 failed=self._links.failed.emit,
             )

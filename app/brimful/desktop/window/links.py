@@ -3,8 +3,8 @@
 from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
-from brimful.analysis.item import Category
 from brimful.desktop.worker import Worker
+from brimful.model.item import Category
 
 
 class Scope(Struct, frozen=True):

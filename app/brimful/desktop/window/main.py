@@ -1,6 +1,5 @@
 """The main window: the list of sessions beside a session or the history."""
 
-import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,17 +7,18 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
-from brimful.cases import survey
-from brimful.cases.history import Session
-from brimful.cases.monitor import Glance
+from brimful import heap
 from brimful.desktop import theme
-from brimful.desktop.window import memory, words
+from brimful.desktop.window import geometry, words
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.pace import Pace
 from brimful.desktop.window.session import SessionPage
 from brimful.desktop.window.sidebar import Sidebar
 from brimful.desktop.window.widgets import Banner, Button, Notice, column, fill, split
 from brimful.desktop.worker import Worker
+from brimful.services.history import view as history_view
+from brimful.services.history.history import Session
+from brimful.services.monitor.loop import Glance
 
 if TYPE_CHECKING:
     from brimful.desktop.window.history.kept import KeptPage
@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
         self.setMinimumSize(900, 620)
         self.resize((self.screen().availableSize() - _DECORATION).boundedTo(_SIZE))
         self._name(None)
-        memory.restore(self)
+        geometry.restore(self)
 
         self._pace = Pace(self._read_sessions, self)
         worker.glanced.connect(self._glanced)
@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
     def _build_chart(self) -> None:
         with self.worker.holding():
             self.session.tab  # noqa: B018  (it is built on first use)
-        gc.freeze()  # what has been imported stays, and walking it would cost a frame
+        heap.freeze()  # what has been imported stays, and walking it would cost a frame
 
     def show_session(self, session_id: str, agent: str = "", offset: int | None = None) -> None:
         self._session_id = session_id
@@ -138,7 +138,7 @@ class MainWindow(QMainWindow):
         if self.history is None:
             self.history = HistoryPage(self.links)
             self.pages.addWidget(self.history)
-            memory.restore(self.history)
+            geometry.restore(self.history)
         self._turn_to(self.history, "History")
         self.sidebar.list.choose(None)
 
@@ -183,7 +183,7 @@ class MainWindow(QMainWindow):
 
     def _read_sessions(self) -> None:
         self.worker.ask(
-            lambda monitor: survey.sessions(monitor.workspace),
+            lambda monitor: history_view.sessions(monitor.workspace),
             self._show_sessions,
             key=self.sidebar,
             failed=self.failure.say,
@@ -201,7 +201,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible():
-            memory.save(self)
+            geometry.save(self)
         self._pace.stop()
         self.worker.cancel(self.sidebar)
         self._turn_to(self.welcome, None)

@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from brimful.analysis.report import Report
 from brimful.desktop.window.header import Header
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.tabs import TABS
 from brimful.desktop.window.tabs.evidence import Evidence
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, tab_strip
+from brimful.model.report import Report
 
 
 class SessionPage(QStackedWidget):

@@ -9,16 +9,16 @@ from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate
 
 from brimful import formats
-from brimful.analysis.status import Status, level_of
-from brimful.cases.history import Session
-from brimful.cases.monitor import Glance
 from brimful.desktop import pie, theme
 from brimful.desktop.pie import Look
 from brimful.desktop.window import words
 from brimful.desktop.window.inputs import search_box
-from brimful.desktop.window.model import Cell, Column, Index, Model
 from brimful.desktop.window.table import FOCUSED, SELECTED, Table, swatch, write
+from brimful.desktop.window.table_model import Cell, Column, Index, Model
 from brimful.desktop.window.widgets import Button, Frame, column, fill
+from brimful.model.status import Status, level_of
+from brimful.services.history.history import Session
+from brimful.services.monitor.loop import Glance
 
 _ACTIVITY = {"waiting": "waiting for you"}
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from brimful.desktop import pie, theme
-from brimful.desktop.window.model import LEFT, RIGHT, Column, Index, Model
+from brimful.desktop.window.table_model import LEFT, RIGHT, Column, Index, Model
 
 T = TypeVar("T")
 SELECTED, FOCUSED = QStyle.StateFlag.State_Selected.value, QStyle.StateFlag.State_HasFocus.value

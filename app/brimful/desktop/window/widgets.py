@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from brimful.desktop.window import memory
+from brimful.desktop.window import geometry
 
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
@@ -200,7 +200,7 @@ class Lazy(QWidget, Generic[W]):
         if self.built is None:
             self.built = self._build()
             self._layout.addWidget(self.built)
-            memory.restore(self.built)
+            geometry.restore(self.built)
             self.built.show()
         return self.built
 

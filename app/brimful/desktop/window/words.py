@@ -3,9 +3,9 @@
 import time
 
 from brimful import formats
-from brimful.analysis.cost import Cost, Row
-from brimful.analysis.figure import Basis
-from brimful.analysis.habits import Score
+from brimful.model.cost import Cost, CostRow
+from brimful.model.figure import Basis
+from brimful.model.habits import Score
 
 BASIS = {
     Basis.OBSERVED: "observed: the API's own count, or the difference of two",
@@ -32,7 +32,7 @@ def when(seconds: float | None) -> str:
     return f"{then.tm_mday} {time.strftime('%b %H:%M' if then[0] == now[0] else '%b %Y', then)}"
 
 
-def price(spent: Cost | Row) -> str:
+def price(spent: Cost | CostRow) -> str:
     partial = spent.unpriced_models if isinstance(spent, Cost) else spent.unpriced_requests
     if spent.usd is None:
         return "unpriced"

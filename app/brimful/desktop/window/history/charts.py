@@ -9,13 +9,13 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QWheelEvent
 
 from brimful import formats, palette
-from brimful.analysis.cost import Row
-from brimful.analysis.digest import Start
-from brimful.cases.comparison import Compared
-from brimful.cases.history import UNKNOWN
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.plot import Plot, short_dollars, short_tokens, thinned
+from brimful.model.cost import CostRow
+from brimful.model.summary import Start
+from brimful.services.history.comparison import Compared
+from brimful.services.history.history import UNKNOWN
 
 SERIES = tuple(
     palette.CATEGORY[name]
@@ -32,10 +32,10 @@ def _day(value: float) -> str:
 class Bars(Plot):
     """Days stand side by side. Projects and models lie one below another, so that names fit."""
 
-    chosen = Signal(object)  # a Row, or None
+    chosen = Signal(object)  # a CostRow, or None
 
     def __init__(self, days: bool) -> None:
-        self.rows: Sequence[Row] = ()
+        self.rows: Sequence[CostRow] = ()
         super().__init__("Totals. Arrow keys choose a bar, and the table lists its sessions.")
         self._days, self._dollars = days, True
         self.key: str | None = None
@@ -48,7 +48,9 @@ class Bars(Plot):
             self.x_axis.setGrid(255)
             self.y_axis.setWidth(_NAME_PIXELS + 14)
 
-    def show_rows(self, rows: Sequence[Row], dollars: bool, key: str | None, empty: str) -> None:
+    def show_rows(
+        self, rows: Sequence[CostRow], dollars: bool, key: str | None, empty: str
+    ) -> None:
         self._dollars, self.key = dollars, key
         if self._days:
             self.rows = [row for row in rows if row.key != UNKNOWN]
@@ -57,7 +59,7 @@ class Bars(Plot):
         self.show_empty("" if self.rows else empty)
         self.draw()
 
-    def _value(self, row: Row) -> float:
+    def _value(self, row: CostRow) -> float:
         return row.usd or 0 if self._dollars else row.tokens.total
 
     def _places(self) -> list[int]:
@@ -109,7 +111,7 @@ class Bars(Plot):
             x=None, x0=0, y=places, height=0.66, width=values, brushes=brushes, pen=pg.mkPen(None)
         )
 
-    def _at(self, at: QPointF) -> Row | None:
+    def _at(self, at: QPointF) -> CostRow | None:
         away = np.abs(np.array(self._places()) - (at.x() if self._days else at.y()))
         reach = max(0.5, 5 * self.box.viewPixelSize()[0]) if self._days else 0.5
         return self.rows[int(away.argmin())] if away.min() <= reach else None

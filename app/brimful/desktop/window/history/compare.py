@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from brimful import formats, palette
-from brimful.analysis.item import CATEGORIES, Category
-from brimful.cases import comparison
-from brimful.cases.comparison import Compared
-from brimful.cases.history import History, Session
 from brimful.desktop.window import words
 from brimful.desktop.window.composition import describe
 from brimful.desktop.window.history.charts import SERIES, Overlay
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Card, Frame, column, fill, split
+from brimful.model.item import CATEGORIES, Category
+from brimful.services.history import comparison
+from brimful.services.history.comparison import Compared
+from brimful.services.history.history import History, Session
 
 Fact = tuple[Cell, Callable[[Compared], Cell | str]]
 _PROMPT = (

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from brimful.cases.history import Session
 from brimful.desktop.window.history.compare import Compare
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.widgets import Label, column, fill
+from brimful.services.history.history import Session
 
 _GONE = (
     "Its transcript has been deleted, so its text is gone. Brimful kept its totals and its "

@@ -9,11 +9,6 @@ from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QApplication, QDateEdit, QWidget
 
 from brimful import formats
-from brimful.analysis.prices import LIST_PRICES
-from brimful.cases import survey
-from brimful.cases.history import Filter, Session
-from brimful.cases.monitor import Glance
-from brimful.cases.survey import Survey
 from brimful.desktop.window import words
 from brimful.desktop.window.history.compare import Compare
 from brimful.desktop.window.history.project import Project
@@ -23,6 +18,11 @@ from brimful.desktop.window.inputs import Picker
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.pace import Pace
 from brimful.desktop.window.widgets import Banner, Label, Lazy, column, fill, row, tab_strip
+from brimful.model.cost import LIST_PRICES
+from brimful.services.history import view as history_view
+from brimful.services.history.history import Filter, Session
+from brimful.services.history.view import HistoryView
+from brimful.services.monitor.loop import Glance
 
 _RANGES = {
     "": "All time", "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days",
@@ -45,7 +45,7 @@ class HistoryPage(QWidget):
     def __init__(self, links: Links) -> None:
         super().__init__()
         self._worker = links.worker
-        self.survey: Survey | None = None
+        self.survey: HistoryView | None = None
         self.partial, self.totals = Banner("info"), Label(role="muted")
         self.projects, self.range = (
             Picker("Project", {"": "All projects"}),
@@ -109,7 +109,7 @@ class HistoryPage(QWidget):
     def _read(self) -> None:
         filter, by = self.filter, self.spend.by.value
         self._worker.ask(
-            lambda monitor: survey.survey(monitor.workspace, filter, by),
+            lambda monitor: history_view.read(monitor.workspace, filter, by),
             self._show, key=self, failed=self._fail,
         )  # fmt: skip
 
@@ -119,10 +119,13 @@ class HistoryPage(QWidget):
             self._read()
         else:
             self._worker.ask(
-                lambda _: survey.regroup(found.history, by), self._show, key=self, failed=self._fail
+                lambda _: history_view.regroup(found.history, by),
+                self._show,
+                key=self,
+                failed=self._fail,
             )
 
-    def _show(self, found: Survey) -> None:
+    def _show(self, found: HistoryView) -> None:
         self.survey, cost = found, found.cost
         names = sorted(found.projects.items(), key=lambda each: each[1].lower())
         self.projects.offer({"": "All projects"} | dict(names))

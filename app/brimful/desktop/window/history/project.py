@@ -5,17 +5,17 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from brimful import formats
-from brimful.analysis.digest import Recurring, Spender
-from brimful.cases import comparison
-from brimful.cases.comparison import Stats
-from brimful.cases.survey import Survey
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import Starts, step_text
 from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Card, Label, column, fill, split
+from brimful.model.summary import Recurring, Spender
+from brimful.services.history import comparison
+from brimful.services.history.comparison import Stats
+from brimful.services.history.view import HistoryView
 
 _SPENDERS: list[Column[Spender]] = [
     Column("Name", lambda s: Cell(formats.basename(s.name), s.name), lambda s: s.name),
@@ -61,7 +61,7 @@ class Project(QWidget):
         )
         fill(self, column(self.summary, panes, gap=10, grow=panes))
 
-    def show_survey(self, survey: Survey | None) -> None:
+    def show_survey(self, survey: HistoryView | None) -> None:
         """Reading a project's transcripts is slow, so a newer survey of the same lets it finish."""
         wanted = survey and (survey.history.filter, len(survey.sessions))
         if wanted == self._filter:

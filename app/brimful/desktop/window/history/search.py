@@ -6,16 +6,16 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from brimful import formats, palette
-from brimful.analysis.item import category_of
-from brimful.cases import search
-from brimful.cases.history import Session
-from brimful.cases.search import Found, Hit
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import search_box
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, column, fill, row
+from brimful.model.item import category_of
+from brimful.services.history import search
+from brimful.services.history.history import Session
+from brimful.services.history.search import Found, Hit
 
 MOST = 2_000
 _PROMPT = (

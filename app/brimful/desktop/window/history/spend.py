@@ -4,16 +4,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from brimful import formats
-from brimful.analysis.cost import Row
-from brimful.cases.history import By, Session
-from brimful.cases.survey import Survey
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import SERIES, Bars
 from brimful.desktop.window.inputs import Choice, search_box
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, column, fill, split
+from brimful.model.cost import CostRow
+from brimful.services.history.history import By, Session
+from brimful.services.history.view import HistoryView
 
 _BY: dict[By, str] = {"day": "Day", "project": "Project", "model": "Model"}
 _NONE = "No requests in this range. Widen the dates, or choose another project."
@@ -57,8 +57,8 @@ class Spend(QWidget):
     def __init__(self, links: Links) -> None:
         super().__init__()
         self._links = links
-        self._survey: Survey | None = None
-        self._bar: Row | None = None
+        self._survey: HistoryView | None = None
+        self._bar: CostRow | None = None
         self._ids: set[str] | None = None  # of the sessions behind that bar
         self.by, self.dollars = (
             Choice("Group by", _BY),
@@ -99,12 +99,12 @@ class Spend(QWidget):
         )
         self.show_survey(None)
 
-    def show_survey(self, survey: Survey | None, empty: str = "Reading history…") -> None:
+    def show_survey(self, survey: HistoryView | None, empty: str = "Reading history…") -> None:
         self._survey, self._empty = survey, _NONE if survey else empty
         key = self._bar and self._bar.key
         self.choose(next((r for r in survey.cost.rows if r.key == key), None) if survey else None)
 
-    def choose(self, bar: Row | None) -> None:
+    def choose(self, bar: CostRow | None) -> None:
         """List only the sessions behind a bar."""
         moved = (bar and bar.key) != (self._bar and self._bar.key)
         self._bar, survey = bar, self._survey

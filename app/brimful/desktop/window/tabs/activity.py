@@ -6,16 +6,17 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from brimful import formats
-from brimful.analysis.item import Item, Kind, State
-from brimful.analysis.models import display_name
-from brimful.analysis.report import Report
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Card, column, fill
+from brimful.model.catalog import display_name
+from brimful.model.item import Item, State
+from brimful.model.part import Kind
+from brimful.model.report import Report
 
 _CHANGES = frozenset(
     {Kind.TOOL_SCHEMA, Kind.MCP_INSTRUCTIONS, Kind.SYSTEM_PROMPT, Kind.SKILL, Kind.AGENT}

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from brimful import formats
-from brimful.analysis.report import Report, Subagent
 from brimful.desktop.pie import Look
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill
+from brimful.model.report import Report, Subagent
 
 
 class Node(NamedTuple):

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from brimful import formats, palette
-from brimful.analysis.report import Clue, Report
-from brimful.cases import follower
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links, to_items
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill, row, tip
+from brimful.model.report import Clue, Report
+from brimful.services.monitor import open_session
 
 _MORE = 10  # clues of one kind that each click on "more" adds
 
@@ -143,6 +143,8 @@ class Clues(Card):
         if self._report:
             session_id = self._report.status.session_id
             self.links.worker.ask(
-                lambda monitor: follower.dismiss(monitor, session_id, clue.id, not clue.dismissed),
+                lambda monitor: open_session.dismiss(
+                    monitor, session_id, clue.id, not clue.dismissed
+                ),
                 failed=self.links.failed.emit,
             )

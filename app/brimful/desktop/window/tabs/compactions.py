@@ -3,15 +3,15 @@
 from PySide6.QtWidgets import QStackedWidget
 
 from brimful import formats
-from brimful.analysis.report import CompactionView, Report
 from brimful.desktop.window import cells
 from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.model import Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Column
 from brimful.desktop.window.tabs.detail import Detail
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Card, Notice, column, fill, split
+from brimful.model.report import CompactionView, Report
 
 
 def _freed(view: CompactionView) -> int | None:

@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 from brimful import formats, palette
-from brimful.analysis.cost import CacheMiss
-from brimful.analysis.prices import LIST_PRICES
-from brimful.analysis.report import Report
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, split
+from brimful.model.cost import LIST_PRICES, CacheMiss
+from brimful.model.report import Report
 
 _BUCKETS = {
     "input": "Input",

@@ -5,12 +5,13 @@ from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPaintEvent, QTextOpt
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from brimful import formats
-from brimful.analysis.item import Item, Kind
-from brimful.analysis.report import Report
-from brimful.cases.fulltext import FullText, full_text
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill
+from brimful.model.item import Item
+from brimful.model.part import Kind
+from brimful.model.report import Report
+from brimful.services.session.fulltext import FullText, full_text
 
 _FIRST = 20_000  # characters shown at once: laying out more would hold up a frame
 _NO_TEXT = {Kind.THINKING: "The transcript does not hold the text of this thinking."}

@@ -6,17 +6,17 @@ from operator import attrgetter
 from PySide6.QtCore import QTimer
 
 from brimful import formats
-from brimful.analysis.item import CATEGORIES, Category, Item, State
-from brimful.analysis.report import Report
-from brimful.cases.fulltext import search_items
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Picker, search_box
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.detail import Detail
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, row, split
+from brimful.model.item import CATEGORIES, Category, Item, State
+from brimful.model.report import Report
+from brimful.services.session.fulltext import search_items
 
 _TYPING_MS, _RESULTS_MS = 200, 150
 _INDEX, _TOKENS, _TOOL = attrgetter("index"), attrgetter("tokens"), attrgetter("tool")

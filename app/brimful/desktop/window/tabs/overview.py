@@ -1,15 +1,15 @@
 """Why the window is as full as it is, and what to do."""
 
 from brimful import formats, palette
-from brimful.analysis.report import Grouping, Hog, Report
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Choice
 from brimful.desktop.window.links import Links, Scope, to_items
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.clues import Clues
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, row, split
+from brimful.model.report import Grouping, Hog, Report
 
 _GROUPINGS: dict[Grouping, str] = {
     "item": "Item",

@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
 
 from brimful import formats, palette
-from brimful.analysis.cost import CacheMiss
-from brimful.analysis.report import Report
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.plot import Areas, Array, Plot, short_dollars, thinned
+from brimful.model.cost import CacheMiss
+from brimful.model.report import Report
 
 
 class Spending(Plot):

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from PySide6.QtWidgets import QWidget
 
-from brimful.analysis.report import Report
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.table import Table
+from brimful.model.report import Report
 
 
 class Tab(QWidget):

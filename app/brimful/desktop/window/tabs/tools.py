@@ -1,15 +1,15 @@
 """Every tool, MCP server, skill, plugin and agent, and whether it is loaded or used."""
 
 from brimful import formats, palette
-from brimful.analysis.inventory import KINDS, Extension, Loading
-from brimful.analysis.report import Report
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Picker, search_box
 from brimful.desktop.window.links import Links, to_items
-from brimful.desktop.window.model import Cell, Column
 from brimful.desktop.window.table import Table
+from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, column, fill, row
+from brimful.model.extension import KINDS, Extension, Loading
+from brimful.model.report import Report
 
 _SWATCH = {
     "tool": "builtin_tools",

@@ -6,13 +6,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QKeyEvent
 
 from brimful import formats, palette
-from brimful.analysis.item import CATEGORIES
-from brimful.analysis.report import Report, Step
-from brimful.analysis.status import Status
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.plot import DASHED, Areas, Array, Plot, thinned
+from brimful.model.item import CATEGORIES
+from brimful.model.report import Report, Step
+from brimful.model.status import Status
 
 _MOST_POINTS = 300
 _FAR = 5  # times the highest context

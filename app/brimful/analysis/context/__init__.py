@@ -1,0 +1,1 @@
+"""What fills a thread's context, item by item."""

@@ -1,0 +1,149 @@
+"""Sizes content that the API has not counted: text by its characters, images by their pixels."""
+
+import math
+from contextlib import suppress
+from operator import add, mul
+
+from brimful.model.catalog import Model
+from brimful.model.part import Part
+
+# Tokens for each, on current models and on those up to 4.6, as tests/benchmarks/estimator.py fits.
+WEIGHTS = {
+    "lower-case letter": (0.144, 0.161),
+    "upper-case letter": (0.732, 0.330),
+    "line break or tab": (0.600, 0.640),
+    "punctuation mark": (0.657, 0.188),
+    "word": (0.746, 0.167),
+    "word with no space before it": (0.434, 0.572),
+    "camel hump": (1.057, 1.001),
+    "third consonant in a row": (0.466, 0.252),
+    "lower-case letter after six others": (0.187, 0.064),
+    "number": (1.248, 1.616),
+    "number with a space before it": (1.878, 0.000),
+    "digit after three others": (0.471, 1.296),
+    "run of punctuation": (0.169, 0.502),
+    "run of spaces": (1.006, 1.244),
+    "CJK character or emoji": (1.365, 1.365),
+    "text": (7.373, 21.264),
+    "tool call": (36.098, 24.475),
+    "argument": (13.016, 11.933),
+}
+_BY_TOKENIZER = tuple(zip(*WEIGHTS.values(), strict=True))
+_TYPICAL_SCHEMA = 771
+_PATCH = 28
+_IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API takes
+_PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
+_CHUNK = 1 << 14
+_BITS = [1 << n for n in range(8)]
+_LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _CONSONANT = _BITS
+_WIDE = bytes(range(0xE3, 0x100))  # the first byte of such a character
+
+
+def _classify(byte: int) -> int:
+    if 97 <= byte <= 122:
+        return _LOWER | _LETTER | (0 if chr(byte) in "aeiouy" else _CONSONANT)
+    if 0xC0 <= byte < 0xE2:  # other alphabets count as lower case
+        return _LOWER | _LETTER
+    if byte >= 0x80 and byte != 0xE2:
+        return 0
+    if 65 <= byte <= 90:
+        return _UPPER | _LETTER
+    if 48 <= byte <= 57:
+        return _DIGIT
+    return _SPACE if byte == 32 else _BREAK if byte < 32 else _PUNCTUATION
+
+
+_CLASSES = bytes(map(_classify, range(256)))
+_ONES = int.from_bytes(b"\1" * _CHUNK)
+_lower, _upper, _digit, _break, _punctuation, _letter, _space, _consonant = (
+    _ONES * bit for bit in _BITS
+)
+
+
+def _count(data: bytes) -> tuple[int, ...]:
+    """Each byte becomes its class bits in one big integer.
+
+    A shift then compares every byte with those before it, at C speed.
+    """
+    now = int.from_bytes(data.translate(_CLASSES), "little")
+    before = now << 8
+    second = now & before
+    fourth = second & (second << 16)
+    starts = now ^ second
+    spaced = before & _space
+    words = (starts & _letter).bit_count()
+    return (
+        (now & _lower).bit_count(),
+        (now & _upper).bit_count(),
+        (now & _break).bit_count(),
+        (now & _punctuation).bit_count(),
+        words,
+        words - (now & (spaced >> 1)).bit_count(),
+        (now & _upper & (before << 1)).bit_count(),
+        (second & _consonant & (second << 8)).bit_count(),
+        (fourth & _lower & (fourth << 24)).bit_count(),
+        (starts & _digit).bit_count(),
+        (now & (spaced >> 4)).bit_count(),
+        (fourth & _digit).bit_count(),
+        (starts & _punctuation).bit_count(),
+        (second & _space & (starts << 8)).bit_count(),
+        0 if data.isascii() else len(data) - len(data.translate(None, _WIDE)),
+    )
+
+
+def features(part: Part) -> tuple[int, ...]:
+    """How many a part has of each thing in WEIGHTS."""
+    data = part.text.encode(errors="replace")
+    counts = _count(data[:_CHUNK])
+    for start in range(_CHUNK, len(data), _CHUNK):
+        counts = tuple(map(add, counts, _count(data[start : start + _CHUNK])))
+    if part.input is not None:
+        return *counts, 0, 1, len(part.input)
+    return *counts, not part.listed, 0, 0  # the lines of a listing share one message's wrapping
+
+
+def image_bytes(base64: str) -> bytes:
+    import binascii
+
+    try:
+        return binascii.a2b_base64(base64)
+    except ValueError:
+        return b""
+
+
+def pixel_tokens(width: int, height: int, old_tokenizer: bool) -> int:
+    """The API shrinks an image to fit a longest edge and a token cap, then counts 28 px patches."""
+    edge, cap = (1568, 1568) if old_tokenizer else (2576, 4784)
+    long, short = max(width, height), min(width, height)
+    for side in range(min(long, edge), 0, -1):
+        tokens = math.ceil(side / _PATCH) * math.ceil(round(side * short / long) / _PATCH)
+        if tokens <= cap:
+            return tokens
+    return 0
+
+
+def _image_tokens(base64: str, old_tokenizer: bool) -> int:
+    import io
+    import re
+
+    import imagesize
+
+    data = image_bytes(base64)
+    if data.startswith(b"%PDF"):
+        return _PDF_PAGE * max(1, len(re.findall(rb"/Type ?/Page\b", data)))
+    # A broken image has no size of its own. Its step's total still counts once the API reports it.
+    with suppress(Exception):  # imagesize raises whatever its parsing happens to
+        if data.startswith(_IMAGE_FORMATS) and min(size := imagesize.get(io.BytesIO(data))) >= 1:
+            return pixel_tokens(size[0], size[1], old_tokenizer)
+    return 0
+
+
+def estimate(part: Part, model: Model | None) -> float:
+    old = model is not None and model.old_tokenizer
+    if not part.sent:
+        return 0
+    if part.image is not None:
+        return _image_tokens(part.image, old)
+    if part.loads:
+        return _TYPICAL_SCHEMA
+    return sum(map(mul, features(part), _BY_TOKENIZER[old]))  # type: ignore[no-any-return]

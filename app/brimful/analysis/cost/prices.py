@@ -1,0 +1,113 @@
+"""What a request costs at API list prices, by its model and date."""
+
+import math
+import zlib
+from bisect import bisect_right
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from operator import mul
+
+import msgspec
+
+from brimful.model.catalog import model_key
+from brimful.model.cost import BUCKETS
+from brimful.model.request import Request
+from brimful.paths import resource
+from brimful.settings import PriceOverride
+
+SEARCH_USD = 0.01
+_US_ONLY = 1.1
+TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
+Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
+
+
+class _Period(msgspec.Struct, frozen=True):
+    since: str = ""
+    rates: Rates = (None,) * len(BUCKETS)  # per million
+    long_above: int | None = None
+    long: tuple[float, ...] = ()  # multiples for a prompt above that
+    fast: float | None = None  # the multiple for fast mode
+
+
+class _Table(msgspec.Struct):
+    date: str
+    models: dict[str, list[_Period]]
+
+
+@cache
+def _table() -> _Table:
+    return msgspec.json.decode(resource("prices.json").read_bytes(), type=_Table)
+
+
+@cache
+def _changes() -> list[float]:
+    """The times at which any price changed. An era lies between two of them."""
+    dates = {period.since for periods in _table().models.values() for period in periods} - {""}
+    return [0, *sorted(datetime.fromisoformat(f"{day}T00:00Z").timestamp() for day in dates)]
+
+
+class Prices:
+    """The bundled table with the user's overrides merged over it."""
+
+    def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
+        self.overrides = dict(overrides)
+        self._by_key = {model_key(name): override for name, override in overrides.items()}
+        self._rates: dict[tuple[str, int, int, bool, bool], Rates | None] = {}
+
+    @property
+    def date(self) -> str:
+        return _table().date
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """Changes whenever any price may have."""
+        return zlib.crc32(msgspec.json.encode([_table(), self._by_key], order="sorted"))
+
+    def rates(self, request: Request) -> Rates | None:
+        era = bisect_right(_changes(), request.time or math.inf) - 1
+        key = (request.model, era, -(-request.context // TIER_STEP), request.fast, request.us_only)
+        try:
+            return self._rates[key]
+        except KeyError:
+            return self._rates.setdefault(key, self._look_up(*key))
+
+    def _look_up(self, model: str, era: int, size: int, fast: bool, us_only: bool) -> Rates | None:
+        when = datetime.fromtimestamp(_changes()[era], UTC).isoformat()
+        periods = _table().models.get(model_key(model), [_Period()])
+        period = [each for each in periods if each.since <= when][-1]
+        override = self._by_key.get(model_key(model), PriceOverride())
+        multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
+        if fast:
+            if (dearer := override.fast or period.fast) is None:
+                return None
+            multiples = [multiple * dearer for multiple in multiples]
+        elif period.long_above and size * TIER_STEP > period.long_above:
+            multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
+        own = [getattr(override, bucket) for bucket in BUCKETS]
+        merged = [
+            listed if mine is None else mine for mine, listed in zip(own, period.rates, strict=True)
+        ]
+        return tuple(
+            None if r is None else r * m / 1e6 for r, m in zip(merged, multiples, strict=True)
+        )
+
+    def usd(self, request: Request) -> float | None:
+        return usd_at(self.rates(request), request)
+
+    def rewriting_usd(self, request: Request, tokens: int, hour: bool) -> float | None:
+        """What writing tokens to the cache costs more than reading them."""
+        _, read, short, long, _ = self.rates(request) or (None,) * len(BUCKETS)
+        write = long if hour else short
+        return None if write is None or read is None else tokens * (write - read)
+
+
+def usd_at(rates: Rates | None, request: Request) -> float | None:
+    """None where a rate that the request needs is not known."""
+    if rates is None:
+        return None
+    if None in rates:
+        if any(n and rate is None for n, rate in zip(request.buckets, rates, strict=True)):
+            return None
+        rates = tuple(rate or 0 for rate in rates)
+    return sum(map(mul, request.buckets, rates)) + request.searches * SEARCH_USD

@@ -1,0 +1,121 @@
+"""Work habits: an inferred reading of how tools are used. It says nothing of answer quality."""
+
+import zlib
+from typing import Any
+
+from msgspec import Struct
+
+from brimful.clients.claude import tools
+from brimful.clients.claude.records import Block
+from brimful.formats import basename
+from brimful.model.habits import SIGNALS
+
+_HEALTHY_READS_PER_EDIT = 1.5
+_CALL_WEIGHT = 0.04  # of one call in the moving read-to-edit ratio
+_EDIT_WEIGHT = 0.12  # of one edit in the moving shares
+_SMOOTHING = 0.2
+_SHORT_SPAN = 8  # tool calls
+_REPEATS = 3
+_REMEMBERED_FILES = 5_000
+
+
+def _digest(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+class Habits(Struct, array_like=True, gc=False):
+    """Files and commands are kept as checksums, so that the state holds no text."""
+
+    edits: int = 0
+    reading: float = 0.6
+    editing: float = 0.2
+    blind: float = 0
+    rewriting: float = 0
+    thrashing: float = 0
+    known: set[int] = set()
+    recent: list[tuple[int, int]] = []  # the file that each of the last calls edited, and when
+    waiting: dict[str, tuple[bool, int]] = {}  # Write and shell calls with no result yet
+    failing: int = 0
+    failures: int = 0
+    lost: tuple[float, ...] = (0, 0, 0, 0, 0)
+    series: dict[int, tuple[int, tuple[float, ...]]] = {}  # by the thread's count of requests
+
+    def called(self, tool: str, id: str | None, arguments: dict[str, Any], step: int) -> None:
+        edited = 0
+        if tool in tools.WRITES:
+            file = _digest(basename(tools.file_path(arguments)))
+            if tool == "Write":  # only the result tells a new file from a rewrite
+                self._await(id, False, file)
+            else:
+                self._edit(file, rewrite=False, new=False)
+            edited = file
+        elif tool in tools.SHELLS:
+            command = tools.subject(arguments)
+            self._await(id, True, _digest(command))
+            if words := tools.shell_reads(command):
+                self._read(words)
+        elif tool in tools.READS or tool in tools.SEARCHES:
+            self._read([tools.subject(arguments)])
+        else:
+            return
+        self.recent = [*self.recent[1 - _SHORT_SPAN :], (edited, step)]
+        self._smooth(step)
+
+    def _await(self, id: str | None, shell: bool, digest: int) -> None:
+        if len(self.waiting) > 100:  # an interrupted call never gets its result
+            self.waiting.clear()
+        self.waiting[id or ""] = shell, digest
+
+    def answered(self, result: Block, step: int) -> None:
+        if not (call := self.waiting.pop(result.tool_use_id or "", None)):
+            return
+        shell, digest = call
+        if not shell:
+            new = b"File created" in bytes(memoryview(result.content)[:60])
+            if not result.is_error:
+                self._edit(digest, rewrite=not new, new=new)
+        elif result.is_error:
+            self.failures = self.failures + 1 if digest == self.failing else 1
+            self.failing = digest
+        elif digest == self.failing or self.failures >= _REPEATS:
+            self.failures = 0 if digest == self.failing else self.failures - 1
+        self._smooth(step)
+
+    def compacted(self, step: int) -> None:
+        """The model starts afresh, so the smoothing does too. It still knows of its files."""
+        fresh = Habits()
+        for name in ("reading", "editing", "blind", "rewriting", "thrashing", "failures", "lost"):
+            setattr(self, name, getattr(fresh, name))
+        self.recent = []
+        self.series[step + 1] = self.edits, self.lost
+
+    def _read(self, files: list[str]) -> None:
+        if len(self.known) > _REMEMBERED_FILES:
+            self.known.clear()
+        self.known.update(_digest(basename(file)) for file in files)
+        self.reading += _CALL_WEIGHT * (1 - self.reading)
+        self.editing -= _CALL_WEIGHT * self.editing
+
+    def _edit(self, file: int, rewrite: bool, new: bool) -> None:
+        self.edits += 1
+        if not new:
+            self.editing += _CALL_WEIGHT * (1 - self.editing)
+            self.reading -= _CALL_WEIGHT * self.reading
+        # Several edits in one response are one attempt.
+        attempts = len({step for edited, step in self.recent if edited == file}) + (not rewrite)
+        self.blind += _EDIT_WEIGHT * ((not new and file not in self.known) - self.blind)
+        self.rewriting += _EDIT_WEIGHT * (rewrite - self.rewriting)
+        self.thrashing += _EDIT_WEIGHT * ((attempts >= _REPEATS) - self.thrashing)
+        self.known.add(file)
+
+    def _signals(self) -> tuple[float, ...]:
+        """How strong each signal is now, from 0 to 1."""
+        ratio = self.reading / max(self.editing, 1e-6)
+        failing = min(1, (self.failures - 1) / _REPEATS) if self.failures >= _REPEATS else 0
+        few_reads = max(0, 1 - ratio / _HEALTHY_READS_PER_EDIT)
+        return few_reads, min(1, 1.5 * self.blind), self.thrashing, self.rewriting, failing
+
+    def _smooth(self, step: int) -> None:
+        now = zip(self.lost, SIGNALS.values(), self._signals(), strict=True)
+        self.lost = tuple([lost + _SMOOTHING * (most * level - lost) for lost, most, level in now])
+        self.series[step] = self.edits, self.lost

@@ -1,0 +1,86 @@
+"""Turns a thread and its limit into a status, and picks the session that the pie shows."""
+
+from collections.abc import Sequence
+
+from brimful.analysis.meter.runway import SAMPLE, burn, runway
+from brimful.analysis.meter.thread import Thread
+from brimful.model import habits
+from brimful.model.limit import Limit
+from brimful.model.status import LastCompaction, Level, Presence, Status, level_of
+from brimful.model.time import seconds
+from brimful.redact import shown
+from brimful.settings import Settings
+
+
+def status_of(
+    thread: Thread,
+    limit: Limit,
+    settings: Settings,
+    *,
+    session_id: str,
+    path: str,
+    presence: Presence,
+    skipped: int,
+) -> Status:
+    context, last, recent = thread.context(), thread.last, thread.recent(SAMPLE + 1)
+    fill = left = None
+    if context.tokens is not None and limit.limit.tokens:
+        fill = context.tokens / limit.limit.tokens
+        left = runway(recent, limit.limit.tokens - context.tokens)
+    ttl = None if thread.cache_hour is None else 3600 if thread.cache_hour else 300
+    compaction = None
+    if thread.compactions:
+        latest = thread.compactions[-1]
+        before = latest.before or latest.pre_tokens
+        compaction = LastCompaction(
+            latest.time, latest.auto, before, latest.after or context.tokens
+        )
+    work, sent = thread.habits, (seconds(thread.sent_at) or last.time) if last else None
+    return Status(
+        session_id=session_id,
+        agent=thread.agent,
+        path=path,
+        title=shown(presence.name) or thread.title,
+        project=thread.cwd,
+        branch=thread.branch,
+        model=thread.model,
+        client_version=thread.version,
+        live=presence.live,
+        live_basis=presence.basis,
+        activity=presence.activity,
+        headless=presence.headless,
+        last_request_tokens=recent[0].context if recent else None,
+        context=context,
+        limit=limit.limit,
+        model_window=limit.model_window,
+        auto_compact=limit.auto_compact,
+        fill=fill,
+        level=level_of(fill, left.low if left else None, settings.levels),
+        runway=left,
+        burn=burn(recent),
+        habits=habits.score(work.edits, work.lost, fill, settings.habits)
+        if work.recent or work.edits
+        else None,
+        requests=thread.count,
+        cycle=len(thread.compactions),
+        last_compaction=compaction,
+        cache_expires=sent + ttl if sent and ttl else None,
+        cache_seconds=ttl,
+        updated=seconds(thread.updated),
+        typed_at=seconds(thread.typed_at),
+        active_skills=tuple(sorted(thread.skills.used)),
+        inactive_skills=tuple(sorted(thread.skills.listed - thread.skills.used)),
+        skipped_lines=skipped,
+    )
+
+
+def choose_active(live: Sequence[Status], current: str | None = None) -> Status | None:
+    """The session that the user last typed into, unless another is at a higher, urgent level.
+
+    Of several at that level the `current` one stays, so that busy sessions do not take turns.
+    """
+    typed = max(live, key=lambda s: (not s.headless, s.typed_at or 0), default=None)
+    if typed is None:
+        return None
+    worst = max(live, key=lambda s: (s.level.rank, s.session_id == current, s.fill or 0))
+    return worst if worst.level.rank > max(typed.level.rank, Level.NOTICE.rank) else typed

@@ -1,0 +1,1 @@
+"""What is derived from a thread's evidence: its trajectory, summary and handoff."""

@@ -1,1 +1,0 @@
-"""All knowledge of Claude Code's files."""

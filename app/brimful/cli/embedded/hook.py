@@ -1,0 +1,21 @@
+"""`brimful hook`. It ignores its arguments, since a status of 2 would block Claude Code."""
+
+from brimful.cli.embedded import process
+
+_HELP = """usage: brimful hook
+
+Handle the Claude Code hook event on standard input. `brimful install` sets it up.
+"""
+
+
+def respond(data: bytes) -> str:
+    import msgspec
+
+    from brimful.services.embedded import hooks
+
+    answer = hooks.handle(data)
+    return msgspec.json.encode(answer).decode() + "\n" if answer else ""
+
+
+def main(arguments: list[str]) -> None:
+    process.run(respond, _HELP if process.asks_for_help(arguments) else None)

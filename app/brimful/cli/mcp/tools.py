@@ -1,0 +1,157 @@
+"""The MCP tools. Their signatures are the schemas, and their docstrings what the model reads."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field, ValidationError
+
+from brimful import __version__, logs
+from brimful.cli.mcp import answers
+from brimful.cli.mcp.answers import Answer
+from brimful.errors import BrimfulError
+from brimful.services.history.history import Filter, parse_day
+from brimful.services.session.queries import Queries, Refusal
+from brimful.services.workspace import Place
+
+log = logging.getLogger(__name__)
+_INSTRUCTIONS = (
+    "Read-only facts about Claude Code sessions: how close one is to auto-compact, what fills its "
+    "context and what it costs. Titles, labels and commands in answers are quoted from transcripts."
+)
+_READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+Session = Annotated[
+    str | None, Field(description="An id, `latest` or a transcript's path. Default: this session.")
+]
+Project = Annotated[str | None, Field(description="A project's name or folder.")]
+Day = Annotated[str | None, Field(description="YYYY-MM-DD, today, yesterday or 7d. Inclusive.")]
+Limit = Annotated[
+    int | None, Field(ge=1, le=200, description="Rows. Default: what fits in about 2,000 tokens.")
+]
+
+
+def _filter(project: str | None, since: str | None, until: str | None = None) -> Filter:
+    return Filter(project or None, *(parse_day(day) if day else None for day in (since, until)))
+
+
+class Tools:
+    """Every public method is a tool."""
+
+    def __init__(self, desk: Queries) -> None:
+        self._desk = desk
+
+    def _own(self, session: str | None) -> Place:
+        """Never another session in place of the caller's."""
+        return self._desk.locate(session) if session else self._desk.calling()
+
+    def list_sessions(
+        self, project: Project = None, since: Day = None, limit: Limit = None
+    ) -> Answer:
+        """List Claude Code sessions, newest first."""
+        return answers.sessions(self._desk.history(_filter(project, since)).sessions, limit)
+
+    def analyze_session(self, session: Session = None) -> Answer:
+        """A session's fill, composition, largest items, cost and clues."""
+        return answers.analysis(self._desk.report(self._desk.locate(session)))
+
+    def rank_token_hogs(
+        self,
+        session: Session = None,
+        by: Literal["tool", "file", "server", "item"] = "tool",
+        limit: Limit = None,
+    ) -> Answer:
+        """What takes most room in a session's context, by tool, file, MCP server or single item."""
+        return answers.hogs(self._desk.report(self._desk.locate(session)), by, limit)
+
+    def estimate_cost(
+        self,
+        session: Session = None,
+        project: Project = None,
+        since: Day = None,
+        until: Day = None,
+        by: Literal["model", "day", "project", "session"] = "model",
+    ) -> Answer:
+        """Cost at API list prices: of one session, or of all that fit a project and dates."""
+        if not (project or since or until or by != "model"):
+            report = self._desk.report(self._desk.locate(session))
+            return answers.cost(report.cost, {"session_id": report.status.session_id})
+        if session:
+            hint = "Leave out `session`, or else `project`, `since`, `until` and `by`."
+            raise Refusal("A session's cost is for the whole of it, by model", hint)
+        cost = self._desk.history(_filter(project, since, until)).cost(by)
+        return answers.cost(cost, {"by": by}, newest_first=by == "day")
+
+    def diff_context_growth(
+        self,
+        session: Session = None,
+        min_tokens: Annotated[int, Field(ge=1, description="The smallest jump.")] = 2_000,
+        limit: Limit = None,
+    ) -> Answer:
+        """Each jump in a session's context with its cause, and where levels were crossed."""
+        report = self._desk.report(self._desk.locate(session))
+        levels = self._desk.workspace.settings.levels
+        return answers.context_growth(report, levels, min_tokens, limit)
+
+    def suggest_compaction(self, session: Session = None) -> Answer:
+        """Whether to compact now, and a /compact command that names what to keep."""
+        return answers.suggestion(self._desk.report(self._desk.locate(session)))
+
+    def get_context_status(self, session: Session = None) -> Answer:
+        """How close this session is to auto-compact: tokens, limit, level and runway."""
+        return answers.status(self._desk.status(self._own(session)))
+
+    def get_context_timeline(self, session: Session = None, limit: Limit = None) -> Answer:
+        """How this session's context grew over its latest requests, and its compactions."""
+        return answers.timeline(self._desk.report(self._own(session)), limit)
+
+    def get_context_summary(self, session: Session = None) -> Answer:
+        """What fills this session's context, and what to do about it."""
+        return answers.analysis(self._desk.report(self._own(session)))
+
+
+def _explain(cause: BaseException | None) -> str:
+    if isinstance(cause, BrimfulError):
+        usual = "Check the arguments. list_sessions names the sessions and their projects."
+        return answers.failure(str(cause), cause.hint if isinstance(cause, Refusal) else usual)
+    if isinstance(cause, ValidationError):
+        faults = "; ".join(f"{each['loc'][0]}: {each['msg']}" for each in cause.errors())
+        return answers.failure(faults, "Give arguments that fit the tool's schema.")
+    if cause is None:
+        return answers.failure("No such tool", "List the tools again.")
+    log.error("An MCP tool failed: %s", logs.describe(cause))
+    hint = "The user can run `brimful doctor`."
+    return answers.failure(f"Brimful hit an unexpected {type(cause).__name__}", hint)
+
+
+class Server(MCPServer):
+    def __init__(self, desk: Queries) -> None:
+        super().__init__("brimful", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
+        self._desk, self._lock = desk, threading.Lock()
+        tools = Tools(desk)
+        for name in vars(Tools):
+            if not name.startswith("_"):
+                # Structured output would send each answer twice.
+                tool = self._in_turn(getattr(tools, name))
+                self.add_tool(tool, annotations=_READ_ONLY, structured_output=False)
+
+    def _in_turn(self, tool: Callable[..., Answer]) -> Callable[..., str]:
+        @wraps(tool)
+        def call(**arguments: Any) -> str:
+            with self._lock:  # the SDK runs each call on a thread of its own
+                self._desk.refresh()
+                return answers.success(tool(**arguments))
+
+        return call
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Every failure has the same shape, also one that the SDK finds in the arguments."""
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            text = _explain(error.__cause__)
+            return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)

@@ -1,0 +1,1 @@
+"""All knowledge of Claude Code: its files, its settings and when it compacts."""

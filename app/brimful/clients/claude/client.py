@@ -1,0 +1,22 @@
+"""Claude Code's entry in the table of clients."""
+
+from brimful.clients.claude import registry, roots
+from brimful.model.client import Client
+from brimful.model.words import Words
+
+CLIENT = Client(
+    name="claude",
+    words=Words(
+        product="Claude Code",
+        assistant="Claude",
+        compact="/compact",
+        context="/context",
+        memory="/memory",
+        plugins="/plugin",
+        servers="/mcp",
+        less_effort="/effort medium",
+        without_tools="claude --disallowedTools",
+    ),
+    files=roots,
+    processes=registry,
+)

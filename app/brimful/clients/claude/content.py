@@ -1,0 +1,280 @@
+"""Splits a record into the parts that the model is sent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from brimful.clients.claude.records import SYNTHETIC, Block, Record, Usage, version
+from brimful.clients.decoding import typed
+from brimful.model.part import Kind, Part
+from brimful.redact import shown
+
+
+class _Identity(Struct, rename="camel"):
+    model_id: str | None = None
+
+
+class _Call(Struct, rename="camel"):
+    model: str | None = None
+    request_id: str | None = None
+    usage: Usage | None = None
+
+
+class AttachmentHead(Struct):
+    """The fields of an attachment that the meter needs."""
+
+    type: str | None = None
+    identity: _Identity | None = None
+    sent: _Call | None = None
+    came: _Call | None = None
+
+
+DEFERRED_TOOLS = "deferred tools"  # the part that lists them, one name a line
+# User rows that the client writes in the user's name.
+INJECTED_STARTS = (
+    "<local-command-", "<task-notification", "<system-reminder", "<ide_",
+    "<bash-std", "<ci-monitor", "[Request interrupted", "Caveat: The messages below",
+)  # fmt: skip
+_NEVER_SENT = frozenset({
+    "prompt_snapshot", "deferred_tools_record", "session_context", "command_permissions",
+    "hook_system_message", "hook_non_blocking_error", "hook_cancelled", "model_call",
+})  # fmt: skip
+# From here on, an attachment without `rendered` text is not sent.
+_RENDERS_SINCE = (2, 1, 328)
+
+
+def compact_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _dicts(value: Any) -> list[dict[str, Any]]:
+    return [each for each in _list(value) if isinstance(each, dict)]
+
+
+def strings(value: Any) -> list[str]:
+    """All the text in a JSON value, in order, without type tags."""
+    found, stack = [], [value]
+    while stack:
+        value = stack.pop()
+        if isinstance(value, str):
+            found.append(value)
+        elif isinstance(value, dict):
+            stack += [each for key, each in reversed(value.items()) if key != "type"]
+        elif isinstance(value, list):
+            stack += reversed(value)
+    return found
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "\n".join(strings(value))
+
+
+def first_text(record: Record) -> str | None:
+    """The text of a user row, or None where the row holds tool results."""
+    content = record.message.content if record.message else None
+    if not isinstance(content, list):
+        return content or ""
+    for block in content:
+        if block.type == "tool_result":
+            return None
+    texts = [_text(typed(block.text)) for block in content if block.type == "text"]
+    return next((t for t in texts if not t.startswith(INJECTED_STARTS)), texts[0] if texts else "")
+
+
+def is_typed(record: Record, text: str) -> bool:
+    """Whether the user, and not the client, wrote this text of a user row."""
+    return not (record.is_meta or record.is_compact_summary or text.startswith(INJECTED_STARTS))
+
+
+def _said(record: Record, text: str) -> Part:
+    if record.type == "assistant":
+        return Part(Kind.REPLY, text)
+    if record.is_compact_summary:
+        return Part(Kind.SUMMARY, text)
+    if record.is_meta and text.startswith("Base directory for this skill:"):
+        folder = text[:1000].partition("\n")[0].replace("\\", "/").rstrip("/ ")
+        return Part(Kind.SKILL, text, folder.rpartition("/")[2], record.source_tool_use_id)
+    return Part(Kind.PROMPT if is_typed(record, text) else Kind.INJECTED, text)
+
+
+def _image(source: Any, tool_use_id: str | None = None) -> Part:
+    data = source.get("data") if isinstance(source, dict) else None
+    return Part(Kind.IMAGE, tool_use_id=tool_use_id, image=data if isinstance(data, str) else "")
+
+
+def _result(block: Block) -> Iterator[Part]:
+    content, others = typed(block.content), []
+    if isinstance(content, list):
+        texts = []
+        for inner in _dicts(content):
+            if inner.get("type") in ("image", "document"):
+                others.append(_image(inner.get("source"), block.tool_use_id))
+            elif inner.get("type") == "tool_reference":
+                name = _text(inner.get("tool_name"))
+                others.append(Part(Kind.TOOL_SCHEMA, name, name, loads=True))
+            else:
+                texts.append(_text(inner.get("text", inner)))
+        content = texts
+    yield Part(
+        Kind.TOOL_RESULT, _text(content), "", block.tool_use_id, error=block.is_error is True
+    )
+    yield from others
+
+
+def tool_input(block: Block) -> dict[str, Any]:
+    value = typed(block.input)
+    return value if isinstance(value, dict) else {}
+
+
+def _message(record: Record, content: list[Block]) -> Iterator[Part]:
+    for block in content:
+        kind = block.type or ""
+        if kind == "text":
+            yield _said(record, _text(typed(block.text)))
+        elif kind.endswith("tool_use"):
+            arguments = tool_input(block)
+            yield Part(Kind.TOOL_CALL, _arguments(arguments), block.name or "", block.id, arguments)
+        elif kind.endswith("tool_result"):
+            yield from _result(block)
+        elif kind.endswith("thinking"):
+            yield Part(Kind.THINKING, _text(typed(block.thinking)))
+        elif kind in ("image", "document"):
+            yield _image(typed(block.source))
+
+
+def _arguments(arguments: dict[str, Any]) -> str:
+    # Strings go unescaped, as the model wrote them, which also lets redaction see their lines.
+    return "\n".join(
+        f"{key}: {value if isinstance(value, str) else compact_json(value)}"
+        for key, value in arguments.items()
+    )
+
+
+def _listing(kind: Kind, names: Any, lines: Any, removed: Any) -> list[Part]:
+    pairs = zip(_list(names), _list(lines), strict=False)
+    added = [Part(kind, _text(line), _text(name), listed=True) for name, line in pairs]
+    gone = [Part(kind, "", _text(name), sent=False, removed=True) for name in _list(removed)]
+    return added + gone
+
+
+def _skill_listing(text: str) -> list[Part]:
+    entries = ("\n" + text).split("\n- ")[1:]
+    names = [entry.partition("\n")[0].partition(": ")[0] for entry in entries]
+    return _listing(Kind.SKILL, names, entries, None)
+
+
+def _attachment(record: Record) -> list[Part]:
+    value = typed(record.attachment)
+    if not isinstance(value, dict):
+        return []
+    get, kind = value.get, _text(value.get("type"))
+    match kind:
+        case "instructions":
+            files = _dicts(get("files"))
+            return [Part(Kind.MEMORY, _text(f.get("content")), _text(f.get("path"))) for f in files]
+        case "nested_memory":
+            inner = get("content")
+            text = inner.get("content") if isinstance(inner, dict) else inner
+            return [Part(Kind.MEMORY, _text(text), _text(get("path")))]
+        case "skill_listing":
+            return _skill_listing(_text(get("content")))
+        case "invoked_skills":
+            skills = _dicts(get("skills"))
+            return [Part(Kind.SKILL, _text(s.get("content")), _text(s.get("name"))) for s in skills]
+        case "agent_listing_delta":
+            return _listing(Kind.AGENT, get("addedTypes"), get("addedLines"), get("removedTypes"))
+        case "mcp_instructions_delta":
+            return _listing(
+                Kind.MCP_INSTRUCTIONS, get("addedNames"), get("addedBlocks"), get("removedNames")
+            )
+        case "deferred_tools_delta":
+            names = "\n".join(strings(get("addedNames")))
+            gone = _listing(Kind.TOOL_SCHEMA, None, None, get("removedNames"))
+            return [Part(Kind.INJECTED, names, DEFERRED_TOOLS), *gone]
+    if kind in _NEVER_SENT and not record.rendered:
+        return []
+    hook = kind.startswith("hook_")
+    own = get("content") if hook else get("prompt") or value
+    text = _text(typed(record.rendered) or own)
+    if hook and not text:
+        return []
+    sent = bool(record.rendered) or version(record.version) < _RENDERS_SINCE
+    typed_ahead = kind == "queued_command" and get("commandMode") == "prompt"
+    name = _text(get("hookName") or get("filename") or kind)
+    return [
+        Part(
+            Kind.HOOK if hook else Kind.PROMPT if typed_ahead else Kind.INJECTED,
+            text,
+            name,
+            sent=sent,
+        )
+    ]
+
+
+def standing(record: Record) -> list[Part]:
+    """The system prompt and tool schemas in a request shape or a prompt snapshot."""
+    value = typed(record.shape or record.attachment)
+    if not isinstance(value, dict):
+        return []
+    found = []
+    if system := value.get("system") or value.get("systemPrompt"):
+        found.append(Part(Kind.SYSTEM_PROMPT, _text(system), "System prompt"))
+    for tool in _dicts(value.get("tools")):
+        name = _text(tool.get("name"))
+        if name != "DeferredToolPlaceholder":
+            schema = compact_json(tool.get("input_schema") or tool.get("schema"))
+            found.append(
+                Part(Kind.TOOL_SCHEMA, f"{_text(tool.get('description'))}\n{schema}", name)
+            )
+    return found
+
+
+def parts(record: Record) -> list[Part]:
+    """What a conversation row adds to the context. `toolUseResult` and blobs add nothing."""
+    if record.message:
+        content = record.message.content
+        if record.message.model == SYNTHETIC or not content:
+            return []
+        if isinstance(content, str):
+            return [_said(record, content)]
+        return list(_message(record, content))
+    if record.attachment:
+        return _attachment(record)
+    if record.subtype == "local_command":
+        text = _text(typed(record.content))
+        # What was drawn for the terminal is followed by a plain copy for the model.
+        return [Part(Kind.INJECTED, text, "command output", sent="\x1b" not in text)]
+    return []
+
+
+def cleared_results(record: Record) -> list[str]:
+    """The tool results that a micro-compaction, in clients 2.1.12 to 2.1.22, emptied."""
+    value = typed(record.microcompact_metadata)
+    return strings(value.get("compactedToolIds")) if isinstance(value, dict) else []
+
+
+def finished_task(text: str) -> str | None:
+    """The id of the background task, such as a subagent, whose end this text announces."""
+    head = text[:400]
+    return (
+        head.partition("<task-id>")[2].partition("<")[0] or None
+        if "<task-notification>" in head
+        else None
+    )
+
+
+def nested(record: Record) -> tuple[str, Record] | None:
+    """A subagent's id and row, where an old client wrote the row into the parent's file."""
+    if record.data:
+        row = record.data.message
+        if isinstance(row, Record):
+            return shown(record.data.agent_id or record.parent_tool_use_id) or "subagent", row
+    elif record.is_sidechain:
+        return shown(record.agent_id) or "sidechain", record
+    return None

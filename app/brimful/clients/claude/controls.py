@@ -1,0 +1,234 @@
+"""The flags, variables and settings that move the auto-compact point, in the client's order."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from brimful.clients.decoding import typed
+from brimful.clients.files import is_blank, read_json
+from brimful.formats import parse_tokens
+from brimful.model.process import Registration
+
+WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
+MAX_OUTPUT = "CLAUDE_CODE_MAX_OUTPUT_TOKENS"
+MAX_CONTEXT = "CLAUDE_CODE_MAX_CONTEXT_TOKENS"
+NO_1M = "CLAUDE_CODE_DISABLE_1M_CONTEXT"
+NO_AUTO = "DISABLE_AUTO_COMPACT"
+NO_COMPACT = "DISABLE_COMPACT"
+VARIABLES = (WINDOW, PERCENT, MAX_OUTPUT, MAX_CONTEXT, NO_1M, NO_AUTO, NO_COMPACT)
+_SMALLEST_WINDOW = 100_000
+_MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+
+
+class _File(Struct, rename="camel"):
+    """The only keys that are read. `.claude.json` also holds sign-in state."""
+
+    env: Any = None
+    auto_compact_window: Any = None
+    auto_compact_enabled: Any = None
+    model_settings: Any = None
+    model: Any = None
+
+
+class Launch(Struct, frozen=True):
+    """What is kept of a running client's command line and environment."""
+
+    started: float | None = None
+    variables: dict[str, str] = {}
+    autocompact: str | None = None
+    model: str | None = None
+    settings: _File | None = None
+    flags_known: bool = False
+
+
+class WindowRule(Struct, frozen=True):
+    """One place that sets the compact window. No tokens means "auto", the model's default."""
+
+    tokens: int | None
+    source: str
+    model: str | None = None
+    in_file: bool = False
+    edited: bool = False  # since the client started, which then may not have read it
+
+
+class Controls(Struct, frozen=True):
+    windows: tuple[WindowRule, ...] = ()  # strongest first
+    percent: float | None = None
+    max_output: int | None = None
+    max_context: int | None = None
+    no_1m: bool = False
+    no_compact: bool = False
+    off_by: str | None = None  # what switches auto-compact off
+    model: str | None = None
+    started: float | None = None  # when the running client started
+    edited: float = 0  # when a settings file last changed
+    folder: str | None = None  # the project's, unredacted
+    unreadable: tuple[str, ...] = ()  # the settings files that are left out, such as for bad JSON
+
+    @property
+    def left_out(self) -> str:
+        return f"Claude Code's {' and '.join(self.unreadable)} cannot be read as JSON"
+
+
+def _named(environment: Any) -> dict[str, str]:
+    if not isinstance(environment, Mapping):
+        return {}
+    return {name: str(environment[name]) for name in VARIABLES if name in environment}
+
+
+def _flag(arguments: Sequence[str], name: str) -> str | None:
+    values = [after for before, after in pairwise(arguments) if before == name]
+    values += [a.partition("=")[2] for a in arguments if a.startswith(name + "=")]
+    return values[-1] if values else None
+
+
+def _given_settings(value: str | None, folder: Path | None) -> _File | None:
+    """`--settings` takes JSON, or a file's path."""
+    if not value:
+        return None
+    inline = value.lstrip().startswith("{")
+    file = (
+        typed(value.encode(errors="replace"), _File)
+        if inline
+        else read_json((folder or Path()) / value, _File)
+    )
+    return replace(file, env=_named(file.env)) if file else None
+
+
+def launch_from(environment: Mapping[str, str], entry: Registration | None = None) -> Launch:
+    """For a process that the client started, and that has inherited its variables."""
+    return Launch(entry.started if entry else None, _named(environment))
+
+
+def launch_of(entry: Registration) -> Launch:
+    """Read a process that the registry names. Another user's process gives only its start."""
+    import psutil
+
+    with suppress(psutil.Error, OSError):
+        process = psutil.Process(entry.pid)
+        arguments = process.cmdline()
+        return Launch(
+            entry.started or process.create_time(),
+            _named(process.environ()),
+            _flag(arguments, "--autocompact"),
+            _flag(arguments, "--model"),
+            _given_settings(_flag(arguments, "--settings"), project_folder(entry.cwd)),
+            flags_known=True,
+        )
+    return Launch(entry.started)
+
+
+def project_folder(cwd: str | None) -> Path | None:
+    """A folder that a record names, unless looking there could reach a file server."""
+    if not cwd or "\0" in cwd or cwd.startswith(("\\\\", "//")) or not Path(cwd).is_absolute():
+        return None
+    return Path(cwd)
+
+
+def settings_files(root: Path | None, cwd: str | None) -> list[tuple[str, Path]]:
+    """The settings files of a session with their names, strongest first. Some may not exist."""
+    managed = Path(_MANAGED)
+    parts = sorted(managed.glob("managed-settings.d/*.json"), reverse=True)
+    files = [("managed settings", path) for path in (*parts, managed / "managed-settings.json")]
+    if folder := project_folder(cwd):
+        with suppress(OSError):
+            top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), folder)
+            for place in dict.fromkeys((top, folder)):
+                files.append(("local settings", place / ".claude/settings.local.json"))
+            files.append(("project settings", folder / ".claude/settings.json"))
+    if root:
+        files.append(("user settings", root / "settings.json"))
+    return files
+
+
+def state_file(root: Path) -> Path:
+    """`.claude.json` is inside a root that CLAUDE_CONFIG_DIR names, and beside the default one."""
+    inside, usual = root / ".claude.json", Path.home() / ".claude"
+    if inside.exists():
+        return inside
+    if root == Path(os.path.realpath(usual)):  # it may be a symlink to a folder of any name
+        return usual.with_name(".claude.json")
+    return root.with_name(".claude.json") if root.name == ".claude" else inside
+
+
+def _file_windows(name: str, file: _File, edited: bool) -> list[WindowRule]:
+    by_model = file.model_settings if isinstance(file.model_settings, dict) else {}
+    values = [(m, v.get("autoCompactWindow")) for m, v in by_model.items() if isinstance(v, dict)]
+    return [
+        WindowRule(
+            None if value == "auto" else int(value),
+            f"autoCompactWindow in {name}",
+            model,
+            True,
+            edited,
+        )
+        for model, value in (*values, (None, file.auto_compact_window))
+        if (model and value == "auto")
+        or (isinstance(value, int | float) and _SMALLEST_WINDOW <= value <= 10**9)
+    ]
+
+
+def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = None) -> Controls:
+    launch = launch or Launch()
+    files: list[tuple[str, _File]] = []
+    edits: dict[str, float] = {}
+    unreadable: list[str] = []
+    for name, path in settings_files(root, cwd):
+        with suppress(OSError):
+            if file := read_json(path, _File):
+                edits[name] = max(edits.get(name, 0), path.stat().st_mtime)
+                files.append((name, file))
+            elif not is_blank(path):
+                unreadable.append(name)
+    if launch.settings:
+        managed = sum(name.startswith("managed") for name, _ in files)
+        files.insert(managed, ("--settings", launch.settings))
+    started = launch.started or float("inf")
+    windows = [w for n, f in files for w in _file_windows(n, f, edits.get(n, 0) > started)]
+    if root and (state := read_json(state_file(root), _File)):
+        files.append((".claude.json", _File(state.env, None, state.auto_compact_enabled)))
+
+    variables = dict(launch.variables)
+    for _, file in reversed(files):
+        variables |= _named(file.env)
+    for source, text in ("--autocompact", launch.autocompact), (WINDOW, variables.get(WINDOW)):
+        if tokens := parse_tokens(text):
+            windows.insert(0, WindowRule(max(tokens, _SMALLEST_WINDOW), source))
+        elif text == "auto" and source != WINDOW:
+            windows.insert(0, WindowRule(None, source))
+
+    on = {name for name, value in variables.items() if value.lower() in ("1", "true", "yes", "on")}
+    off_by = next((name for name in (NO_COMPACT, NO_AUTO) if name in on), None)
+    switches = [
+        (n, f.auto_compact_enabled) for n, f in files if isinstance(f.auto_compact_enabled, bool)
+    ]
+    if not off_by and switches and not switches[0][1]:
+        off_by = f"autoCompactEnabled in {switches[0][0]}"
+    percent = 0.0
+    with suppress(ValueError):
+        percent = float(variables.get(PERCENT, 0))
+    return Controls(
+        windows=tuple(windows),
+        percent=percent if 0 < percent <= 100 else None,
+        max_output=parse_tokens(variables.get(MAX_OUTPUT)) or None,
+        max_context=parse_tokens(variables.get(MAX_CONTEXT)) or None,
+        no_1m=NO_1M in on,
+        no_compact=NO_COMPACT in on,
+        off_by=off_by,
+        model=launch.model or next((f.model for _, f in files if isinstance(f.model, str)), None),
+        started=launch.started,
+        edited=max(edits.values(), default=0),
+        folder=cwd,
+        unreadable=tuple(dict.fromkeys(unreadable)),
+    )

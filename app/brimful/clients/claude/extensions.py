@@ -1,0 +1,86 @@
+"""The skills, agents, plugins and MCP servers that are configured on disk. Only names are kept."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Raw, Struct
+
+from brimful.clients.claude.controls import project_folder, settings_files, state_file
+from brimful.clients.files import open_shared, read_json
+from brimful.model.extension import Configured
+
+
+class _Servers(Struct, rename="camel"):
+    mcp_servers: dict[str, Raw] = {}
+
+
+class _State(_Servers, rename="camel"):
+    projects: dict[str, _Servers] = {}
+
+
+class _Settings(Struct, rename="camel"):
+    enabled_plugins: dict[str, object] = {}
+
+
+class _Install(Struct, rename="camel"):
+    install_path: str = ""
+
+
+class _Installed(Struct):
+    plugins: dict[str, list[_Install] | _Install] = {}
+
+
+def _front_matter(path: Path) -> dict[str, str]:
+    with suppress(OSError), open_shared(path) as stream:
+        head = stream.read(8192).decode("utf-8-sig", "replace").partition("\n---")[0]
+        return {k: v.strip("\"' \r") for k, v in re.findall(r"(?m)^([\w-]+):(.*)", head)}
+    return {}
+
+
+def _in_folder(folder: Path, prefix: str = "") -> Iterator[Configured]:
+    with suppress(OSError, ValueError):
+        for path in sorted(folder.glob("skills/*/SKILL.md")):
+            matter = _front_matter(path)
+            manual = matter.get("disable-model-invocation") == "true"
+            alias = prefix + matter.get("name", "")
+            yield Configured("skill", prefix + path.parent.name, str(path), alias, manual)
+        for path in sorted(folder.glob("agents/*.md")):
+            yield Configured(
+                "agent", prefix + _front_matter(path).get("name", path.stem), str(path)
+            )
+
+
+def _servers(servers: _Servers | None, path: Path, prefix: str = "") -> Iterator[Configured]:
+    for name in servers.mcp_servers if servers else ():
+        yield Configured("mcp_server", prefix + name, str(path))
+
+
+def _plugins(root: Path, cwd: str | None) -> Iterator[Configured]:
+    enabled: dict[str, tuple[object, Path]] = {}
+    for _, path in reversed(settings_files(root, cwd)):
+        if settings := read_json(path, _Settings):
+            enabled |= {name: (on, path) for name, on in settings.enabled_plugins.items()}
+    installed = read_json(root / "plugins/installed_plugins.json", _Installed) or _Installed()
+    for key, (on, path) in enabled.items():
+        if on:
+            name, installs = key.partition("@")[0], installed.plugins.get(key, [])
+            yield Configured("plugin", name, str(path))
+            for install in installs[-1:] if isinstance(installs, list) else [installs]:
+                if folder := project_folder(install.install_path):
+                    yield from _in_folder(folder, f"{name}:")
+                    file = folder / ".mcp.json"
+                    yield from _servers(read_json(file, _Servers), file, f"plugin:{name}:")
+
+
+def configured(root: Path | None, cwd: str | None) -> list[Configured]:
+    found: list[Configured] = []
+    if folder := project_folder(cwd):
+        found += _in_folder(folder / ".claude")
+        found += _servers(read_json(folder / ".mcp.json", _Servers), folder / ".mcp.json")
+    if root:
+        found += [*_in_folder(root), *_plugins(root, cwd)]
+        if state := read_json(path := state_file(root), _State):
+            found += [*_servers(state, path), *_servers(state.projects.get(cwd or ""), path)]
+    return found

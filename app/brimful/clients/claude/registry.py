@@ -1,0 +1,55 @@
+"""The clients that are running, from `sessions/<pid>.json` and the process table."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from brimful.clients.files import read_json
+from brimful.model.process import Process, Registration
+
+# The earliest client that is known to register itself.
+REGISTERS_SINCE = (2, 1, 240)
+_CLOCK_SLACK = 60.0
+
+
+def entries(root: Path) -> list[Registration]:
+    found = []
+    with suppress(OSError):
+        for path in (root / "sessions").iterdir():
+            # The same folder holds key files, which are never opened.
+            if path.suffix == ".json" and path.stem.isdigit():
+                found.append(read_json(path, Registration))
+    return [entry for entry in found if entry and 0 < entry.pid < 2**31]
+
+
+def _is_foreign(domain: str) -> bool:
+    if not domain.startswith("linux:") or sys.platform != "linux":
+        return domain.startswith("linux:") != (sys.platform == "linux")
+    machine = ""
+    with suppress(OSError):
+        machine = Path("/etc/machine-id").read_text().strip()
+    return machine not in domain or not domain.endswith(str(Path("/proc/self/ns/pid").readlink()))
+
+
+def check(entry: Registration) -> Process:
+    if entry.pid_domain and _is_foreign(entry.pid_domain):
+        return Process.FOREIGN
+    import psutil
+
+    try:
+        process = psutil.Process(entry.pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return Process.GONE
+        created = process.create_time()
+    except psutil.AccessDenied:
+        return Process.ALIVE
+    except psutil.NoSuchProcess:
+        return Process.GONE
+    if sys.platform == "linux" and str(entry.proc_start).isdigit():
+        # Ticks since boot, which no change of the wall clock can move.
+        ticks = int(str(entry.proc_start)[:20]) / os.sysconf("SC_CLK_TCK")
+        same = abs(created - psutil.boot_time() - ticks) < 1.5
+    else:
+        same = entry.started is None or created <= entry.started + _CLOCK_SLACK
+    return Process.ALIVE if same else Process.GONE

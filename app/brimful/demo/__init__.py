@@ -1,0 +1,1 @@
+"""A generated session, and the transcript writer that the tests share."""

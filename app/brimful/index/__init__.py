@@ -1,1 +1,0 @@
-"""Brimful's own stores."""

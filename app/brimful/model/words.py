@@ -1,0 +1,15 @@
+"""A client's own names for things, so that advice can speak of them without knowing the client."""
+
+from msgspec import Struct
+
+
+class Words(Struct, frozen=True, kw_only=True):
+    product: str  # "Claude Code"
+    assistant: str  # what users call the model in it: "Claude"
+    compact: str  # the command that compacts
+    context: str  # the command that states the window
+    memory: str  # the command that edits memory files
+    plugins: str  # the command that manages skills and plugins
+    servers: str  # the command that manages MCP servers
+    less_effort: str  # the command that makes the model think less
+    without_tools: str  # starts the client without the tools whose names follow

@@ -1,0 +1,1 @@
+"""What the interfaces call. Services read files and stores, and return immutable values."""

@@ -1,0 +1,193 @@
+"""What `brimful doctor` looks at. A check that fails is a finding, and the others still run."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from brimful import formats, logs, paths, settings
+from brimful.clients.claude import controls, extensions
+from brimful.errors import BrimfulError, StoreReplaced
+from brimful.redact import redact
+from brimful.services.embedded import integration
+from brimful.services.embedded.integration import Wiring
+from brimful.services.history import history
+from brimful.services.history.history import Filter
+from brimful.services.session import meter
+from brimful.services.session.queries import read_history
+from brimful.services.workspace import Place, Workspace
+from brimful.store import feed
+
+_LISTED = 10
+
+
+class Finding(Struct, frozen=True):
+    topic: str
+    state: Literal["ok", "note", "problem"]
+    text: str
+    action: str | None = None
+
+
+def _settings(workspace: Workspace) -> Iterator[Finding]:
+    path = paths.settings_file()
+    try:
+        workspace.use(settings.load())
+    except BrimfulError as error:
+        yield Finding("Settings", "problem", str(error), "Correct the file, or delete it.")
+    else:
+        yield Finding("Settings", "ok", str(path) if path.exists() else "The defaults")
+
+
+def _roots(workspace: Workspace) -> Iterator[Finding]:
+    places = workspace.places()
+    for root in workspace.roots:
+        try:
+            os.listdir(root / "projects")  # noqa: PTH208
+        except OSError as error:
+            action = (
+                "Start a Claude Code session. If it keeps its files elsewhere, set "
+                "CLAUDE_CONFIG_DIR, or add that folder to `roots` in the settings."
+            )
+            text = f"{root / 'projects'}: {error.strerror}"
+            yield Finding("Roots", "note" if places else "problem", text, action)
+        else:
+            count = sum(place.root == root for place in places)
+            yield Finding("Roots", "ok", f"{root}: {formats.count(count, 'transcript')}")
+
+
+def _ledger(workspace: Workspace) -> Iterator[Finding]:
+    ledger = workspace.ledger
+    with suppress(StoreReplaced):  # which leaves a damaged copy, named below
+        (verdict,), *_ = ledger.query("PRAGMA quick_check(1)")
+        if verdict != "ok":
+            action = "Quit Brimful and move the file away: it is rebuilt from the transcripts."
+            yield Finding("Ledger", "problem", f"{ledger.path} is damaged", action)
+            return
+    requests = read_history(workspace, Filter(), parallel=True).cost().requests
+    yield Finding("Ledger", "ok", f"{ledger.path}: {formats.count(requests, 'request')}")
+    for copy in sorted(ledger.path.parent.glob("ledger.damaged-*")):
+        if not copy.name.endswith(("-wal", "-shm")):
+            action = "It may hold the cost of deleted transcripts. Delete it if you can do without."
+            yield Finding("Ledger", "note", f"A damaged ledger was set aside as {copy}", action)
+
+
+def _skipped(workspace: Workspace) -> Iterator[Finding]:
+    troubles = sorted(history.troubles(workspace), key=lambda each: not each.error)
+    for each in troubles[:_LISTED]:
+        if each.error:
+            action = "Its figures are missing until it can be read."
+            yield Finding("Skipped", "problem", f"{each.path}: {each.error}", action)
+        else:
+            lines = formats.count(each.skipped_lines, "unreadable line")
+            yield Finding("Skipped", "note", f"{each.path}: {lines}; the rest is counted")
+    if len(troubles) > _LISTED:
+        yield Finding(
+            "Skipped", "note", f"And {formats.count(len(troubles) - _LISTED, 'more file')}"
+        )
+    if not troubles:
+        yield Finding("Skipped", "ok", "No unreadable lines or files")
+
+
+def _sessions(workspace: Workspace) -> Iterator[Finding]:
+    clients, places = workspace.clients(), workspace.places()
+    live = meter.live_places(workspace, clients, places)
+    if not places:
+        yield Finding("Sessions", "note", "None yet", "`brimful demo` plays a generated one.")
+        return
+    yield Finding("Sessions", "ok", f"{len(places):,} on disk, {len(live)} live")
+    for place in live[:_LISTED] or filter(None, [workspace.latest(places)]):
+        yield from _limit(workspace, place)
+
+
+def _limit(workspace: Workspace, place: Place) -> Iterator[Finding]:
+    status = meter.read_status(workspace, place, workspace.clients())
+    state = f"live, {status.live_basis}" if status.live else "the latest"
+    named = f"{status.name} ({state}; {status.model_name})"
+    if status.limit.tokens is None:
+        action = "Run /context in the session, or set a limit under [limits.models]."
+        yield Finding(
+            "Limit", "problem" if status.requests else "note", f"{named}: unknown", action
+        )
+        return
+    yield Finding("Limit", "ok", f"{named}: {status.limit}, {status.limit.explanation}")
+    if status.live and not feed.read_feed(place.session_id):
+        text = "No status line has reported this session's window"
+        yield Finding("Limit", "note", text, "With `brimful install`, the client's own is used.")
+
+
+def _controls(workspace: Workspace) -> Iterator[Finding]:
+    """What would set the limit of a session that starts here."""
+    root, own = integration.default_root(workspace), workspace.settings.limits
+    found = controls.read_controls(root, str(Path.cwd()), controls.launch_from(os.environ))
+    sources = [f"your setting for {name}: {n:,}" for name, n in (own.projects | own.models).items()]
+    sources += [
+        f"{rule.source}{f' for {rule.model}' if rule.model else ''}: {rule.tokens or 'auto'}"
+        for rule in found.windows
+    ]
+    sources += [f"{controls.PERCENT}: {found.percent:g}"] if found.percent else []
+    sources += [controls.NO_1M] if found.no_1m else []
+    sources += [f"auto-compact is off: {found.off_by}"] if found.off_by else []
+    text = "; ".join(sources) or "none, so each model's default holds"
+    yield Finding("Limit", "ok", f"Overrides in this folder: {text}")
+    if found.unreadable:
+        action = "Correct the file. Until then, no limit that it sets is known."
+        yield Finding("Limit", "problem", found.left_out, action)
+
+
+def _integration(workspace: Workspace) -> Iterator[Finding]:
+    default, cwd = integration.default_root(workspace), str(Path.cwd())
+    for root in dict.fromkeys([default, *integration.installed_roots()]):
+        install = "Run `brimful install" + ("`." if root == default else f" --root {root}`.")
+        match state := integration.state(root):
+            case Wiring.INSTALLED:
+                yield Finding("Integration", "ok", f"Status line and hooks in {root}")
+            case Wiring.ABSENT:
+                yield Finding("Integration", "note", f"No status line or hooks in {root}", install)
+            case Wiring.DISPLACED:
+                text = f"Another status line has taken the place of Brimful's in {root}"
+                yield Finding("Integration", "problem", text, f"{install} Both then show.")
+            case Wiring.OUTDATED:
+                text = f"A part is missing in {root}, or runs another copy of Brimful"
+                yield Finding("Integration", "problem", text, install)
+        for text in integration.obstacles(root, cwd) if state is not Wiring.ABSENT else ():
+            yield Finding("Integration", "problem", text, "Take that key out, if it is yours to.")
+    servers = [each for each in extensions.configured(default, cwd) if each.kind == "mcp_server"]
+    if ours := [server.place for server in servers if "brimful" in server.name.lower()]:
+        yield Finding("Integration", "ok", f"MCP server in {ours[0]}")
+    else:
+        action = f"Run `{integration.mcp_command()}`."
+        yield Finding("Integration", "note", "No MCP server named brimful", action)
+
+
+def _log(_: Workspace) -> Iterator[Finding]:
+    with suppress(FileNotFoundError):
+        lines = logs.log_file().read_text(encoding="utf-8", errors="replace").splitlines()
+        if errors := [line for line in lines if " ERROR " in line]:
+            text = f"{formats.count(len(errors), 'error')} in {logs.log_file()}"
+            yield Finding("Log", "note", text, f"The last: {errors[-1][:400]}")
+
+
+_CHECKS: dict[Callable[[Workspace], Iterator[Finding]], str] = {
+    _settings: "Settings",
+    _roots: "Roots",
+    _ledger: "Ledger",
+    _skipped: "Skipped",
+    _sessions: "Sessions",
+    _controls: "Limit",
+    _integration: "Integration",
+    _log: "Log",
+}
+
+
+def examine(workspace: Workspace) -> Iterator[Finding]:
+    """Give it a workspace with the default settings: reading the user's is the first check."""
+    for check, topic in _CHECKS.items():
+        try:
+            for found in check(workspace):
+                action = found.action and redact(found.action)
+                yield Finding(found.topic, found.state, redact(found.text), action)
+        except (BrimfulError, OSError) as error:
+            yield Finding(topic, "problem", redact(str(error)))

@@ -1,0 +1,1 @@
+"""What runs inside a client, as its status line and hooks, and how that is installed."""

@@ -1,0 +1,58 @@
+"""The session that started this process as a status line or a hook: little work, no waiting."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from brimful import settings as settings_file
+from brimful.clients.claude import registry
+from brimful.clients.claude.controls import launch_from
+from brimful.clients.claude.payloads import Payload
+from brimful.errors import BrimfulError, StoreError
+from brimful.model.source import Source
+from brimful.services.session.meter import Meter
+from brimful.services.workspace import Place, Workspace
+from brimful.settings import Settings
+
+BUDGET = 6_000_000  # bytes read in one call; a longer backlog is worked off over several
+_WORTH_SAVING = 200_000  # reading fewer bytes again is quicker than a commit
+
+
+def open_workspace() -> tuple[Workspace, bool]:
+    """The workspace, and whether the settings file could be read. If not, the defaults hold."""
+    try:
+        return Workspace(settings=settings_file.load(), wait=False), True
+    except BrimfulError:
+        return Workspace(settings=Settings(), wait=False), False
+
+
+def place_of(workspace: Workspace, payload: Payload) -> Place:
+    """The transcript need not exist: the client writes it late, or not at all."""
+    if payload.transcript_path:
+        return workspace.place_at(payload.transcript_path)
+    found = workspace.place_of(payload.session_id or "")
+    return found or Place(Source("", payload.session_id or "", "", "", 0, 0), None)
+
+
+def project_of(payload: Payload) -> Path:
+    """The folder that the client was started in. `cwd` follows the shell."""
+    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.cwd or "")
+
+
+def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple[Meter, bool]:
+    """The meter, and whether it has reached the end of the transcript.
+
+    The client's `flags` take the process table, which the status line's feed makes needless.
+    """
+    meter = Meter(workspace, place)
+    entries = registry.entries(place.root) if place.root else []
+    own = [entry for entry in entries if entry.session_id == place.session_id]
+    client = workspace.clients().get(place.session_id) if flags and own else None
+    meter.gauge.look(
+        client, launch_from(os.environ, max(own, key=lambda e: e.started or 0, default=None))
+    )
+    caught_up = meter.reading.advance(BUDGET)
+    if meter.unsaved > _WORTH_SAVING:
+        with suppress(StoreError):
+            meter.save()
+    return meter, caught_up

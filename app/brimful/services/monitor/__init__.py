@@ -1,0 +1,1 @@
+"""The worker behind the tray, which follows live sessions and raises alerts."""

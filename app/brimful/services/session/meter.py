@@ -1,0 +1,112 @@
+"""A session's status, kept up to date from a stored byte offset."""
+
+from contextlib import suppress
+
+from brimful.analysis.meter.status import choose_active
+from brimful.analysis.meter.thread import Thread
+from brimful.clients.claude import roots, tail
+from brimful.errors import BrimfulError, StoreError
+from brimful.model.status import Status
+from brimful.services.session.gauge import Gauge
+from brimful.services.workspace import Place, Running, Workspace
+from brimful.store import indexer
+from brimful.store.reading import Reading
+
+LONG = 8_000_000  # bytes of a session whose present is worth showing before its past is read
+_NEIGHBOURS = 12
+
+
+class Meter:
+    """Its cost per append does not depend on the size of the session."""
+
+    def __init__(self, workspace: Workspace, place: Place) -> None:
+        self.workspace = workspace
+        self.gauge = Gauge(workspace, place)
+        checkpoint = None
+        if place.root:
+            with suppress(StoreError):
+                checkpoint = workspace.ledger.checkpoint(place.source.path)
+        self.reading = Reading(place.source, str(place.root), checkpoint)
+
+    @property
+    def unsaved(self) -> int:
+        """Bytes read since the ledger last heard of them."""
+        return self.reading.cursor.offset - self.reading.saved_offset
+
+    def status(self) -> Status:
+        reading = self.reading
+        return self.gauge.status(reading.thread, reading.source.path, reading.cursor.skipped)
+
+    def glimpse(self) -> Status | None:
+        """The present of a long session that has never been read, from its last two cycles alone.
+
+        It cannot count cycles or requests, so it is for showing until `status` is ready.
+        """
+        source, thread = self.reading.source, Thread(detailed=False)
+        if source.size - self.reading.cursor.offset > LONG:
+            with suppress(OSError, tail.StartOver):
+                if offset := tail.compaction_offset(source.path, back=1):
+                    tail.read(
+                        source.path, tail.cursor_at(source.path, offset), thread.add, in_bulk=True
+                    )
+        if thread.last is None:
+            return None
+        return self.gauge.status(thread, source.path, 0)
+
+    def save(self) -> None:
+        """Raises StoreError, and can be tried again later."""
+        if self.gauge.place.root and self.unsaved and not self.reading.error:
+            with self.workspace.ledger.hurried():
+                whole = self.workspace.ledger.save([self.reading.entry(self.status().limit.tokens)])
+            if whole:
+                self.reading.saved()
+            else:
+                self.reading.start_over()
+                self.reading.advance()
+
+
+def read_status(workspace: Workspace, place: Place, clients: dict[str, Running]) -> Status:
+    meter = Meter(workspace, place)
+    meter.reading.advance()
+    if meter.reading.error:
+        raise BrimfulError(f"Cannot read {place.source.path}: {meter.reading.error}")
+    meter.gauge.look(clients.get(place.session_id))
+    with suppress(StoreError):
+        meter.save()
+    return meter.status()
+
+
+def live_places(
+    workspace: Workspace, clients: dict[str, Running], places: list[Place]
+) -> list[Place]:
+    newest = {place.session_id: place for place in reversed(places)}
+    return [p for id, p in newest.items() if workspace.presence(p, clients.get(id)).live]
+
+
+def find(workspace: Workspace, session: str | None) -> Place:
+    """A session as the command line names it. None is the active session, else the latest."""
+    place = _active(workspace) if session is None else workspace.locate(session)
+    if place.root:  # the project's latest sessions may know its limit, with or without the tray
+        with suppress(StoreError), workspace.ledger.hurried():
+            others = roots.neighbours(place.source)[:_NEIGHBOURS]
+            jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
+            for _ in indexer.index(workspace.ledger, jobs):
+                pass
+    return place
+
+
+def _active(workspace: Workspace) -> Place:
+    clients, places = workspace.clients(), workspace.places()
+    live = {place.source.path: place for place in live_places(workspace, clients, places)}
+    if len(live) > 1:
+        statuses = []
+        for place in live.values():
+            with suppress(BrimfulError):
+                statuses.append(read_status(workspace, place, clients))
+        if active := choose_active(statuses):
+            return live[active.path]
+    return next(iter(live.values()), None) or workspace.latest(places) or workspace.locate("latest")
+
+
+def status(workspace: Workspace, session: str | None = None) -> Status:
+    return read_status(workspace, find(workspace, session), workspace.clients())

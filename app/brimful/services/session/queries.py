@@ -1,0 +1,114 @@
+"""Answers question after question about sessions under the roots, and keeps the last few open."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from brimful import paths, settings
+from brimful.errors import BrimfulError
+from brimful.model.process import Process
+from brimful.model.report import Report
+from brimful.model.status import Status
+from brimful.services.history import history
+from brimful.services.history.history import Filter, History
+from brimful.services.session import inspection, meter
+from brimful.services.session.inspection import Inspection
+from brimful.services.workspace import Place, Workspace
+
+_KEPT_OPEN = 3
+
+
+class Refusal(BrimfulError):
+    """A failure whose remedy is not the usual one."""
+
+    def __init__(self, error: str, hint: str) -> None:
+        super().__init__(error)
+        self.hint = hint
+
+
+class Queries:
+    """Use it from one thread at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._open: dict[str, Inspection] = {}  # by path, the latest used last
+
+    def refresh(self) -> None:
+        """Take in changed settings and new roots. A broken file leaves the last good ones."""
+        with suppress(BrimfulError):
+            if (chosen := settings.load()) != self.workspace.settings:
+                self.workspace.use(chosen)
+        self.workspace.find_roots()
+
+    def _admit(self, path: str) -> None:
+        real = paths.real(path)
+        folders = [Path(os.path.realpath(root / "projects")) for root in self.workspace.roots]
+        if not any(map(real.is_relative_to, folders)):
+            hint = "Give a session's id, `latest`, or a transcript's path under a root."
+            raise Refusal("That transcript is outside the folders that Brimful reads", hint)
+
+    def locate(self, session: str | None) -> Place:
+        """None is the calling session, else the active or the latest one."""
+        if session is None:
+            with suppress(Refusal):
+                return self.calling()
+            place = meter.find(self.workspace, None)
+        else:
+            session = session.strip()
+            if "\0" not in session and ("/" in session or "\\" in session or ".jsonl" in session):
+                self._admit(session)  # before anything is opened
+            place = self.workspace.locate(session)
+        self._admit(place.source.path)
+        return place
+
+    def _calling_id(self) -> str | None:
+        import psutil
+
+        running = [c.entry for c in self.workspace.clients().values() if c.process is Process.ALIVE]
+        by_pid = {entry.pid: entry.session_id for entry in running}
+        # The registry follows /clear and /resume. The variable stays as it was at our start.
+        with suppress(psutil.Error):
+            for parent in psutil.Process().parents() if by_pid else ():
+                if parent.pid in by_pid:
+                    return by_pid[parent.pid]
+        if told := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+            return told
+        here = [entry for entry in running if entry.cwd and Path(entry.cwd) == Path.cwd()]
+        return here[0].session_id if len(here) == 1 else None
+
+    def calling(self) -> Place:
+        """The session of the client that started this process."""
+        hint = "Call list_sessions, and pass this session's id as `session`."
+        if not (id := self._calling_id()):
+            raise Refusal("Cannot tell which session is calling", hint)
+        if not (place := self.workspace.place_of(id)):
+            raise Refusal("The calling session has no transcript yet", "Try again in a moment.")
+        self._admit(place.source.path)
+        return place
+
+    def status(self, place: Place) -> Status:
+        return meter.read_status(self.workspace, place, self.workspace.clients())
+
+    def report(self, place: Place) -> Report:
+        path = place.source.path
+        if opened := self._open.pop(path, None):
+            opened.gauge.place = place
+            opened.gauge.look(self.workspace.clients().get(place.session_id))
+        else:
+            opened = inspection.inspect(self.workspace, place)
+        opened.advance()
+        self._open = dict([*self._open.items(), (path, opened)][-_KEPT_OPEN:])
+        return opened.report()
+
+    def history(self, filter: Filter) -> History:
+        return read_history(self.workspace, filter, parallel=True)
+
+
+def read_history(workspace: Workspace, filter: Filter, parallel: bool = False) -> History:
+    """Brought up to date in one go, for a caller with nowhere to show progress."""
+    work = history.read(workspace, filter, parallel)
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]

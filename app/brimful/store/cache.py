@@ -1,0 +1,44 @@
+"""The evidence cache: a redacted digest and a skim of each session that has been looked into.
+
+It can be deleted at any time, and forgets a session when its transcript goes.
+"""
+
+from collections.abc import Container
+from contextlib import suppress
+
+from brimful import paths
+from brimful.errors import StoreReplaced
+from brimful.store.database import Database
+
+DIGESTS, SKIMS = _TABLES = "digests", "skims"
+_MIGRATIONS = (
+    "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
+    "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
+)
+
+
+class Cache(Database):
+    def __init__(self, wait: bool = True) -> None:
+        super().__init__(paths.cache_file("evidence.db"), _MIGRATIONS, durable=False, wait=wait)
+
+    def get(self, table: str, session_id: str, stamp: str) -> bytes | None:
+        with suppress(StoreReplaced):
+            sql = f"SELECT * FROM {table} WHERE session = ? AND stamp = ?"
+            for _, _, data in self.query(sql, (session_id, stamp)):
+                return bytes(data)
+        return None
+
+    def put(self, table: str, session_id: str, stamp: str, data: bytes) -> None:
+        with suppress(StoreReplaced), self.transaction() as db:
+            db.execute(
+                f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", (session_id, stamp, data)
+            )
+
+    def keep_only(self, session_ids: Container[str]) -> None:
+        with suppress(StoreReplaced):
+            for table in _TABLES:
+                stored = self.query(f"SELECT session FROM {table}")
+                if gone := [row for row in stored if row[0] not in session_ids]:
+                    with self.transaction() as db:
+                        db.executemany(f"DELETE FROM {table} WHERE session = ?", gone)
+                    self.scrub()
