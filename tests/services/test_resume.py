@@ -9,7 +9,7 @@ from brimful import paths
 from brimful.analysis.context.outline import Skim
 from brimful.demo.writer import Writer
 from brimful.services.history import history, privacy
-from brimful.services.session import inspection, meter
+from brimful.services.session import gauge, inspection
 from brimful.services.workspace import Workspace
 from tests.helpers import report_of, use, write_json
 
@@ -122,7 +122,7 @@ def test_a_rewind_to_what_was_skimmed_brings_its_items_back(session, workspace):
 
 
 def test_a_finished_subagent_follows_a_change_of_settings(session, workspace, monkeypatch):
-    monkeypatch.setattr(meter, "_FRESH", -1)
+    monkeypatch.setattr(gauge, "_FRESH", -1)
     session.reply(20_000)
     agent = Writer(session.root, session.session_id, agent="a")
     agent.reply(90_000)
