@@ -1,59 +1,14 @@
 """What Brimful does on each of Claude Code's hook events."""
 
-import time
-from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
-from brimful import formats
-from brimful.analysis.meter import alerts
 from brimful.clients.claude import payloads
 from brimful.clients.claude.payloads import Payload
-from brimful.errors import StoreError
-from brimful.model.alert import Alert
-from brimful.model.status import ADVICE, Level, Status
-from brimful.services.embedded import caller
-from brimful.services.monitor.sent_alerts import SentAlerts
+from brimful.services.embedded import caller, messages
 from brimful.services.workspace import Workspace
-from brimful.settings import Notifications, Settings
 from brimful.store import feed
 
-_CHANNEL = "hook:"
 _SPEAKS_AT = ("UserPromptSubmit", "PostToolUse", "Stop")
-
-
-def _alerts(status: Status, settings: Settings) -> Iterator[Alert]:
-    # Switching a desktop notification off leaves its message on: `hooks.messages` is for that.
-    settings = replace(settings, notifications=Notifications())
-    notice = f"{Level.NOTICE}:{status.cycle}"
-    if alert := alerts.level_alert(status, settings):
-        title = alert.title.removeprefix(f"{status.name}: ")
-        yield replace(alert, title=title, covers=(*alert.covers, notice))
-    elif status.level is Level.NOTICE:
-        title = f"{formats.percent(status.fill)} of the limit"
-        body = f"{status.context} of {status.limit}. {ADVICE[status.level]}"
-        yield Alert(status.session_id, notice, title, body, limit=status.limit.tokens)
-    if alert := alerts.habits_alert(status, settings):
-        yield replace(alert, title=alert.title.removeprefix(f"{status.name}: "))
-
-
-def _can_remember(workspace: Workspace) -> bool:
-    try:
-        with workspace.ledger.transaction():
-            return True
-    except StoreError:
-        return False
-
-
-def _message(workspace: Workspace, payload: Payload) -> str:
-    meter, caught_up = caller.read_meter(workspace, caller.place_of(workspace, payload), flags=True)
-    due = list(_alerts(meter.status(), workspace.settings)) if caught_up else []
-    # A message that the ledger cannot note would repeat after every tool call.
-    if not due or not (payload.event == "Stop" or _can_remember(workspace)):
-        return ""
-    notices, now = SentAlerts(workspace, _CHANNEL), time.time()
-    return "\n".join(f"Brimful: {a.title}. {a.body}" for a in due if notices.is_new(a, now))
 
 
 def _carry_over(workspace: Workspace, payload: Payload) -> str | None:
@@ -83,7 +38,7 @@ def handle(data: bytes) -> dict[str, Any] | None:
         if payload.event == "SessionStart":
             feed.prune()
         if payload.event in _SPEAKS_AT:
-            text = wanted.messages and _message(workspace, payload)
+            text = wanted.messages and messages.due(workspace, payload)
             return payloads.message_for_user(text) if text else None
         note = wanted.handoff and _carry_over(workspace, payload)
         return payloads.context_at_start(note) if note else None
