@@ -1,0 +1,98 @@
+"""Reads a value, and judges whether it looks like a secret or like code and prose."""
+
+import re
+from functools import cache
+
+# Patterns are compiled when first used. For linear time, each is tried on a bounded stretch of
+# text. No group repeats possessively: before 3.11.5, Python keeps what a failed round consumed.
+compiled = cache(re.compile)
+LONGEST = 200  # of a value, only this much is judged
+QUOTE = r"""(?:\\{0,7}+["'`]|&quot;|[“‘«])"""
+_STAND_IN = (
+    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|[#%]?\{.*\}|\{\{.*|<.*>|%\w*%?"
+    r"|[\W_xX]*|\[\w*\]|\S{0,12}(?:\.\.\.|\*\*\*)|(?:~|\.\.?|/[a-z]+|[a-z]+:/)/\S*"
+    r"|(?i:(?:your|insert|enter)[ _-].*|.*[_-]here|redacted|true|false|null|nil|none|undefined"
+    r"|yes|no|on|off|str|string|text|bytes|int|bool|boolean|number|any|unknown|required|optional"
+    r"|write|read|inherit|include|omit|same-origin|empty|missing|hidden|value|await|new)"
+)
+
+
+def is_stand_in(value: str) -> bool:
+    """A variable, a placeholder, a path, a type or a keyword."""
+    return bool(compiled(_STAND_IN).fullmatch(value))
+
+
+def is_code(value: str) -> bool:
+    """An unquoted call, attribute, subscript, pointer or path in a module."""
+    return bool(
+        compiled(
+            r"[&*!@$:]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:!?\(|\[['\"\w]+\]|<[A-Za-z]"
+            r"|\{|\[\]?$)|[&*!@$]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+\W*$"
+            r"|[&*!@:][A-Za-z_]+\W*$|[(\[{]"
+        ).match(value)
+    )
+
+
+def is_random(value: str, shortest: int = 12) -> bool:
+    """Whether a machine drew it: it is long, and little of it reads as words."""
+    if len(value) < shortest or not compiled(r"[\w+/=.~%:|$-]+", re.ASCII).fullmatch(value):
+        return False
+    if compiled(r"[\d.:TZ+_/-]+$|.*\.[a-z]{1,5}(?::\d+)*$|.*://").match(value):
+        return False  # a number, a time, a file or an address
+    if compiled(r"(?:0x)?[0-9a-fA-F-]+").fullmatch(value):
+        return True
+    words = compiled(r"[A-Z]?[a-z]{3,}|(?<![a-z\d])[A-Z]{3,}(?![a-z\d])").findall(value)
+    readable = sum(len(word) for word in words if _can_be_said(word.lower()))
+    characters = sum(map(str.isalnum, value))
+    longest_run = max(map(len, compiled(r"[\W_]").split(value)))
+    return longest_run >= 5 and readable < characters * (0.6 if longest_run >= 12 else 0.35)
+
+
+def _can_be_said(word: str) -> bool:
+    return not compiled(r"[^aeiouy]{5}|^[^aeiouy]*$|q[^ul]|j[^aeious]").search(word)
+
+
+def is_password_like(value: str) -> bool:
+    """Whether a person may have made it up: letters, with digits or marks among them."""
+    if len(value) < 6 or is_stand_in(value) or is_code(value):
+        return False
+    if compiled(
+        r"(?i)(?:[\w.-]*[_.-])?(?:sha|md|base|utf|aes|rsa|argon|pbkdf|oauth|u?int|float|x|ed|pkcs"
+        r"|rfc|iso|ipv|v|http|tls|win|python|log|es|hs|rs|cve)-?\d[\w.-]*|.*\.[a-z]{1,5}(?::\d+)*"
+        r"|.*/.*/.*|[\d.-]+-?[a-z]+|--?[a-z].*|[\w.+-]+@[\w-]+\.[\w.]+"
+    ).fullmatch(value):
+        return is_random(value)  # an algorithm, a file, a quantity, a flag or an address
+    return bool(
+        compiled(r"[A-Za-z]").search(value) and compiled(r"\d|\w[!#$%^&*@]+\w").search(value)
+    )
+
+
+def read(text: str, at: int, limit: int) -> tuple[int, int, bool]:
+    """The span of the value at a position, without its quotes, and whether it has any."""
+    if opening := compiled(rf"(?:[bruf@LN](?=[\"']))?(\"\"\"|'''|{QUOTE})").match(text, at, limit):
+        start, quote = opening.end(), opening[1]
+        if len(quote) == 3 and quote[0] != "\\":
+            start += len(text[start : start + 40]) - len(text[start : start + 40].lstrip())
+        closing = {"“": "”", "‘": "’", "«": "»"}.get(quote, quote)
+        end = compiled(rf"(?<!\\){re.escape(closing)}|\n").search(text, start, limit)
+        return start, end.start() if end else min(limit, len(text)), True
+    # It ends at a space, or where the next field, a closing tag or an enclosing string's end is.
+    end = compiled(
+        r"""\s|[,;&](?:[\w.-]{1,40}+(?: \w{1,10})? ?[=:]|["']|\s|$)|</|\]\]>"""
+        r"""|\\*["'`](?:[\s,:;)}\]>]|$)|[，。]"""
+    ).search(text, at, limit)
+    return at, end.start() if end else min(limit, len(text)), False
+
+
+def line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end
+
+
+def first_suspect(line: str, start: int) -> int:
+    """Where the first word from `start` on begins that could be a secret, or the line's end."""
+    for word in compiled(r"""[^\s"'`,;=:/]+""").finditer(line):
+        cut = word[0].endswith("…") and word[0][:-1].isascii()
+        if word.start() and word.end() > start and (cut or is_password_like(word[0][:LONGEST])):
+            return word.start()
+    return len(line)
