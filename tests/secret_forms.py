@@ -237,6 +237,70 @@ _SEVERAL_LINES = (
     r'"-----BEGIN PRIVATE KEY-----\n«base64»\n-----END PRIVATE KEY-----\n"',
     "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\n«base64»\n-----END PGP PRIVATE KEY BLOCK-----",
 )
+# Written after the first rules, and scored once before they were tuned on these too.
+_LATER = r"""
+SENTRY_AUTH_TOKEN: '«hex»'
+DJANGO_SUPERUSER_PASSWORD = «dated»
+TF_VAR_db_password=«word» terraform apply
+- MARIADB_ROOT_PASSWORD=«word»
+Environment="GRAFANA_ADMIN_PASS=«leet»"
+SetEnv DB_PASSWD «mixed»
+fastcgi_param APP_SECRET «hex»;
+System.setProperty("javax.net.ssl.keyStorePassword", "«word»");
+Environment.SetEnvironmentVariable("ApiToken", "«key»");
+public string ClientSecret { get; set; } = "«base64»";
+final apiKey = const String.fromEnvironment('KEY', defaultValue: '«key»');
+buildConfigField "String", "API_KEY", "\"«key»\""
+Sys.setenv(GITHUB_PAT = "«key»")
+local api_token = [[«key»]]
+apiKey :: Text; apiKey = "«key»"
+@Value("${jwt.secret:«words»}")
+jwt.sign(payload, '«key»', { expiresIn: '1h' })
+Fernet(key=b'«base64»')
+self._password = u'«word»'
+parser.add_argument("--password", default="«dated»")
+user, password = "bob", "«leet»"
+mysqli_connect("localhost", "root", "«leet»", "shop");
+DriverManager.getConnection(url, "app", "«dated»");
+cy.get('[name=password]').type('«leet»')
+.password("«word»")
+["--token", "«key»"]
+args: ["--db-password", "«word»"]
+<Password value="«word»"/>
+<entry key="mail.password">«dated»</entry>
+<env name="API_SECRET" value="«word»"/>
+CREATE LOGIN app WITH PASSWORD = N'«marks»';
+CHANGE MASTER TO MASTER_PASSWORD='«word»';
+GRANT ALL ON shop.* TO app IDENTIFIED BY "«word»";
+AUTH default «key»
+az login --service-principal -u app -p «base64» --tenant t
+helm install db chart --set auth.rootPassword=«word»
+net use Z: \\files\share /user:bob /password:«leet»
+nmcli dev wifi connect Home password «dated»
+rabbitmqctl add_user app «leet»
+gpg --batch --passphrase «words» -d a.gpg
+git clone https://oauth2:«key»@git.example.com/a.git
+ftp://bob:«marks»@files.example.com/
+db.example.com:5432:shop:app:«leet»
+x-goog-api-key: «key»
+authorization=Bearer%20«key»
+the root pw on that box is «leet»
+Password for user bob: «dated»
+Temporary password (expires in 24 hours): «mixed»
+our webhook signing secret, «key», stopped working
+I tried «leet» as the password but it fails
+the key is «key»
+username bob and password «word»
+Password - «dated»
+db password = «word»
+recovery phrase: «phrase»
+api_key	«hex»
+{'Key': 'db_password', 'Value': '«word»'}
+DB_PASSWORD_PROD=«word»
+dbPasswordProd: "«dated»"
+secretKeyHex: "«hex»"
+"""
+LATER_TEMPLATES = tuple(_LATER.strip().splitlines())
 TEMPLATES = (*_ONE_LINE.strip().splitlines(), *_SEVERAL_LINES)
 
 
@@ -254,3 +318,4 @@ def leaks(secret, text):
 
 
 FORMS = [filled(template) for template in TEMPLATES]
+LATER_FORMS = [filled(template) for template in LATER_TEMPLATES]

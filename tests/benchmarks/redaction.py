@@ -12,7 +12,7 @@ import time
 
 from brimful.redact import plain, redact, secret_spans
 from tests.benchmarks import corpus
-from tests.secret_forms import FORMS, leaks
+from tests.secret_forms import FORMS, LATER_FORMS, leaks
 
 NOT_TEXT = ("signature", "data", "base64")  # of thinking and of images, which are never shown
 
@@ -40,10 +40,11 @@ def texts(root):
 
 
 def main():
-    missed = [text for text, secret in FORMS if leaks(secret, redact(text))]
-    print(f"Hidden: {len(FORMS) - len(missed)} of {len(FORMS)} forms")
-    for text in missed:
-        print(f"  missed {text!r}")
+    for label, forms in ("forms", FORMS), ("later forms", LATER_FORMS):
+        missed = [text for text, secret in forms if leaks(secret, redact(text))]
+        print(f"Hidden: {len(forms) - len(missed)} of {len(forms)} {label}")
+        for text in missed:
+            print(f"  missed {text!r}")
     lines, hits, size, spent = set(), {}, 0, 0.0
     for text in dict.fromkeys(texts(corpus.source())):
         lines.update(filter(str.strip, text.split("\n")))
