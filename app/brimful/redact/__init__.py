@@ -31,12 +31,14 @@ def plain(text: str) -> str:
 def secret_spans(text: str) -> list[tuple[int, int]]:
     """Where each secret in a plain text starts and ends, in order. Spans may overlap."""
     spans = prefixes.find(text)
+    if hints.is_one_name(text):
+        return sorted(spans)
     lowered = text.replace("İ", "i").lower()  # the one letter that grows when it is lowered
     if found := list(filter(lowered.__contains__, hints.PLACES)):
         from brimful.redact import places
 
         spans += places.find(text, lowered, found)
-    if found := list(filter(lowered.__contains__, hints.NAMES)):
+    if found := hints.names(text, lowered):
         from brimful.redact import names
 
         spans += names.find(text, lowered, found)
@@ -46,7 +48,8 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
 def redact(text: str) -> str:
     """Plain text with every recognised secret replaced by MARK."""
     text = plain(text)
-    kept, done = [], 0
+    kept: list[str] = []
+    done = 0
     for start, end in secret_spans(text):
         if start > done or not kept:
             kept.append(text[done:start] + MARK)

@@ -1,6 +1,7 @@
 """The lower-case words without which a rule cannot apply. They spare most text every pattern."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 
 FOREIGN_PASSWORDS = (
     "kennwort",
@@ -11,12 +12,56 @@ FOREIGN_PASSWORDS = (
     "密码",
     "パスワード",
 )
-NAMES = (
-    *"pass pw psk pin secret token key cred auth bearer mnemonic salt sig sess cookie".split(),
-    *"appid login identified".split(),
-    *FOREIGN_PASSWORDS,
+_PASSWORDS = ("pass", "pw", "psk", "mnemonic", "phrase", "identified", *FOREIGN_PASSWORDS)
+_NAMES = (
+    *_PASSWORDS,
+    *"secret token key cred auth bearer salt sig= signature cookie sessid sessionid".split(),
+    *"appid login _pat pin_ pin: pin= pincode".split(),
 )
-PLACES = ("@", " -", "private key", "hook", "passw", "login", "auth", "credential", ":aa", "q~")
+_JOINERS = frozenset(" \t\n=:：,(>%@~")
+PLACES = (
+    "@",
+    " -",
+    "private key",
+    "hook",
+    "passw",
+    "login",
+    "auth",
+    "credential",
+    ":aa",
+    "q~",
+    "connect",
+    "jwt.",
+    "add_user",
+    ":5432:",
+)
+
+
+class Tells(IntEnum):
+    """How strongly a name says that its value is a secret."""
+
+    LITTLE = 1  # key, auth, salt: most are no secret
+    SOME = 2  # token: it may be a lexer's or a model's
+    SECRET = 3
+    PASSWORD = 4  # a person chose it, so it may be a plain word
+
+
+def is_one_name(text: str) -> bool:
+    """Whether it is a path, a branch or an id, in which nothing can join a name to a value."""
+    return _JOINERS.isdisjoint(text[2:]) and "hooks." not in text  # after a Windows drive
+
+
+def names(text: str, lowered: str) -> list[str]:
+    """The hints of telling names. In a sentence of plain words only a password can be hiding."""
+    found = list(filter(lowered.__contains__, _NAMES))
+    if found and all(map(_is_plain_word, text.split(None, 40))):
+        return [hint for hint in found if hint in _PASSWORDS]
+    return found
+
+
+def _is_plain_word(word: str) -> bool:
+    word = word.rstrip(".,?")
+    return len(word) < 14 and word.isalpha() and (word.islower() or word.istitle() or len(word) < 5)
 
 
 def positions(text: str, hint: str) -> Iterator[int]:

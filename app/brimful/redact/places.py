@@ -15,11 +15,12 @@ _FLAGS = {
     "sshpass mongo login mosquitto_": r"-p ?",
     "sqlcmd bcp mosquitto_ zip": r"-P ?",
     "redis-cli": r"-a ",
-    "ldap": r"-w ",
+    "ldapsearch ldapadd ldapmodify": r"-w ",
     "7z unrar": r"-p",
-    "openssl": r"-[kK] ",
+    "openssl": r"(?:-[kK] |pass:)",
+    "SecureString": r"(?:-String )?(?=[^\n]{1,200} -AsPlainText)",
     "curl": r"""(?:-[a-zA-Z]{0,5}[uU] ?|--(?:proxy-)?user[ =])\\?["']?[^\s:]{0,100}+:""",
-    "http": r"""(?:-a|--auth)[ =]["']?[^\s:]{1,100}+:""",
+    "http https": r"""(?:-a|--auth)[ =]["']?[^\s:]{1,100}+:""",
     "smbclient": r"""-U ?["']?[^\s%]{1,100}+%""",
 }
 # For each hint, the patterns to try around it. The secret is the last group that matched.
@@ -42,6 +43,10 @@ _AROUND = {
     "login": (rf"login\({_USER}, ?{_STRING}",),
     "auth": (rf"[Aa]uth(?: ?[=:] ?[(\[]|\(){_USER}, ?{_STRING}",),
     "credential": (rf"Credentials?\({_USER}, ?{_STRING}",),
+    "connect": (rf"(?:_connect|getConnection|mysqli|PDO)\([^,\n]{{1,200}}, ?{_USER}, ?{_STRING}",),
+    "jwt.": (rf"jwt\.(?:sign|verify|encode|decode)\((?:\w+|\{{[^}}\n]{{0,200}}\}}), ?{_STRING}",),
+    "add_user": (rf"ctl add_user \S{{1,80}} {_VALUE}",),
+    ":5432:": (r":5432:[\w*-]{1,80}:[\w*-]{1,80}:([^\s\\]+)",),  # a line of .pgpass
     ":aa": (r"\d{8}:(AA[\w-]{30,})",),  # a Telegram bot
     "q~": (r"([\w~.]{3}\dQ~[\w~.-]{31,})",),  # an Azure client secret
 }

@@ -25,12 +25,12 @@ _RESTS = {
     }.items()
     for prefix in prefixes.split()
 }
-_SHORTEST = 15
+_SHORTEST = 15  # text with no word this long holds no token
 
 
 def find(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
-    if len(text) < _SHORTEST:
+    if max(map(len, text.split(None, 40)), default=0) < _SHORTEST:
         return spans
     for prefix in filter(text.__contains__, _RESTS):
         at = text.find(prefix)

@@ -9,11 +9,25 @@ compiled = cache(re.compile)
 LONGEST = 200  # of a value, only this much is judged
 QUOTE = r"""(?:\\{0,7}+["'`]|&quot;|[“‘«])"""
 _STAND_IN = (
-    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|[#%]?\{.*\}|\{\{.*|<.*>|%\w*%?"
+    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|[#%]?\{.*\}|\{\{.*|<.*>|<[a-z]+|%\w*%?"
+    r"|[,)+;] .*| .*|\)\W*"  # the code after a string that ends in a name
     r"|[\W_xX]*|\[\w*\]|\S{0,12}(?:\.\.\.|\*\*\*)|(?:~|\.\.?|/[a-z]+|[a-z]+:/)/\S*"
     r"|(?i:(?:your|insert|enter)[ _-].*|.*[_-]here|redacted|true|false|null|nil|none|undefined"
     r"|yes|no|on|off|str|string|text|bytes|int|bool|boolean|number|any|unknown|required|optional"
     r"|write|read|inherit|include|omit|same-origin|empty|missing|hidden|value|await|new)"
+)
+_CODE = (
+    r"[&*!@$]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)+(?=[(\[{])"  # a method
+    r"|[&*!@$]?[A-Za-z_]+\d{0,3}(?=!?\(|\[['\"\w]+\]|<[A-Za-z]|\{|\[\]?$)"  # a call or a type
+    r"|[&*!@$]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+\W*$"  # an attribute
+    r"|[&*!@:][A-Za-z_]+\W*$|[(\[{]+(?=[A-Za-z_.\]\"']*+(?:[^\w]|$))"
+)
+_UNSAYABLE = r"[^aeiouy]{5}|^[^aeiouy]*$|q[^ul]|j[^aeious]"
+# An algorithm, a file, a quantity, a flag or an address.
+_TECHNICAL = (
+    r"(?i)(?:[\w./-]*[_./-])?(?:sha|md|base|utf|aes|rsa|argon|pbkdf|oauth|u?int|float|x|ed|pkcs"
+    r"|rfc|iso|ipv|v|http|tls|win|python|log|es|hs|rs|cve)-?\d[\w./-]*|.*\.[a-z]{1,5}(?::[\d-]+)*"
+    r"|.*/.*/.*|[\d.]+(?:-[a-z]+|[a-z]{1,3})|--?[a-z].*|[\w.+-]+@[\w-]+\.[\w.]+"
 )
 
 
@@ -24,47 +38,49 @@ def is_stand_in(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """An unquoted call, attribute, subscript, pointer or path in a module."""
-    return bool(
-        compiled(
-            r"[&*!@$:]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:!?\(|\[['\"\w]+\]|<[A-Za-z]"
-            r"|\{|\[\]?$)|[&*!@$]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+\W*$"
-            r"|[&*!@:][A-Za-z_]+\W*$|[(\[{]"
-        ).match(value)
-    )
+    start = compiled(_CODE).match(value)
+    if not start or compiled(r"[#%^~]|\w[@$!]\w").search(value):
+        return False
+    return not _is_jumbled(start[0], 6)
 
 
-def is_random(value: str, shortest: int = 12) -> bool:
+def is_random(value: str, shortest: int = 10) -> bool:
     """Whether a machine drew it: it is long, and little of it reads as words."""
     if len(value) < shortest or not compiled(r"[\w+/=.~%:|$-]+", re.ASCII).fullmatch(value):
         return False
     if compiled(r"[\d.:TZ+_/-]+$|.*\.[a-z]{1,5}(?::\d+)*$|.*://").match(value):
         return False  # a number, a time, a file or an address
+    if compiled(r"[a-z]\w{0,12}(?:\.[A-Za-z_]+)+").fullmatch(value):
+        return False  # an attribute
+    if len(value) < 14 and value.isalpha():
+        return _is_jumbled(value, shortest)
     if compiled(r"(?:0x)?[0-9a-fA-F-]+").fullmatch(value):
         return True
-    words = compiled(r"[A-Z]?[a-z]{3,}|(?<![a-z\d])[A-Z]{3,}(?![a-z\d])").findall(value)
-    readable = sum(len(word) for word in words if _can_be_said(word.lower()))
-    characters = sum(map(str.isalnum, value))
     longest_run = max(map(len, compiled(r"[\W_]").split(value)))
-    return longest_run >= 5 and readable < characters * (0.6 if longest_run >= 12 else 0.35)
+    if longest_run < 5:
+        return False
+    words = compiled(r"[A-Z]?[a-z]{3,}|(?<![a-z\d])[A-Z]{3,}(?![a-z\d])").findall(value)
+    readable = sum(len(word) for word in words if not compiled(_UNSAYABLE).search(word.lower()))
+    share = readable / sum(map(str.isalnum, value))
+    return (share < 0.6 or _is_jumbled(value, 12)) if longest_run >= 10 else share < 0.35
 
 
-def _can_be_said(word: str) -> bool:
-    return not compiled(r"[^aeiouy]{5}|^[^aeiouy]*$|q[^ul]|j[^aeious]").search(word)
+def _is_jumbled(value: str, shortest: int) -> bool:
+    """Whether it changes between capitals, small letters and digits more often than names do."""
+    pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(value)
+    letters = sum(map(len, pieces))
+    return letters >= shortest and letters < 2.7 * len(pieces) and not value.islower()
 
 
 def is_password_like(value: str) -> bool:
-    """Whether a person may have made it up: letters, with digits or marks among them."""
+    """Whether it is random, or has digits or marks among its letters as made-up passwords do."""
     if len(value) < 6 or is_stand_in(value) or is_code(value):
         return False
-    if compiled(
-        r"(?i)(?:[\w.-]*[_.-])?(?:sha|md|base|utf|aes|rsa|argon|pbkdf|oauth|u?int|float|x|ed|pkcs"
-        r"|rfc|iso|ipv|v|http|tls|win|python|log|es|hs|rs|cve)-?\d[\w.-]*|.*\.[a-z]{1,5}(?::\d+)*"
-        r"|.*/.*/.*|[\d.-]+-?[a-z]+|--?[a-z].*|[\w.+-]+@[\w-]+\.[\w.]+"
-    ).fullmatch(value):
-        return is_random(value)  # an algorithm, a file, a quantity, a flag or an address
-    return bool(
-        compiled(r"[A-Za-z]").search(value) and compiled(r"\d|\w[!#$%^&*@]+\w").search(value)
-    )
+    if is_random(value):
+        return True
+    if compiled(_TECHNICAL).fullmatch(value) or not compiled(r"[A-Za-z]").search(value):
+        return False
+    return bool(compiled(r"\d|\w[!#$%^&*@]+\w|[a-z][A-Z]\w*!$").search(value))
 
 
 def read(text: str, at: int, limit: int) -> tuple[int, int, bool]:
@@ -78,7 +94,7 @@ def read(text: str, at: int, limit: int) -> tuple[int, int, bool]:
         return start, end.start() if end else min(limit, len(text)), True
     # It ends at a space, or where the next field, a closing tag or an enclosing string's end is.
     end = compiled(
-        r"""\s|[,;&](?:[\w.-]{1,40}+(?: \w{1,10})? ?[=:]|["']|\s|$)|</|\]\]>"""
+        r"""\s|[,;&](?:[\w.-]{1,40}+(?: \w{1,10})? ?[=:]|["'][\w.-]{1,40}+["']|\s|$)|</|\]\]>"""
         r"""|\\*["'`](?:[\s,:;)}\]>]|$)|[，。]"""
     ).search(text, at, limit)
     return at, end.start() if end else min(limit, len(text)), False

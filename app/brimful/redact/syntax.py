@@ -1,0 +1,209 @@
+"""Finds the value that goes with a telling name, in any syntax.
+
+The more a name tells, the less its value has to. Whatever is assigned to `password` is hidden,
+while a value for `key` must look random. A value that is only near a name must look like a secret.
+"""
+
+import re
+
+from brimful.redact import MARK, values
+from brimful.redact.hints import Tells
+from brimful.redact.values import LONGEST, QUOTE, compiled
+
+Span = tuple[int, int]
+_NEW_LINE = r"[ \t]*+\\?\n[ \t\n]{0,40}+(?:\d{1,6}[→\t:-]|[+>](?=\s))?[ \t]*+"
+_GAP = rf"(?:{_NEW_LINE}|[ \t]*+)"
+_CLOSE = rf"(?:{QUOTE}|\*\*|\[\d{{0,4}}\]|\]){{0,3}}"
+_TYPE = r"(?:\??: ?[&\w][\w&'\[\]<>|;?. ]{0,30}?|(?: As)? (?:[Ss]tring|\[\]byte))(?= ?=[^=])"
+_SIGN = r"(?::=|=>|<-|[?|+!]{0,2}={1,3}|\?\?|\|\||:(?!:)|：|%3[Dd])"
+# Ways from a name to its value: a sign, a pair's second half, an element's text, or an argument.
+_ASSIGNED = (
+    rf"{_CLOSE}(?:(?:</\w{{1,20}}>|,)?{_GAP}{QUOTE}?(?:\w{{1,12}}:)?(?:--|[A-Z][a-z]{{1,12}})?"
+    rf"(?:[Vv]alue|body|content){QUOTE}?(?: ?[=:]| )|</key>{_GAP}<string>"
+    r"| \{[^{}]{0,150}?\sdefault *="
+    rf"|(?:{_TYPE})?[ \t]*+(?P<sign>{_SIGN})(?:\*\*|-(?=[\w\[])|(?P<block> ?[|>][+-]?(?=\s)))?"
+    rf"|(?: \w{{1,20}}=\"[^\"\n]{{0,60}}\"){{0,3}}(?P<tag>>){_GAP}(?:<!\[CDATA\[)?"
+    rf"|(?P<comma>(?<=[\"']),|\((?={QUOTE})))(?P<gap>{_GAP})"
+    rf"(?:(?:[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[]){_GAP}(?=b?{QUOTE}))?"
+)
+_STATED = rf"{_CLOSE}(?: (?:is|was|to|as|by|BY|ist|es|est))?:?[ \t]{_GAP}"
+_SECRET_WORD = "passw|passphrase|pwd|secret|token|key|credential"
+_ITSELF = rf"(?i)(?:{_SECRET_WORD})"
+# A label or a message about a secret.
+_LABEL = (
+    rf"(?i)^(?:{_SECRET_WORD})(?:ord)?$|(?:passw|token|credential).* "
+    rf"| .*(?:(?:{_SECRET_WORD})\b|passw)"
+)
+_AFTER_USER = r"\b(?:login|user(?:name)?):? \S+\s+(?:and |with )?$"
+_SQL_USER = r"(?i)\b(?:create|alter) user |\bgrant "
+_IS_MY = r"(?<!\S)[\"'`]?(\S+?)[\"'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?$"
+_ONLY_ADJACENT = ("pass", "pwd", "identified")  # they have everyday meanings too
+_PROSE = (
+    r"[a-z]*(?:ed|ing|ble|ly|ive|less)|wrong|(?:in)?(?:correct|valid|secure)|weak|strong|set|not|long"
+    r"|short|blank|fine|ok|safe|right|present|sent|shown|there|flag|option|and|or|for|the|with|is"
+)
+_WORD = r"""[a-z]{2,9}://\S*|[^\s"'`,;()\[\]{}<>|=:\\]{6,}"""
+# Between a name and a value: another sentence, a line that was complete, or another field's name.
+_TOO_FAR = r"[a-z]\. |[^\s:=({\\`>|]\s*\n|(?i:id|sha|hash|commit|uuid|version|path|file)\W{1,5}$"
+_REACH = {Tells.LITTLE: 30, Tells.SOME: 45, Tells.SECRET: 70, Tells.PASSWORD: 70}
+
+
+class _Value:
+    def __init__(self, text: str, quoted: bool, after: str) -> None:
+        self.text, self.quoted = text, quoted
+        self.after = after  # what follows it on its line
+
+
+class Name:
+    """A telling name in a text. Its secret is looked for in the likeliest places first."""
+
+    def __init__(self, text: str, start: int, end: int, tells: Tells) -> None:
+        self.text, self.start, self.end, self.tells = text, start, end, tells
+        self.name = text[start:end]
+        self.before = text[max(0, start - 80) : start].rpartition("\n")[2]
+        self.settled = False  # its value has been found, and was hidden before
+
+    def secret(self) -> Span | None:
+        return self._assigned() or self._stated() or self._nearby() or self._preceding()
+
+    def _read(self, at: int) -> _Value:
+        start, end, quoted = values.read(self.text, at, at + LONGEST)
+        self.settled |= self.text.startswith(MARK, start)
+        text = self.text[start:end] if quoted else self.text[start:end].rstrip(".,…)}")
+        end = start + len(text)
+        return _Value(text, quoted, self.text[end : end + 20].partition("\n")[0])
+
+    def _span(self, at: int) -> Span:
+        start, end, quoted = values.read(self.text, at, len(self.text))
+        value = self.text[start:end]
+        if not quoted:  # leave the end of the sentence or the call that it stands in
+            end = start + len(value.rstrip(".,…" if "(" in value or "{" in value else ".,…)}"))
+        return start, end
+
+    def _looks_secret(self, value: str) -> bool:
+        if self.tells is Tells.LITTLE:  # such keys are often joined from words and a hash
+            return values.is_random(value, 14) and not compiled(r"[a-z]{4}-.*[a-z]{4}-").match(
+                value
+            )
+        return values.is_random(value) or values.is_password_like(value)
+
+    def _assigned(self) -> Span | None:
+        """`name = value`, in the syntax of any language or file format."""
+        link = compiled(_ASSIGNED).match(self.text, self.end, self.end + LONGEST)
+        if not link:
+            return None
+        value = self._read(link.end())
+        if values.is_stand_in(value.text):
+            return None
+        if not value.quoted and (link["comma"] or values.is_code(value.text)):
+            return None
+        if "\n" in link["gap"] and value.text.endswith(":"):
+            return None  # the next field of a mapping
+        if not value.quoted and self.name.lower().endswith(("phrase", "mnemonic")):
+            has_words = not compiled(_ITSELF).search(value.text) and link["sign"]
+            return (link.end(), values.line_end(self.text, link.end())) if has_words else None
+        if self._looks_secret(value.text) or self._takes_words(link, value):
+            return self._span(link.end())
+        return None
+
+    def _takes_words(self, link: re.Match[str], value: _Value) -> bool:
+        """Whether an assigned value is a secret although it reads like ordinary words."""
+        tight = link[0] == "="
+        if tight and self.name.isupper():  # an environment variable
+            return self.tells > Tells.LITTLE or self.name.endswith("_KEY")
+        if self.tells < Tells.SECRET and self.name.lower() not in ("pass", "pwd"):
+            return False
+        if self.tells < Tells.SECRET and value.after.startswith("`"):
+            return False
+        if len(value.text) < 4 or (link["tag"] and "<" not in self.before):
+            return False
+        if link["comma"] == ",":  # a flag's value or a call's second argument, not a list's next
+            in_call = compiled(r"[({] ?\W{1,2}[\w.]*$").search(self.before)
+            if not (
+                self.name[0] == "-" or (in_call and compiled(r"\\*. ?[)}]").match(value.after))
+            ):
+                return False
+        elif link["comma"] and not self.name.lower().startswith(("set", "with", "pass")):
+            return False
+        if value.quoted:
+            return not compiled(_LABEL).search(value.text)
+        if compiled(_ITSELF).search(value.text) or "==" in link[0]:
+            return False  # another variable
+        if (
+            tight
+            or (link[0] == ":" and "${" in self.before)
+            or link["tag"]
+            or (link["block"] and self.tells >= Tells.SECRET)
+        ):
+            return True
+        ends_line = compiled(r"\s*(?:$|#|</|[\"'])").match(value.after) and "\n" not in link["gap"]
+        is_variable = compiled(r"[a-z]+(?:[A-Z][a-z]+|_[a-z]+)+$").match(value.text)
+        return self.tells >= Tells.SECRET and bool(ends_line) and not is_variable
+
+    def _stated(self) -> Span | None:
+        """`name value`, as in a command's flag, SQL, a netrc file or a sentence."""
+        link = compiled(_STATED).match(self.text, self.end, self.end + LONGEST)
+        if not link or ("\n" in link[0] and "\\" not in link[0]):
+            return None
+        value = self._read(link.end())
+        if values.is_stand_in(value.text):
+            return None
+        if not value.quoted and (value.text[0] == "-" or values.is_code(value.text)):
+            return None
+        if self.tells is Tells.SOME and self.name[0] != "-":
+            secret = values.is_random(value.text)
+        else:
+            secret = self._looks_secret(value.text) or self._states_words(link[0], value)
+        return self._span(link.end()) if secret else None
+
+    def _states_words(self, link: str, value: _Value) -> bool:
+        """Whether a stated value is a secret although it reads like ordinary words."""
+        if self.tells < Tells.SECRET or len(value.text) < 4:
+            return False
+        is_flag, is_password = self.name[0] == "-", self.tells is Tells.PASSWORD
+        if value.quoted:
+            is_markup = value.after.startswith("`") or not link.startswith(" ")
+            return (is_flag or is_password or self.name.isupper()) and not is_markup
+        if compiled(_PROSE).fullmatch(value.text) or compiled(_ITSELF).search(value.text):
+            return False
+        if is_flag or not is_password:
+            return is_flag
+        start = max(0, self.start - 80)
+        follows_user = compiled(_AFTER_USER).search(self.text, start, self.start)
+        ends = value.after[:1] in ("", ".", ",", ";", '"', ")") or "machine " in self.before
+        return ends and bool(
+            follows_user or link == " is " or compiled(_SQL_USER).search(self.before)
+        )
+
+    def _nearby(self) -> Span | None:
+        """The first word soon after the name that looks like a secret."""
+        if self.settled or self.name.lower() in _ONLY_ADJACENT:
+            return None
+        if self.tells is Tells.LITTLE and self.name.lower() not in ("key", "auth"):
+            return None
+        reach = self.end + _REACH[self.tells]
+        chosen = self.tells is Tells.PASSWORD or self.name.lower().startswith("cred")
+        for word in compiled(_WORD).finditer(self.text, self.end, reach + LONGEST):
+            between = self.text[self.end : word.start()]
+            if word.start() > reach or compiled(_TOO_FAR).search(between):
+                break
+            value = word[0].rstrip(".?…*")
+            if values.is_stand_in(value):
+                continue
+            if self.tells is Tells.LITTLE:
+                secret = value.isalnum() and values.is_random(value, 20)
+            else:
+                secret = values.is_password_like(value) if chosen else values.is_random(value)
+            if secret:
+                return self._span(word.start() - (self.text[word.start() - 1] in "\"'`"))
+        return None
+
+    def _preceding(self) -> Span | None:
+        """`value is my password`."""
+        if self.tells is Tells.LITTLE or not (" is " in self.before or " as " in self.before):
+            return None
+        match = compiled(_IS_MY).search(self.text, self.start - len(self.before), self.start)
+        looks_secret = values.is_password_like if self.tells is Tells.PASSWORD else values.is_random
+        if not match or not looks_secret(match[1]):
+            return None
+        return match.span(1)
