@@ -72,6 +72,8 @@ else:
 
 
 def set_enabled(enabled: bool) -> None:
+    if enabled:
+        launch.require_lasting_place()
     try:
         _set([*launch.tray(), "--background"] if enabled else None)
     except OSError as error:

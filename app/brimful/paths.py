@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -61,14 +63,17 @@ def create(path: Path, mode: int = 0o600) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Replace a file whole or not at all. A symlink stays, and its target is replaced."""
-    path = path.resolve()
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a name to write to, which takes the file's place if the block ends without an error.
+
+    A symlink stays, and its target is replaced.
+    """
+    path = real(path)
     make_private(path.parent)
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        with create(partial, mode) as stream:
-            stream.write(data)
+        yield partial
         for tries_left in reversed(range(25 if os.name == "nt" else 1)):
             try:
                 partial.replace(path)
@@ -79,3 +84,9 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
                 time.sleep(0.02)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Replace a file whole or not at all."""
+    with replacing(path) as partial, create(partial, mode) as stream:
+        stream.write(data)

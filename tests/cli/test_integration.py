@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from brimful import autostart, launch, paths, settings
+from brimful.clients.claude import shells
 from brimful.clients.claude.wiring import EVENTS
 from brimful.errors import BrimfulError
 from brimful.services.embedded import integration
@@ -96,7 +97,7 @@ def test_a_file_that_install_made_goes_again(root):
         b"\xff\xfe{\0}\0",
     ],
 )
-def test_a_file_that_cannot_be_parsed_is_left_alone(root, file, data):  # pitfall 28
+def test_a_file_that_cannot_be_parsed_is_left_alone(root, file, data):
     file.write_bytes(data)
     for plan in integration.plan_install, integration.plan_uninstall:
         with pytest.raises(BrimfulError, match=r"settings\.json .* left alone"):
@@ -134,7 +135,7 @@ def test_an_edit_between_the_plan_and_the_answer_is_not_lost(root, file):
     assert read(file) == {"model": "opus"}
 
 
-def test_being_displaced_is_noticed_and_mended(root, file):  # pitfall 28
+def test_being_displaced_is_noticed_and_mended(root, file):
     install(root)
     write_json(file, read(file) | {"statusLine": THEIRS["statusLine"]})
     assert integration.state(root) is Wiring.DISPLACED
@@ -156,13 +157,86 @@ def test_a_moved_brimful_replaces_its_old_commands(root, file, monkeypatch):
     assert read(file)["statusLine"] == THEIRS["statusLine"] and "brimful" not in file.read_text()
 
 
-def test_the_users_own_wrapper_is_theirs(root, file):
-    wrapper = {"type": "command", "command": "brimful statusline | head -1"}
-    write_json(file, {"statusLine": wrapper})
+def entry(command):
+    return {"type": "command", "command": command}
+
+
+def edit_later(file):
+    """After this, uninstall cannot simply put the backup back."""
+    write_json(file, read(file) | {"model": "opus"})
+
+
+# Commands of the user's that run Brimful, with NAME for `hook` or `statusline`.
+CALLS = [
+    "brimful NAME",
+    "brimful NAME; exit 0",
+    "brimful NAME | head -1",
+    "/opt/brimful/brimful NAME --width 60; exit 0",
+    "/opt/brimful/brimful NAME >>~/log; exit 0",
+    "/usr/bin/timeout 5 /opt/brimful/brimful NAME; exit 0",
+    "NO_COLOR=1 /opt/brimful/brimful NAME; exit 0",
+    "say hello; /opt/brimful/brimful NAME; exit 0",
+    "sh -c '/opt/brimful/brimful NAME; exit 0'",
+    'echo "[$(brimful NAME)]"',
+    shells.beside("mine", ["/opt/brimful/brimful", "NAME"], False) + "; more; exit 0",
+]
+MENTIONS = [
+    "logger 'stopped, see brimful NAME output'",
+    'echo "brimful NAME is off"; exit 0',
+    "/bin/echo brimful NAME; exit 0",
+    "mine.sh # in place of brimful NAME",
+    "/opt/not-brimful NAME; exit 0",
+]
+
+
+@pytest.mark.parametrize("command", CALLS + MENTIONS)
+def test_a_hook_of_the_users_is_never_changed(root, file, command):
+    group = {"hooks": [entry(command.replace("NAME", "hook"))]}
+    write_json(file, original := {"hooks": {"Stop": [group], "Notification": [group]}})
     install(root)
-    assert "by hand" in integration.plan_uninstall(root).notes[0]
+    hooks = read(file)["hooks"]
+    assert hooks["Notification"] == [group] == hooks["Stop"][:1] and len(hooks["Stop"]) == 2
+    edit_later(file)
+    assert len(integration.plan_uninstall(root).notes) == (2 if command in CALLS else 0)
     uninstall(root)
-    assert read(file) == {"statusLine": wrapper}
+    assert read(file) == original | {"model": "opus"}
+
+
+@pytest.mark.parametrize("command", CALLS + MENTIONS)
+def test_a_status_line_of_the_users_is_kept_and_ours_shows_once(root, file, command):
+    write_json(file, original := {"statusLine": entry(command.replace("NAME", "statusline"))})
+    install(root)
+    assert integration.is_installed(root)
+    assert (read(file)["statusLine"] == original["statusLine"]) == (command in CALLS)
+    edit_later(file)
+    assert ("by hand" in str(integration.plan_uninstall(root).notes)) == (command in CALLS)
+    uninstall(root)
+    assert read(file) == original | {"model": "opus"}
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "/opt/brimful/brimful",
+        "/'home/Zoë/it'\"'\"'s here/brimful'",
+        "/home/ann/.local/pipx/venvs/brimful/bin/python -P -m brimful",
+        "/'opt/homebrew/opt/python@3.13/bin/python3.13' -P -m brimful",
+        "C':/Program Files/Brimful/brimful.exe'",
+        "//host/share/Python/python.exe -P -m brimful",
+    ],
+)
+def test_entries_of_any_other_installation_are_replaced_and_removed(root, file, program):
+    both = r"""j=$(cat); printf '%s\n' "$(printf '%s\n' "$j" | eval mine)"; printf '%s\n' "$j" | """
+    shared = {"matcher": "*", "hooks": [entry("a"), entry(f"{program} hook; exit 0"), entry("b")]}
+    for lead, left in ("", {}), (both, {"statusLine": entry("mine")}):
+        line = entry(f"{lead}{program} statusline; exit 0")
+        for steps in [uninstall], [install, uninstall]:
+            write_json(file, {"statusLine": line, "hooks": {"Stop": [shared]}})
+            for step in steps:
+                step(root)
+                assert program not in str(read(file)) and len(read(file)["hooks"]["Stop"]) == 1
+            theirs = {"matcher": "*", "hooks": [entry("a"), entry("b")]}
+            assert read(file) == left | {"hooks": {"Stop": [theirs]}}
 
 
 def test_settings_that_override_it_are_named(root, file, tmp_path):

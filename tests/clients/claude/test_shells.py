@@ -1,4 +1,4 @@
-"""The installed commands in real shells (pitfalls 28 and 30). A missing shell is skipped."""
+"""The installed commands in real shells. A missing shell is skipped."""
 
 import shutil
 import subprocess
@@ -55,7 +55,10 @@ def test_both_status_lines_get_the_input(shell, program):
     earlier = shells.join([*program, "theirs"]) + " # a comment"
     command = shells.beside(earlier, [*program, "ours"], shell.powershell)
     assert shell(command) == [f"theirs {INPUT}", f"ours {INPUT}"]
-    assert shells.earlier_of(command) == earlier and shells.is_generated(command)
+    assert shells.parts_of(command) == (
+        earlier,
+        shells.words_of(shells.command([*program, "ours"])),
+    )
 
 
 def test_a_deleted_brimful_breaks_nothing(shell, program, tmp_path):

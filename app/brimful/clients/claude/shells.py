@@ -24,6 +24,14 @@ _POWERSHELL = (
     "; try { Invoke-Expression $(if ($c -match '\\$input') { \"`$j | & { $c }\" } "
     'else { "`$j | $c" }) | ForEach-Object { [Console]::WriteLine("$_") } } catch {}; $j | ',
 )
+_REMARKS = re.compile(
+    r"""
+    (?<![\w.-]) (?:echo|printf|logger|Write-\w+)
+        (?:[ ]+ (?: '[^']*' | "(?:(?!\$\()[^"`])*" | [^\s'";|&`()<>]+ ))*  # up to a substitution
+    | (?<!\S) \# [^'"\n]* $
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def uses_powershell() -> bool:
@@ -65,25 +73,28 @@ def beside(earlier: str, words: Sequence[str], powershell: bool) -> str:
     )
 
 
-def earlier_of(text: str) -> str | None:
-    """The command that `beside` was given."""
-    for start, middle in _BASH, _POWERSHELL:
-        if text.startswith(start) and middle in text:
-            quoted = text[len(start) : text.rindex(middle)]
-            if (start, middle) == _POWERSHELL:
-                return re.sub(f"([{_APOSTROPHES}])\\1", r"\1", quoted[1:-1])
-            try:
-                return " ".join(shlex.split(quoted))
-            except ValueError:
-                return None
+def words_of(text: str) -> list[str] | None:
+    """The words that `command` was given, or None where it did not write this text."""
+    try:
+        words = shlex.split(text.removesuffix(_END))
+    except ValueError:
+        return None
+    return words if all(words) and command(words) == text else None
+
+
+def parts_of(text: str) -> tuple[str, list[str]] | None:
+    """The earlier command and the words that `beside` was given, or None where it was not used."""
+    for powershell, (start, middle) in (False, _BASH), (True, _POWERSHELL):
+        quoted, _, ours = text.removeprefix(start).rpartition(middle)
+        if powershell:
+            earlier = re.sub(f"([{_APOSTROPHES}])\\1", r"\1", quoted[1:-1])
+        else:
+            earlier = quoted[1:-1].replace("'\"'\"'", "'") if quoted[:1] == "'" else quoted
+        if (words := words_of(ours)) and beside(earlier, words, powershell) == text:
+            return earlier, words
     return None
 
 
-def is_single(text: str) -> bool:
-    """Whether a command runs one program and nothing else."""
-    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text.removesuffix(_END).removeprefix("& "))
-    return not re.search(r"[;|&`\n]|\$\(", bare)
-
-
-def is_generated(text: str) -> bool:
-    return text.endswith(_END) and (is_single(text) or earlier_of(text) is not None)
+def without_remarks(text: str) -> str:
+    """A command without its comments and the text that it only prints."""
+    return _REMARKS.sub("", text)

@@ -1,11 +1,16 @@
-"""Brimful's status line and hooks in the text of a settings file: finding, adding, removing."""
+"""Brimful's status line and hooks in the text of a settings file: finding, adding, removing.
+
+An entry is Brimful's own only if it is, to the letter, what `add` writes for some installation.
+Any other is the user's and is never changed, even if it runs Brimful.
+"""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any
 
+from brimful import launch
 from brimful.clients.claude import json_text, shells
 
 # Each event with its matcher. A handoff reads the whole transcript, hence the generous timeout.
@@ -53,31 +58,60 @@ def command_of(entry: Any) -> str:
 
 
 def runs(command: str, name: str) -> bool:
-    return bool(re.search(rf"""(?i)(?<![\w-])brimful(?:\.exe)?['"]? +{name}\b""", command))
+    """Whether a command, whoever wrote it, seems to run `brimful NAME`."""
+    call = rf"""(?i)(?<![\w-])brimful(?:\.exe)?['"]? +{name}\b"""
+    return bool(re.search(call, shells.without_remarks(command)))
+
+
+def _is_ours(words: list[str] | None, name: str) -> bool:
+    """Whether the words are an installation's command line, by its full path, and then `name`."""
+    if not words or not re.match(r"(?:[A-Za-z]:)?/", words[0]):
+        return False
+    program, *arguments = words
+    bundled = program.lower().endswith(("/brimful", "/brimful.exe"))
+    return arguments == ([name] if bundled else [*launch.MODULE, name])
+
+
+def _hooks(settings: Json) -> Iterator[tuple[str, int, int, str]]:
+    """The event, group, place in the group and command of every hook."""
+    for event, groups in (settings.get("hooks") or {}).items():
+        for number, group in enumerate(groups if isinstance(groups, list) else ()):
+            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+                for place, entry in enumerate(group["hooks"]):
+                    yield event, number, place, command_of(entry)
 
 
 def _our_hooks(settings: Json) -> list[tuple[str, int, int]]:
-    """The event, group and place of each. A longer script that calls Brimful is the user's own."""
     return [
         (event, number, place)
-        for event, groups in (settings.get("hooks") or {}).items()
-        for number, group in enumerate(groups if isinstance(groups, list) else ())
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for place, command in enumerate(map(command_of, group["hooks"]))
-        if runs(command, "hook") and shells.is_single(command)
+        for event, number, place, command in _hooks(settings)
+        if _is_ours(shells.words_of(command), "hook")
     ]
+
+
+def _users_part(status_line: str) -> str:
+    """The user's own status line, taken out of ours if it is in there. Empty if they have none."""
+    earlier, words = shells.parts_of(status_line) or ("", shells.words_of(status_line))
+    return earlier if _is_ours(words, "statusline") else status_line
+
+
+def callers(text: str) -> list[str]:
+    """The keys under which a command runs Brimful."""
+    settings = parse(text)
+    keys = [f"hooks.{event}" for event, _, _, command in _hooks(settings) if runs(command, "hook")]
+    if runs(command_of(settings.get("statusLine")), "statusline"):
+        keys.append("statusLine")
+    return list(dict.fromkeys(keys))
 
 
 def _add_status_line(text: str, program: Sequence[str]) -> str:
     entry, words = parse(text).get("statusLine"), [*program, "statusline"]
-    earlier: str | None = command_of(entry)
-    if earlier and runs(earlier, "statusline"):
-        if not shells.is_generated(earlier):
-            return text  # the user's own arrangement
-        earlier = shells.earlier_of(earlier)
+    theirs = _users_part(command_of(entry))
+    if theirs == command_of(entry) and runs(theirs, "statusline"):
+        return text  # it shows Brimful's line already, in the user's own way
     command = shells.command(words)
-    if earlier and earlier.strip():
-        command = shells.beside(earlier, words, shells.uses_powershell())
+    if theirs.strip():
+        command = shells.beside(theirs, words, shells.uses_powershell())
     if command == command_of(entry):
         return text
     if command_of(entry):
@@ -124,12 +158,11 @@ def remove(text: str) -> str:
         else:
             text = json_text.remove(text, ("hooks", event) if len(hooks) > 1 else ("hooks",))
     command = command_of(settings.get("statusLine"))
-    if runs(command, "statusline"):
-        if (earlier := shells.earlier_of(command)) is not None:
-            return json_text.put(text, ("statusLine", "command"), earlier)
-        if shells.is_single(command):
-            return json_text.remove(text, ("statusLine",))
-    return text
+    if (theirs := _users_part(command)) == command:
+        return text
+    if theirs:
+        return json_text.put(text, ("statusLine", "command"), theirs)
+    return json_text.remove(text, ("statusLine",))
 
 
 def state(text: str, program: Sequence[str]) -> Wiring:
