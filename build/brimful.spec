@@ -81,6 +81,7 @@ if MACOS:
             "CFBundleVersion": __version__,
             "LSApplicationCategoryType": "public.app-category.developer-tools",
             "LSBackgroundOnly": False,  # the console program would turn it on, and hide the pie
+            "LSMinimumSystemVersion": "14.4",  # what the bundled Qt needs
             "LSUIElement": True,  # no Dock icon
             "NSHighResolutionCapable": True,
             "NSPrincipalClass": "NSApplication",

@@ -1,6 +1,7 @@
 """Opens Claude Code's files without ever getting in its way."""
 
 import errno
+import ntpath
 import os
 import stat
 import sys
@@ -11,16 +12,45 @@ from typing import Any
 from brimful.clients.decoding import typed
 
 _LARGEST_JSON = 100_000_000
+_LONG, _LONG_SHARE = "\\\\?\\", "\\\\?\\UNC\\"
+
+
+def extended(path: str | Path) -> str:
+    """A path to give to the system. Windows finds one of 260 characters only in this form."""
+    path = os.fspath(path)
+    if sys.platform == "win32" and not path.startswith((_LONG, "\\\\.\\")):
+        path = ntpath.abspath(path)  # this form takes no forward slash and no ".."
+        return _LONG_SHARE + path[2:] if path.startswith("\\\\") else _LONG + path
+    return path
+
+
+def plain(path: str) -> str:
+    """Undoes `extended`, for a path from a listing: a file must have one name in the stores."""
+    if path.startswith(_LONG_SHARE):
+        return "\\\\" + path.removeprefix(_LONG_SHARE)
+    return path.removeprefix(_LONG)
+
 
 if sys.platform == "win32":
-    import _winapi
+    import ctypes
     import msvcrt
+    from ctypes import wintypes
+
+    # Not _winapi.CreateFile, which before Python 3.11.8 and 3.12.2 finds no path outside ASCII.
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = wintypes.HANDLE
+    _create_file.argtypes = (
+        wintypes.LPCWSTR, wintypes.DWORD, wintypes.DWORD, wintypes.LPVOID, wintypes.DWORD,
+        wintypes.DWORD, wintypes.HANDLE,
+    )  # fmt: skip
+    _GENERIC_READ, _OPEN_EXISTING = 0x8000_0000, 3
+    _SHARE_ALL = 7  # Python's own open() leaves out "delete", which blocks moves as well
 
     def _opener(path: str, flags: int) -> int:
-        share_all = 7  # Python's own open() leaves out "delete", which blocks moves as well
-        handle = _winapi.CreateFile(
-            path, _winapi.GENERIC_READ, share_all, 0, _winapi.OPEN_EXISTING, 0, 0
-        )
+        name = extended(path)
+        handle = _create_file(name, _GENERIC_READ, _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
+        if handle == wintypes.HANDLE(-1).value:
+            raise ctypes.WinError(ctypes.get_last_error())
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
 
 else:

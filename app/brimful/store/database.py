@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from brimful import paths
+from brimful import mounts, paths
 from brimful.errors import NewerStore, StoreBusy, StoreError, StoreReplaced
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -30,6 +30,7 @@ class Database:
         self.path = path
         self._migrations = migrations  # the script at index n makes version n + 1
         self._durable = durable
+        self._patient = wait  # the status line and hooks are not
         self._wait = _WAIT if wait else 0.0
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
@@ -105,16 +106,41 @@ class Database:
         try:
             connection.execute("PRAGMA page_size = 16384")  # of a new file: fewer, larger writes
             connection.execute("PRAGMA wal_autocheckpoint = 250")
-            connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA cache_size = -400")  # KiB: the system caches the rest
             connection.execute("PRAGMA secure_delete = ON")
             if connection.execute("PRAGMA user_version").fetchone()[0] != len(self._migrations):
                 self._migrate(connection)
+            if connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+                self._settle_log(connection)
         except BaseException:
             connection.close()
             raise
         self._connection = connection
         return connection
+
+    def _is_remote(self) -> bool:
+        """SQLite's write-ahead log is safe only while every user of the file is on one host."""
+        return mounts.is_remote(paths.real(self.path))
+
+    def _start_log(self, connection: sqlite3.Connection) -> None:
+        """For a new file only: another host may have turned the log of an older one off."""
+        deadline = time.monotonic() + self._wait
+        while True:  # SQLite does not wait for other connections when it changes the journal
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _settle_log(self, connection: sqlite3.Connection) -> None:
+        """Turn the write-ahead log off if the file has come to lie on a shared disk."""
+        if self._patient and self._is_remote():
+            with suppress(sqlite3.OperationalError):  # it is open elsewhere: a later start will do
+                connection.execute("PRAGMA journal_mode = DELETE")
+        else:
+            connection.execute("PRAGMA synchronous = NORMAL")  # safe only with the log
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -127,15 +153,9 @@ class Database:
             _create_private(backup := self.path.with_suffix(f".v{version}.backup"))
             with closing(sqlite3.connect(backup)) as copy:
                 connection.backup(copy)
-        deadline = time.monotonic() + self._wait
-        while True:  # SQLite does not wait for other connections when it changes the journal
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+        if not version and not self._is_remote():
+            self._start_log(connection)
+            connection.execute("PRAGMA synchronous = NORMAL")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             (version,) = connection.execute(
@@ -151,7 +171,7 @@ class Database:
             f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         )
         try:
-            for suffix in ("-wal", "-shm", "") if self._is_in_place() else ():
+            for suffix in ("-wal", "-shm", "-journal", "") if self._is_in_place() else ():
                 with suppress(FileNotFoundError):
                     file = Path(f"{self.path}{suffix}")
                     file.rename(f"{aside}{suffix}") if self._durable else file.unlink()
