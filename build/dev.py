@@ -32,6 +32,8 @@ QT = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0
 # For tests/tools/desktop.sh. systemd brings busctl, which `dunstctl history` calls.
 DESKTOP = """dbus dunst imagemagick libglib2.0-bin openbox strace systemd trayer x11-utils xdotool
     xfce4-panel xfconf xvfb""".split()
+# For tests/tools/wayland.sh, and the terminals that tests/terminals goes to.
+DESKTOP += "foot mako-notifier sway tmux waybar wl-clipboard wtype xterm".split()
 WINE = [*DESKTOP, "gcc-mingw-w64-x86-64-win32", "nsis", "wine", "wine64"]
 
 

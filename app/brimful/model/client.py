@@ -31,8 +31,16 @@ class Processes(Protocol):
     def check(self, entry: Registration) -> Process: ...
 
 
+class Resuming(Protocol):
+    """Tells where, and with which variables, a client must start to find a session again."""
+
+    def folder(self, main: Source) -> str | None: ...
+    def variables(self, root: Path) -> dict[str, str]: ...
+
+
 class Client(Struct, frozen=True, kw_only=True):
     name: str
     words: Words
     files: Files
     processes: Processes
+    resuming: Resuming

@@ -16,6 +16,7 @@ class Registration(Struct, frozen=True, rename="camel"):
     status: str | None = None
     name: str | None = None
     name_source: str | None = None
+    tmux: str | None = None  # "<session>:@<window>.%<pane>"
 
     @property
     def started(self) -> float | None:

@@ -12,4 +12,5 @@ class Words(Struct, frozen=True, kw_only=True):
     plugins: str  # the command that manages skills and plugins
     servers: str  # the command that manages MCP servers
     less_effort: str  # the command that makes the model think less
+    resume: str  # starts the client in the session whose id follows
     without_tools: str  # starts the client without the tools whose names follow

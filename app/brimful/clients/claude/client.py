@@ -1,6 +1,6 @@
 """Claude Code's entry in the table of clients."""
 
-from brimful.clients.claude import registry, roots
+from brimful.clients.claude import registry, resuming, roots
 from brimful.model.client import Client
 from brimful.model.words import Words
 
@@ -15,8 +15,10 @@ CLIENT = Client(
         plugins="/plugin",
         servers="/mcp",
         less_effort="/effort medium",
+        resume="claude --resume",
         without_tools="claude --disallowedTools",
     ),
     files=roots,
     processes=registry,
+    resuming=resuming,
 )
