@@ -1,7 +1,6 @@
 """The lower-case words without which a rule cannot apply. They spare most text every pattern."""
 
 from collections.abc import Iterator
-from enum import IntEnum
 
 FOREIGN_PASSWORDS = (
     "kennwort",
@@ -35,15 +34,6 @@ PLACES = (
     "add_user",
     ":5432:",
 )
-
-
-class Tells(IntEnum):
-    """How strongly a name says that its value is a secret."""
-
-    LITTLE = 1  # key, auth, salt: most are no secret
-    SOME = 2  # token: it may be a lexer's or a model's
-    SECRET = 3
-    PASSWORD = 4  # a person chose it, so it may be a plain word
 
 
 def is_one_name(text: str) -> bool:

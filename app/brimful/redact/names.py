@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from brimful.redact import hints
-from brimful.redact.hints import Tells
-from brimful.redact.syntax import Name
+from brimful.redact.syntax import Name, Span, Tells
 from brimful.redact.values import compiled
 
-Span = tuple[int, int]
 # Each is matched at the end of a name, whose words are in lower case and joined by spaces.
 _ENDINGS = {
     Tells.PASSWORD: r"pass ?(?:w(?:or)?d|wort|phrase|code)s?|mot de passe|\bpsk|mnemonic"

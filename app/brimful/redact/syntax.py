@@ -5,12 +5,23 @@ while a value for `key` must look random. A value that is only near a name must 
 """
 
 import re
+from enum import IntEnum
 
 from brimful.redact import MARK, values
-from brimful.redact.hints import Tells
 from brimful.redact.values import LONGEST, QUOTE, compiled
 
 Span = tuple[int, int]
+
+
+class Tells(IntEnum):
+    """How strongly a name says that its value is a secret."""
+
+    LITTLE = 1  # key, auth, salt: most are no secret
+    SOME = 2  # token: it may be a lexer's or a model's
+    SECRET = 3
+    PASSWORD = 4  # a person chose it, so it may be a plain word
+
+
 _NEW_LINE = r"[ \t]*+\\?\n[ \t\n]{0,40}+(?:\d{1,6}[→\t:-]|[+>](?=\s))?[ \t]*+"
 _GAP = rf"(?:{_NEW_LINE}|[ \t]*+)"
 _CLOSE = rf"(?:{QUOTE}|\*\*|\[\d{{0,4}}\]|\]){{0,3}}"
@@ -93,6 +104,8 @@ class Name:
         if not link:
             return None
         value = self._read(link.end())
+        if value.text.startswith((MARK + "&", MARK + ",", MARK + ";")):
+            return self._span(link.end())  # earlier rules hid only the start of it
         if values.is_stand_in(value.text):
             return None
         if not value.quoted and (link["comma"] or values.is_code(value.text)):

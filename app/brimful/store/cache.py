@@ -3,23 +3,29 @@
 It can be deleted at any time, and forgets a session when its transcript goes.
 """
 
+import sqlite3
 from collections.abc import Container
 from contextlib import suppress
 
 from brimful import paths
 from brimful.errors import StoreReplaced
-from brimful.store.database import Database
+from brimful.store.redacting import RedactedDatabase
 
 DIGESTS, SKIMS = _TABLES = "digests", "skims"
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
 )
 
 
-class Cache(Database):
+class Cache(RedactedDatabase):
     def __init__(self, wait: bool = True) -> None:
         super().__init__(paths.cache_file("evidence.db"), _MIGRATIONS, durable=False, wait=wait)
+
+    def _rewrite(self, db: sqlite3.Connection) -> None:
+        for table in _TABLES:  # each row is made again when it is next needed
+            db.execute(f"DELETE FROM {table}")
 
     def get(self, table: str, session_id: str, stamp: str) -> bytes | None:
         with suppress(StoreReplaced):
