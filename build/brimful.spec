@@ -63,8 +63,9 @@ elif MACOS:
     options = {"codesign_identity": os.environ.get("MACOS_SIGNING_IDENTITY") or None}
 
 archive = PYZ(modules)
+utf8 = [("X utf8", None, "OPTION")]  # file names are UTF-8 whatever the locale
 programs = [
-    EXE(archive, scripts, name=name, console=console, exclude_binaries=True, **options)
+    EXE(archive, scripts, utf8, name=name, console=console, exclude_binaries=True, **options)
     for name, console in (("brimful-tray", False), ("brimful", True))
 ]
 folder = COLLECT(*programs, binaries, datas, name="brimful")

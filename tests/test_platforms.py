@@ -10,11 +10,14 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from brimful import autostart, mounts
+import brimful
+from brimful import autostart, mounts, paths, settings
 from brimful.clients import files
+from brimful.demo.writer import Writer
 from brimful.errors import BrimfulError
 from brimful.services.embedded import integration
 from brimful.store.ledger import Ledger
+from tests.helpers import LONG_AGO, run
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="simulates another Unix")
 
@@ -111,3 +114,61 @@ def test_a_path_that_will_be_gone_is_never_written_down(monkeypatch, root, folde
 def test_an_app_on_a_real_disk_is_installed(monkeypatch, root, folder):
     run_on_a_mac_from(monkeypatch, folder, 0)
     assert folder in integration.plan_install(root).diff
+
+
+def use_xdg_folders(monkeypatch):
+    monkeypatch.delenv("BRIMFUL_HOME")
+    for kind in "CONFIG", "DATA", "CACHE", "STATE":
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(Path.home() / "xdg" / kind))
+
+
+@posix
+def test_macos_has_the_same_folders_with_and_without_a_shell(monkeypatch):
+    use_xdg_folders(monkeypatch)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    files = paths.settings_file(), paths.data_file("a"), paths.state_file("a")
+    assert {file.parent for file in files} == {Path.home() / "Library/Application Support/brimful"}
+    assert paths.cache_file("a") == Path.home() / "Library/Caches/brimful/a"
+
+
+def record_and_delete(root, home):
+    """A session that only the ledger in `home` remembers."""
+    session = Writer(root, clock=LONG_AGO)
+    session.prompt("Hello")
+    session.reply(50_000)
+    assert run("sessions", BRIMFUL_HOME=str(home)).returncode == 0
+    session.path.unlink()
+    return session.session_id
+
+
+@posix
+@pytest.mark.parametrize("tray_has_a_ledger", [False, True])
+def test_a_ledger_and_settings_in_xdg_folders_are_kept(monkeypatch, root, tray_has_a_ledger):
+    use_xdg_folders(monkeypatch)
+    old, new = Path.home() / "xdg/DATA/brimful", Path.home() / "Library/Application Support/brimful"
+    kept = {record_and_delete(root, old)}
+    if tray_has_a_ledger:
+        kept.add(record_and_delete(root, new))
+        unwanted = Writer(root, clock=LONG_AGO)
+        unwanted.reply(50_000)
+        assert run("sessions", BRIMFUL_HOME=str(old)).returncode == 0
+        assert run("forget", unwanted.session_id, "--yes", BRIMFUL_HOME=str(new)).returncode == 0
+    paths.write_atomically(Path.home() / "xdg/CONFIG/brimful/settings.toml", b'theme = "dark"')
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(mounts, "is_remote", lambda _: False)
+    for _ in "from a shell", "from Finder":
+        sessions = brimful.sessions()
+        assert {each.session_id for each in sessions} == kept and all(s.usd for s in sessions)
+        assert settings.load().theme == "dark" and not list(old.glob("ledger*"))
+        for kind in "CONFIG", "DATA":
+            monkeypatch.delenv(f"XDG_{kind}_HOME", raising=False)
+
+
+@posix
+def test_an_xdg_ledger_that_cannot_be_brought_in_stays(monkeypatch, caplog):
+    use_xdg_folders(monkeypatch)
+    paths.make_private((old := Path.home() / "xdg/DATA/brimful/ledger.db").parent)
+    with closing(sqlite3.connect(old)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert brimful.sessions() == [] and old.exists() and str(old) in caplog.text

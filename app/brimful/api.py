@@ -11,6 +11,7 @@ from brimful.errors import BrimfulError
 from brimful.model.cost import Cost
 from brimful.model.report import Report
 from brimful.model.status import Status
+from brimful.services import upkeep
 from brimful.services.history.history import By, Filter, Session, parse_day
 from brimful.services.session import inspection, meter
 from brimful.services.session.queries import read_history
@@ -29,6 +30,7 @@ def _workspace(roots: Roots) -> Workspace:
     given = [
         os.fspath(root) for root in ([roots] if isinstance(roots, str | os.PathLike) else roots)
     ]
+    upkeep.at_start()
     workspace = Workspace(given)
     for root in workspace.roots if given else ():
         if not root.is_dir():

@@ -45,9 +45,11 @@ def start() -> None:
             record.exc_info = record.exc_text = None
             super().emit(record)
 
+    logger = logging.getLogger("brimful")
+    if any(isinstance(each, RotatingFileHandler) for each in logger.handlers):
+        return
     handler = PrivateHandler(log_file(), maxBytes=_BYTES, backupCount=2, delay=True)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.raiseExceptions = False  # a full disk must not turn into noise on standard error
-    logger = logging.getLogger("brimful")
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

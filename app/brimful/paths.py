@@ -1,11 +1,14 @@
 """Where Brimful keeps its own files."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+_MAC_SUPPORT = "~/Library/Application Support"
 
 
 def expand(path: str | Path) -> Path:
@@ -20,6 +23,9 @@ def real(path: str | Path) -> Path:
 def _folder(kind: str) -> Path:
     if home := os.environ.get("BRIMFUL_HOME"):
         return expand(home)
+    if sys.platform == "darwin":
+        # platformdirs would follow XDG variables, which a shell has and an app from Finder lacks.
+        return expand("~/Library/Caches" if kind == "cache" else _MAC_SUPPORT) / "brimful"
     import platformdirs
 
     return Path(getattr(platformdirs, f"user_{kind}_dir")("brimful", appauthor=False))

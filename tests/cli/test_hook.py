@@ -7,11 +7,11 @@ import pytest
 
 from brimful import paths
 from brimful.demo.writer import Writer
-from brimful.services.embedded import handoffs, hooks
+from brimful.services.embedded import hooks
 from brimful.services.history import privacy
 from brimful.services.monitor.sent_alerts import SentAlerts
-from brimful.store import feed
-from tests.helpers import run, status_of, use, write_settings
+from brimful.store import feed, handoffs
+from tests.helpers import run, status_of, use, write_json, write_settings
 
 GOAL = "Make the cart total include the regional parcel tax"
 
@@ -40,7 +40,7 @@ def creep_to(session, context):
 
 
 def saved():
-    return list(paths.state_file(privacy.HANDOFFS).glob("*"))
+    return handoffs.waiting()
 
 
 @pytest.fixture
@@ -101,17 +101,110 @@ def test_a_compaction_never_gets_another_sessions_handoff(busy, root):
     assert GOAL in restored(busy, "compact")
 
 
-def test_after_clear_it_goes_to_the_new_session_of_that_project(busy, root):
-    fire(busy, "SessionEnd", reason="logout")
-    assert not saved()
-    fire(busy, "SessionEnd", reason="clear")
+def register(session, pid):
+    """The client with this pid is now in this session."""
+    write_json(session.root / f"sessions/{pid}.json", {"pid": pid, "sessionId": session.session_id})
+    return session
+
+
+def ask_for_handoff(session, *options):
+    assert run("handoff", session.path, *options).returncode == 0
+
+
+def clear(session):
+    fire(session, "SessionEnd", reason="clear")
+
+
+def age_saved(seconds):
+    for file in saved():
+        os.utime(file, (old := time.time() - seconds, old))
+
+
+def test_clear_carries_nothing_unasked(busy, root):
+    ask_for_handoff(busy, "--compact")
+    clear(busy)
+    assert not saved() and not restored(Writer(root), "clear")
+
+
+def test_clear_never_takes_the_handoff_of_a_compaction(busy, root):
+    fire(busy, "PreCompact")
+    clear(Writer(root))
+    assert not restored(Writer(root), "clear")
+    assert GOAL in restored(busy, "compact")
+
+
+def test_clear_carries_a_handoff_that_was_asked_for_once(busy, root):
+    ask_for_handoff(busy)
+    busy.prompt("And round the tax to whole cents, as the invoices do")
+    clear(busy)
     assert not restored(Writer(root, cwd="/work/other"), "clear")
+    assert not restored(Writer(root), "startup")
+    note = restored(Writer(root), "clear")
+    assert GOAL in note and "whole cents" in note
+    assert not saved() and not restored(Writer(root), "clear")
+
+
+def test_an_old_request_carries_nothing(busy, root):
+    ask_for_handoff(busy)
+    age_saved(handoffs.FRESH + 5)
+    clear(busy)
+    assert not restored(Writer(root), "clear")
+
+
+def test_a_request_is_for_one_session_only(busy, root):
+    ask_for_handoff(busy)
+    other = Writer(root)
+    other.prompt("Something else entirely, in the same project")
+    other.reply(30_000)
+    clear(other)
+    assert not restored(Writer(root), "clear")
+    clear(busy)
     assert GOAL in restored(Writer(root), "clear")
+
+
+def test_two_terminals_that_clear_at_once_are_told_apart(busy, root):
+    ask_for_handoff(register(busy, 2**30))
+    clear(busy)
+    clear(register(Writer(root), 2**30 + 1))
+    assert not restored(register(Writer(root), 2**30 + 1), "clear")
+    assert GOAL in restored(register(Writer(root), 2**30), "clear")
+
+
+def test_the_client_is_found_before_the_registry_names_its_new_session(busy, root):
+    ask_for_handoff(register(busy, os.getpid()))
+    clear(busy)
+    assert GOAL in run("hook", input=payload(Writer(root), "SessionStart", source="clear")).stdout
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_terminals_that_cannot_be_told_apart_get_nothing(busy, root, order):
+    ask_for_handoff(busy)
+    for session in [busy, Writer(root)][::order]:
+        clear(session)
+    assert not restored(Writer(root), "clear") and not restored(Writer(root), "clear")
+
+
+def test_a_clear_that_started_no_session_gives_nothing_to_a_later_one(busy, root):
+    ask_for_handoff(busy)
+    clear(busy)
+    age_saved(120)
+    assert not restored(Writer(root), "clear") and not saved()
+
+
+@pytest.mark.parametrize("command", ["hook", "statusline", "status", "config"])
+def test_any_command_deletes_stale_handoffs_and_only_those(busy, command):
+    fire(busy, "PreCompact")
+    write_settings("[hooks]\nhandoff = false")
+    run(command)
+    assert saved()
+    age_saved(handoffs.FRESH + 5)
+    run(command)
+    assert not saved()
 
 
 def test_a_stale_handoff_is_deleted_unused(busy):
     fire(busy, "PreCompact")
-    os.utime(saved()[0], (old := time.time() - handoffs.FRESH - 5, old))
+    age_saved(handoffs.FRESH + 5)
     assert not restored(busy, "compact") and not saved()
 
 

@@ -1,11 +1,10 @@
 """The `brimful` command. Only the module of the command that runs is imported."""
 
-import io
-import os
 import sys
 from importlib import import_module
 
 from brimful import __version__, heap
+from brimful.cli import streams
 from brimful.errors import BrimfulError
 
 # A command is a function of its own name in the module. It adds its options to a parser, and
@@ -56,6 +55,7 @@ def _overview() -> str:
 
 def _run(arguments: list[str]) -> int:
     from brimful.cli.options import Parser
+    from brimful.services import upkeep
 
     if arguments and not arguments[0].startswith("-"):
         name, *arguments = arguments
@@ -80,34 +80,45 @@ def _run(arguments: list[str]) -> int:
     if module in _SHORT_LIVED:
         heap.pause()  # they make no cycles
     run = getattr(import_module(f"brimful.cli.commands.{module}"), name)(parser)
-    status: int | None = run(parser.parse_args(arguments))
+    parsed = parser.parse_args(arguments)
+    upkeep.at_start()
+    status: int | None = run(parsed)
     sys.stdout.flush()
     heap.freeze()  # or the exit would walk every object once more
     return status or 0
 
 
+def _explain(error: Exception) -> str:
+    from brimful import logs
+    from brimful.redact import redact
+
+    while isinstance(error, ExceptionGroup):  # from the MCP server's tasks
+        error = error.exceptions[0]
+    if isinstance(error, BrimfulError):
+        return redact(str(error))
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename or 'output'}"
+    logs.start()
+    return logs.unexpected(error)
+
+
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:
+        streams.restart_in_utf8()
     arguments = sys.argv[1:] if argv is None else argv
     if arguments and arguments[0] in CALLED_BY_CLAUDE:
         import_module(f"brimful.cli.embedded.{arguments[0]}").main(arguments[1:])
         return 0
-    for name in "stdout", "stderr":
-        if (stream := getattr(sys, name)) is None:  # a windowed program on Windows has none
-            setattr(sys, name, io.StringIO())
-        elif hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    streams.prepare()
     try:
         return _run(arguments)
-    except BrimfulError as error:
-        from brimful.redact import redact
-
-        print("brimful:", *redact(str(error)).split(), file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as under `| head`; the exit would try to flush again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as under `| head`
         return 0
-    except OSError as error:
-        print(f"brimful: {error.strerror}: {error.filename or 'output'}", file=sys.stderr)
+    except Exception as error:
+        streams.complain(_explain(error))
         return 1
+    finally:
+        streams.settle(sys.stdout)
+        streams.settle(sys.stderr)

@@ -26,6 +26,7 @@ from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
 from brimful.model.item import Category, State
 from brimful.model.report import Report
+from brimful.store import handoffs
 from tests.helpers import LONG_AGO, use, write_json, write_settings
 
 LEFT = Qt.MouseButton.LeftButton
@@ -114,7 +115,9 @@ def test_compact_and_handoff_are_copied_or_saved(show, busy, wait, tmp_path, mon
     window.session.header.compact.click()
     assert QApplication.clipboard().text().startswith("/compact Keep the goal: Fix the rounding")
     copy, save = window.session.header.handoff.menu().actions()
+    assert not handoffs.waiting()
     copy.trigger()
+    wait(handoffs.file("asked", busy.session_id).exists)  # so that a /clear now carries it
     target = tmp_path / "note.md"
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(target), ""))
     save.trigger()

@@ -167,7 +167,7 @@ def skills(parser: Parser) -> Run:
 
 
 def handoff(parser: Parser) -> Run:
-    from brimful.services.session.handoff import compact_command, note
+    from brimful.services.session.handoff import ask, compact_command, note
 
     _about_thread(parser)
     parser.add_argument(
@@ -185,5 +185,7 @@ def handoff(parser: Parser) -> Run:
                 stream.write(text.encode())
         else:
             sys.stdout.write(text)
+        if not arguments.compact:
+            ask(found)
 
     return run

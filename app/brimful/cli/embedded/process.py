@@ -7,13 +7,17 @@ from contextlib import suppress
 from typing import NoReturn
 
 from brimful import heap
+from brimful.services import upkeep
 
 
 def run(work: Callable[[bytes], str], help: str | None, fallback: str = "") -> NoReturn:
     heap.pause()  # the process is short
     text = fallback
     try:
-        text = help or work(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+        upkeep.prune_handoffs()
+        text = help or work(
+            sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
+        )
     except BaseException as error:
         with suppress(Exception):
             import logging

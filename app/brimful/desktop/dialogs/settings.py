@@ -205,7 +205,7 @@ class SettingsDialog(QDialog):
             "Hooks",
             bind.check("Tell the tray at once when a session changes", "hooks.wake_tray"),
             bind.check("Say in Claude Code when the level rises or habits slip", "hooks.messages"),
-            bind.check("Carry a handoff note across a compaction or /clear", "hooks.handoff"),
+            bind.check("Carry a handoff past a compaction, or /clear if asked", "hooks.handoff"),
         )
 
     def _edit_file(self) -> None:

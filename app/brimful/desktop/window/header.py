@@ -220,14 +220,19 @@ class Header(QWidget):
     def _copy_note(self) -> None:
         if self._report:
             self.handoff.copy(handoff.note(self._report))
+            self._carry_past_clear(self._report)
+
+    def _carry_past_clear(self, report: Report) -> None:
+        self._links.worker.ask(lambda _: handoff.ask(report))
 
     def _save_note(self) -> None:
         if self._report is None:
             return
-        note = handoff.note(self._report)
+        report, note = self._report, handoff.note(self._report)
         start = str(Path.home() / "handoff.md")
         path, _ = QFileDialog.getSaveFileName(self, "Save the handoff", start, "Markdown (*.md)")
         if path:
+            self._carry_past_clear(report)
             self._links.worker.ask(
                 lambda _: handoff.save(Path(path), note),
                 lambda _: self.handoff.confirm("Saved"),

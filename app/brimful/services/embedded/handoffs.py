@@ -1,60 +1,86 @@
-"""Handoffs that wait, in owner-only files, for the start that follows a compaction or /clear."""
+"""Carries a handoff past a compaction, or past /clear if the user has just asked for one.
 
-import os
-import time
+A compaction keeps the session's id, so its handoff is filed under that id. /clear ends one session
+and starts another with a new id, and neither event names the other. What they share is the client
+process, so that handoff is filed under the process.
+"""
+
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from brimful import paths
 from brimful.analysis.report import handoff
-from brimful.services.history.privacy import HANDOFFS
+from brimful.clients.claude import registry
+from brimful.model.process import Registration
 from brimful.services.session import inspection
+from brimful.services.session.handoff import ASKED
 from brimful.services.workspace import Place, Workspace
+from brimful.store import handoffs
 
-FRESH = 15 * 60  # seconds; writing a summary takes a few minutes at most
-
-
-def _key(project: Path) -> str:
-    return f"{zlib.crc32(os.fsencode(project)):08x}"
+_COMPACT, _CLEAR = "compact", "clear"
+_CLEAR_TAKES = 60  # seconds at most from the end of one session to the start of the next
 
 
-def _file(project: Path, session_id: str) -> Path:
-    return paths.state_file(HANDOFFS) / f"{_key(project)}.{Path(session_id).name}.md"
-
-
-def save(workspace: Workspace, place: Place, project: Path) -> None:
+def _note(workspace: Workspace, place: Place) -> str:
     if not place.source.size:
-        return
+        return ""
     opened = inspection.inspect(workspace, place, recent=True)
     opened.advance()
-    if (report := opened.report()).steps:
-        paths.write_atomically(_file(project, place.session_id), handoff.note(report).encode())
+    return handoff.note(report) if (report := opened.report()).steps else ""
 
 
-def _waiting() -> dict[Path, float]:
-    found = {}
-    for path in paths.state_file(HANDOFFS).glob("*"):
-        with suppress(OSError):
-            found[path] = path.stat().st_mtime
-    return found
+def before_compaction(workspace: Workspace, place: Place) -> None:
+    if note := _note(workspace, place):
+        paths.write_atomically(handoffs.file(_COMPACT, place.session_id), note.encode())
 
 
-def prune() -> None:
-    for path, saved in _waiting().items():
-        if abs(time.time() - saved) > FRESH:
-            path.unlink(missing_ok=True)
+def after_compaction(place: Place) -> str | None:
+    return handoffs.take(handoffs.file(_COMPACT, place.session_id))
 
 
-def take(project: Path, session_id: str | None = None) -> str | None:
-    """A session's own handoff, or else the project's latest. Only one caller ever gets it."""
-    prune()
-    waiting = _waiting()
-    pattern = f"*.{session_id}.md" if session_id else f"{_key(project)}.*.md"
-    fitting = [path for path in waiting if path.match(pattern)]
-    for path in sorted(fitting, key=waiting.__getitem__, reverse=True):
-        with suppress(FileNotFoundError):
-            text = path.read_text(encoding="utf-8")
-            path.unlink()  # fails for all callers but the first
-            return text
+def _client_of(place: Place) -> Registration | None:
+    """The client process that is running this hook, if the root's registry has it."""
+    entries = registry.entries(place.root) if place.root else []
+    named = [entry for entry in entries if entry.session_id == place.session_id]
+    if len(named) == 1:
+        return named[0]
+    if entries:  # the registry has not followed /clear yet, or two clients have the session open
+        import psutil
+
+        by_pid = {entry.pid: entry for entry in entries}
+        with suppress(psutil.Error):
+            process = psutil.Process().parent()
+            while process and process.pid not in by_pid:
+                process = process.parent()
+            return by_pid[process.pid] if process else None
     return None
+
+
+def _clear_key(place: Place, project: Path) -> str:
+    """A name that is the same on both sides of one /clear.
+
+    Older clients keep no registry, and then all the terminals of a project share one name.
+    """
+    client = _client_of(place)
+    who = (client.pid_domain, client.pid) if client else project
+    return f"{_CLEAR}-{zlib.crc32(ascii((place.root, who)).encode()):08x}"
+
+
+def before_clear(workspace: Workspace, place: Place, project: Path) -> None:
+    if not (handoffs.waiting(ASKED) or handoffs.waiting(_CLEAR)):
+        return
+    # A session that carries nothing leaves an empty file, so that `after_clear` sees it was here.
+    file = handoffs.file(_clear_key(place, project), place.session_id)
+    paths.write_atomically(file, b"")
+    if handoffs.take(handoffs.file(ASKED, place.session_id)) is not None:
+        paths.write_atomically(file, _note(workspace, place).encode())
+
+
+def after_clear(place: Place, project: Path) -> str | None:
+    """Where two sessions were cleared under one name at once, neither carries anything."""
+    if not handoffs.waiting(_CLEAR):
+        return None
+    taken = (handoffs.take(f, _CLEAR_TAKES) for f in handoffs.waiting(_clear_key(place, project)))
+    notes = [note for note in taken if note is not None]
+    return notes[0] if len(notes) == 1 else None

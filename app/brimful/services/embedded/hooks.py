@@ -16,12 +16,14 @@ def _carry_over(workspace: Workspace, payload: Payload) -> str | None:
 
     place, project = caller.place_of(workspace, payload), caller.project_of(payload)
     match payload.event, payload.cause:
-        case ("PreCompact", _) | ("SessionEnd", "clear"):
-            handoffs.save(workspace, place, project)
+        case "PreCompact", _:
+            handoffs.before_compaction(workspace, place)
         case "SessionStart", "compact":
-            return handoffs.take(project, place.session_id)
-        case "SessionStart", "clear":  # the session has a new id
-            return handoffs.take(project)
+            return handoffs.after_compaction(place)
+        case "SessionEnd", "clear":
+            handoffs.before_clear(workspace, place, project)
+        case "SessionStart", "clear":
+            return handoffs.after_clear(place, project)
     return None
 
 

@@ -18,6 +18,7 @@ from brimful.clients.files import read_json
 from brimful.clients.rewrite import Rewrite
 from brimful.errors import BrimfulError
 from brimful.services.workspace import Workspace
+from brimful.store import known_roots
 
 __all__ = [
     "Change", "Wiring", "apply", "default_root", "installed_roots", "is_installed", "mcp_command",
@@ -134,6 +135,8 @@ def apply(change: Change) -> Path | None:
     """Make a planned change, and give the backup where there was a file to back up."""
     backup = rewrite.apply(change)
     known, root = installed_roots(), change.path.parent.resolve()
+    if change.installs:
+        known_roots.remember(root)
     roots = sorted({*known, root} if change.installs else set(known) - {root})
     if roots != known:
         with suppress(OSError):
