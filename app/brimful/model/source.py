@@ -3,6 +3,14 @@
 from msgspec import Struct
 
 COMPACTION_CALLS = "model-calls"
+# Starts the `agent` of a sync tool's conflict copy. Like a subagent's file, such a copy adds the
+# requests that only it holds to its session, and nothing to the context.
+SYNC_COPY = "sync-copy:"
+
+
+def is_thread(agent: str) -> bool:
+    """False for the files that only add to a session's cost."""
+    return agent != COMPACTION_CALLS and not agent.startswith(SYNC_COPY)
 
 
 class Source(Struct, frozen=True, gc=False):

@@ -10,6 +10,8 @@ from itertools import chain
 from brimful import paths
 from brimful.model.cost import BUCKETS
 from brimful.store.database import Database
+from brimful.store.forgotten import digest
+from brimful.store.forgotten import digests as forgotten_digests
 from brimful.store.reading import Update
 from brimful.store.schema import MIGRATIONS
 
@@ -37,12 +39,6 @@ _SAVE_SESSION = f"""
         excluded.main, excluded.project, excluded.branch, excluded.title, excluded.version,
         excluded.started, excluded.updated, excluded.first, excluded.peak, excluded."limit")
     WHERE (excluded.main, ifnull(excluded.updated, 0)) >= (main, ifnull(updated, 0))"""
-
-
-def digest(session_id: str) -> str:
-    import hashlib
-
-    return hashlib.sha256(session_id.encode(errors="replace")).hexdigest()
 
 
 def _save(db: sqlite3.Connection, entries: list[Update]) -> None:
@@ -103,5 +99,5 @@ class Ledger(Database):
                 db.execute("INSERT INTO dismissed VALUES (?, ?)", (session_id, clue))
 
     def forgotten(self, session_ids: Iterable[str]) -> set[str]:
-        digests = {each for (each,) in self.query("SELECT digest FROM forgotten")}
+        digests = forgotten_digests() | {d for (d,) in self.query("SELECT digest FROM forgotten")}
         return {id for id in session_ids if digest(id) in digests} if digests else set()

@@ -11,7 +11,7 @@ from brimful.clients.claude import content, roots, tail
 from brimful.clients.claude.records import Record
 from brimful.errors import BrimfulError
 from brimful.model.part import Kind
-from brimful.model.source import COMPACTION_CALLS, Cursor
+from brimful.model.source import Cursor, is_thread
 from brimful.model.time import seconds
 from brimful.redact import shown
 from brimful.services.history.history import Session
@@ -82,7 +82,7 @@ def search(workspace: Workspace, sessions: Sequence[Session], query: str) -> Ite
         main = workspace.place_at(session.path).source
         sides = roots.side_sources(main, roots.keeps_agents_flat(session.client_version))
         for source in (*sides, main):  # a subagent's own file before the copies in its parent's
-            cursor, done = Cursor(), source.agent == COMPACTION_CALLS
+            cursor, done = Cursor(), not is_thread(source.agent)
             with suppress(OSError, tail.StartOver):
                 while not done:
                     done = tail.read(

@@ -8,7 +8,7 @@ from brimful.clients.claude import content, roots, tail
 from brimful.clients.claude.records import Record
 from brimful.model.part import Kind
 from brimful.model.request import Request
-from brimful.model.source import COMPACTION_CALLS, AgentMeta, Cursor, Source
+from brimful.model.source import AgentMeta, Cursor, Source, is_thread
 from brimful.model.status import Status
 from brimful.redact import preview, shown
 
@@ -95,7 +95,7 @@ class Subagents:
 
     def members(self, parent: str) -> list[Member]:
         """The subagents at any depth below a thread, oldest first."""
-        found = [m for m in self._members.values() if m.id not in (COMPACTION_CALLS, parent)]
+        found = [m for m in self._members.values() if is_thread(m.id) and m.id != parent]
         if parent:
             below = {parent}
             while more := {m.id for m in found if m.meta.parent_agent_id in below} - below:
