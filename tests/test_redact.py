@@ -26,6 +26,11 @@ mcp__vault__read_secret
 --- PASS: TestColor256Fallback (0.00s)
 PWD=/home/dev/project
 password: str
+Client(address, authkey=authkey)
+def read(self, name, pwd=None):
+if password is None:
+password: the name of a user
+token = token[:-1]
 password: string;
 password: z.string().min(8),
 def login(user: str, password: str) -> Token:
@@ -68,6 +73,21 @@ def test_a_named_secret_is_hidden_in_any_syntax(text, secret):
         assert not leaks(secret, hidden)
         assert redact(hidden) == hidden
     assert redact(f"first\n{text}\n\nlast").endswith("\nlast")
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("password: monkey", "password: #"),
+        ("password: supersecret", "password: #"),
+        ("password: correct horse battery staple\nport: 1", "password: #\nport: 1"),
+        ("the password is sunshine and the user is bob", "the password is # and the user is bob"),
+        ('SHOP_KEY = "Tr0ub4dor!x"', 'SHOP_KEY = "#"'),
+        ('"tokens": ["Vb3nQ8sLw1Zr6TkX", "Zq8vN3xLp0Rt7Kaa"]', '"tokens": ["#", "#"]'),
+    ],
+)
+def test_plain_words_and_lists_are_hidden_too(text, hidden):
+    assert redact(text) == hidden.replace("#", MARK)
 
 
 def test_nearly_any_random_key_is_hidden():

@@ -16,9 +16,9 @@ _ENDINGS = {
     Tells.SECRET: r"secret(?: ?(?:string|key base))?|(?:api|access|private|secret|signing|master"
     r"|encryption|license|licence|shared|account|client|app|auth|jwt|hmac|subscription) ?keys?"
     r"|(?:api|access|auth|refresh|bearer|bot|private) ?token",
-    Tells.SOME: r"token|\bcred(?:ential)?s?|authorization|bearer|\bpwd|\bpass|secrets|\w pat",
+    Tells.SOME: r"token|\bcred(?:ential)?s?|authorization|bearer|\bpwd|\bpass|secrets",
     Tells.LITTLE: r"\bkeys?|\bo?auth|\bsalt|\bsig(?:nature)?|sess(?:ion)?id|cookie|appid|\blogin"
-    r"|tokens|\bpin",
+    r"|tokens|\bpin|\w pat",
 }
 # After one of these words, a name is about a secret and does not hold it.
 _ABOUT = (
@@ -50,7 +50,7 @@ def find(text: str, lowered: str, found: list[str]) -> Iterator[Span]:
             continue
         start, done = _name_around(text, at, hint.rstrip("=:"))
         tells = None if _is_everyday(text, start, done) else _tells(text[start:done])
-        if tells and (span := Name(text, start, done, tells).secret()):
+        for span in Name(text, start, done, tells).secrets() if tells else ():
             yield span
             done = max(done, span[1])
 

@@ -5,6 +5,7 @@ while a value for `key` must look random. A value that is only near a name must 
 """
 
 import re
+from collections.abc import Iterator
 from enum import IntEnum
 
 from brimful.redact import MARK, values
@@ -35,11 +36,11 @@ _ASSIGNED = (
     rf"|(?:{_TYPE})?[ \t]*+(?P<sign>{_SIGN})(?:\*\*|-(?=[\w\[])|(?P<block> ?[|>][+-]?(?=\s)))?"
     rf"|(?: \w{{1,20}}=\"[^\"\n]{{0,60}}\"){{0,3}}(?P<tag>>){_GAP}(?:<!\[CDATA\[)?"
     rf"|(?P<comma>(?<=[\"']),|\((?={QUOTE})))(?P<gap>{_GAP})"
-    rf"(?:(?:[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[]){_GAP}(?=b?{QUOTE}))?"
+    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[]){_GAP}(?=b?{QUOTE}))?"
 )
 _STATED = rf"{_CLOSE}(?: (?:is|was|to|as|by|BY|ist|es|est))?:?[ \t]{_GAP}"
 _SECRET_WORD = "passw|passphrase|pwd|secret|token|key|credential"
-_ITSELF = rf"(?i)(?:{_SECRET_WORD})"
+_ITSELF = rf"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{_SECRET_WORD})(?i:ord|d)?s?(?![a-z])"
 # A label or a message about a secret.
 _LABEL = (
     rf"(?i)^(?:{_SECRET_WORD})(?:ord)?$|(?:passw|token|credential).* "
@@ -53,10 +54,13 @@ _PROSE = (
     r"[a-z]*(?:ed|ing|ble|ly|ive|less)|wrong|(?:in)?(?:correct|valid|secure)|weak|strong|set|not|long"
     r"|short|blank|fine|ok|safe|right|present|sent|shown|there|flag|option|and|or|for|the|with|is"
 )
+_SMALL_WORDS = "a|an|of|to|be|if|in|as|at|by|on|else|string|str"
+_PHRASE = r"(?m)[\w!@$%&*-]++(?: [\w!@$%&*-]++)+(?= *$)"
+_NEXT_IN_LIST = rf"{QUOTE},\s{{0,40}}+(?:{QUOTE}[\w.@-]{{1,40}}{QUOTE}: ?)?(?={QUOTE})"
 _WORD = r"""[a-z]{2,9}://\S*|[^\s"'`,;()\[\]{}<>|=:\\]{6,}"""
 # Between a name and a value: another sentence, a line that was complete, or another field's name.
 _TOO_FAR = r"[a-z]\. |[^\s:=({\\`>|]\s*\n|(?i:id|sha|hash|commit|uuid|version|path|file)\W{1,5}$"
-_REACH = {Tells.LITTLE: 30, Tells.SOME: 45, Tells.SECRET: 70, Tells.PASSWORD: 70}
+_REACH = {Tells.LITTLE: 30, Tells.SOME: 45, Tells.SECRET: 90, Tells.PASSWORD: 70}
 
 
 class _Value:
@@ -74,13 +78,22 @@ class Name:
         self.before = text[max(0, start - 80) : start].rpartition("\n")[2]
         self.settled = False  # its value has been found, and was hidden before
 
-    def secret(self) -> Span | None:
-        return self._assigned() or self._stated() or self._nearby() or self._preceding()
+    def secrets(self) -> Iterator[Span]:
+        span = self._assigned() or self._stated() or self._nearby() or self._preceding()
+        while span:
+            yield span
+            span = self._next_in_list(span[1]) if self.name.endswith(("s", "S")) else None
+
+    def _next_in_list(self, end: int) -> Span | None:
+        link = compiled(_NEXT_IN_LIST).match(self.text, end, end + LONGEST)
+        if link and self._looks_secret(self._read(link.end()).text):
+            return self._span(link.end())
+        return None
 
     def _read(self, at: int) -> _Value:
         start, end, quoted = values.read(self.text, at, at + LONGEST)
         self.settled |= self.text.startswith(MARK, start)
-        text = self.text[start:end] if quoted else self.text[start:end].rstrip(".,…)}")
+        text = self.text[start:end] if quoted else self.text[start:end].rstrip(".,…)}:")
         end = start + len(text)
         return _Value(text, quoted, self.text[end : end + 20].partition("\n")[0])
 
@@ -92,7 +105,8 @@ class Name:
         return start, end
 
     def _looks_secret(self, value: str) -> bool:
-        if self.tells is Tells.LITTLE:  # such keys are often joined from words and a hash
+        if self.tells is Tells.LITTLE and not self.name.endswith("_KEY"):
+            # A cache's key is often joined from words and a hash.
             return values.is_random(value, 14) and not compiled(r"[a-z]{4}-.*[a-z]{4}-").match(
                 value
             )
@@ -110,14 +124,25 @@ class Name:
             return None
         if not value.quoted and (link["comma"] or values.is_code(value.text)):
             return None
-        if "\n" in link["gap"] and value.text.endswith(":"):
+        if "\n" in link["gap"] and value.after.startswith(":"):
             return None  # the next field of a mapping
-        if not value.quoted and self.name.lower().endswith(("phrase", "mnemonic")):
-            has_words = not compiled(_ITSELF).search(value.text) and link["sign"]
-            return (link.end(), values.line_end(self.text, link.end())) if has_words else None
+        if link["sign"] and not value.quoted and (span := self._phrase(link.end())):
+            return span
         if self._looks_secret(value.text) or self._takes_words(link, value):
             return self._span(link.end())
         return None
+
+    def _phrase(self, at: int) -> Span | None:
+        """A password of several words, with no quotes, that fills the rest of its line."""
+        phrase = compiled(_PHRASE).match(self.text, at, at + 2 * LONGEST)
+        if not phrase or self.tells < Tells.PASSWORD:
+            return None
+        if self.name.lower().endswith(("phrase", "mnemonic")):
+            return phrase.span()
+        words = phrase[0].lower().split()
+        is_prose = any(compiled(rf"{_PROSE}|{_SMALL_WORDS}").fullmatch(word) for word in words[1:])
+        is_field = not self.before.strip() and not compiled(_ITSELF).search(phrase[0])
+        return phrase.span() if is_field and not is_prose and len(words) <= 6 else None
 
     def _takes_words(self, link: re.Match[str], value: _Value) -> bool:
         """Whether an assigned value is a secret although it reads like ordinary words."""
@@ -142,6 +167,8 @@ class Name:
             return not compiled(_LABEL).search(value.text)
         if compiled(_ITSELF).search(value.text) or "==" in link[0]:
             return False  # another variable
+        if value.text == self.name.lstrip("_"):
+            return False  # an argument that is passed on
         if (
             tight
             or (link[0] == ":" and "${" in self.before)
@@ -184,8 +211,9 @@ class Name:
         start = max(0, self.start - 80)
         follows_user = compiled(_AFTER_USER).search(self.text, start, self.start)
         ends = value.after[:1] in ("", ".", ",", ";", '"', ")") or "machine " in self.before
+        ends = ends or value.after.startswith((" and ", " for "))
         return ends and bool(
-            follows_user or link == " is " or compiled(_SQL_USER).search(self.before)
+            follows_user or link.startswith(" is") or compiled(_SQL_USER).search(self.before)
         )
 
     def _nearby(self) -> Span | None:
@@ -201,7 +229,7 @@ class Name:
             if word.start() > reach or compiled(_TOO_FAR).search(between):
                 break
             value = word[0].rstrip(".?…*")
-            if values.is_stand_in(value):
+            if values.is_stand_in(value) or self.text.startswith("()", word.end()):
                 continue
             if self.tells is Tells.LITTLE:
                 secret = value.isalnum() and values.is_random(value, 20)

@@ -11,14 +11,14 @@ QUOTE = r"""(?:\\{0,7}+["'`]|&quot;|[“‘«])"""
 _STAND_IN = (
     r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|[#%]?\{.*\}|\{\{.*|<.*>|<[a-z]+|%\w*%?"
     r"|[,)+;] .*| .*|\)\W*"  # the code after a string that ends in a name
-    r"|[\W_xX]*|\[\w*\]|\S{0,12}(?:\.\.\.|\*\*\*)|(?:~|\.\.?|/[a-z]+|[a-z]+:/)/\S*"
+    r"|[\W_xX]*|\[\w*\]|\S{0,12}(?:\.\.\.|\*\*\*)|(?:~|\.\.?|/[a-z]+(?!.*[+=])|[a-z]+:/)/\S*"
     r"|(?i:(?:your|insert|enter)[ _-].*|.*[_-]here|redacted|true|false|null|nil|none|undefined"
     r"|yes|no|on|off|str|string|text|bytes|int|bool|boolean|number|any|unknown|required|optional"
     r"|write|read|inherit|include|omit|same-origin|empty|missing|hidden|value|await|new)"
 )
 _CODE = (
     r"[&*!@$]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)+(?=[(\[{])"  # a method
-    r"|[&*!@$]?[A-Za-z_]+\d{0,3}(?=!?\(|\[['\"\w]+\]|<[A-Za-z]|\{|\[\]?$)"  # a call or a type
+    r"|[&*!@$]?[A-Za-z_]+\d{0,3}(?=!?\(|\[['\"\w:-]+(?:\]|$)|<[A-Za-z]|\{|\[\]?$)"  # a call
     r"|[&*!@$]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+\W*$"  # an attribute
     r"|[&*!@:][A-Za-z_]+\W*$|[(\[{]+(?=[A-Za-z_.\]\"']*+(?:[^\w]|$))"
 )
@@ -48,10 +48,10 @@ def is_random(value: str, shortest: int = 10) -> bool:
     """Whether a machine drew it: it is long, and little of it reads as words."""
     if len(value) < shortest or not compiled(r"[\w+/=.~%:|$-]+", re.ASCII).fullmatch(value):
         return False
-    if compiled(r"[\d.:TZ+_/-]+$|.*\.[a-z]{1,5}(?::\d+)*$|.*://").match(value):
+    if compiled(r"[\d.:TZ+_/-]+$|(?![A-Za-z\d]{20}).*\.[a-z]{1,5}(?::\d+)*$|.*://").match(value):
         return False  # a number, a time, a file or an address
-    if compiled(r"[a-z]\w{0,12}(?:\.[A-Za-z_]+)+").fullmatch(value):
-        return False  # an attribute
+    if compiled(r"[a-z]\w{0,12}(?:\.[A-Za-z_]+)+|[a-z_]*_[a-z_]*|\w*Passw\D*").fullmatch(value):
+        return False  # a name in code
     if len(value) < 14 and value.isalpha():
         return _is_jumbled(value, shortest)
     if compiled(r"(?:0x)?[0-9a-fA-F-]+").fullmatch(value):
@@ -98,11 +98,6 @@ def read(text: str, at: int, limit: int) -> tuple[int, int, bool]:
         r"""|\\*["'`](?:[\s,:;)}\]>]|$)|[，。]"""
     ).search(text, at, limit)
     return at, end.start() if end else min(limit, len(text)), False
-
-
-def line_end(text: str, at: int) -> int:
-    end = text.find("\n", at)
-    return len(text) if end < 0 else end
 
 
 def first_suspect(line: str, start: int) -> int:
