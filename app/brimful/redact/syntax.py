@@ -36,7 +36,8 @@ _ASSIGNED = (
     rf"|(?:{_TYPE})?[ \t]*+(?P<sign>{_SIGN})(?:\*\*|-(?=[\w\[])|(?P<block> ?[|>][+-]?(?=\s)))?"
     rf"|(?: \w{{1,20}}=\"[^\"\n]{{0,60}}\"){{0,3}}(?P<tag>>){_GAP}(?:<!\[CDATA\[)?"
     rf"|(?P<comma>(?<=[\"']),|\((?={QUOTE})))(?P<gap>{_GAP})"
-    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[]){_GAP}(?=b?{QUOTE}))?"
+    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[])"
+    rf"{_GAP}(?=b?{QUOTE}))?"
 )
 _STATED = rf"{_CLOSE}(?: (?:is|was|to|as|by|BY|ist|es|est))?:?[ \t]{_GAP}"
 _SECRET_WORD = "passw|passphrase|pwd|secret|token|key|credential"
