@@ -21,6 +21,7 @@ COMMANDS = {
         "session",
         "A note for a fresh session, or a /compact command that names what to keep",
     ),
+    "focus": ("focus", "Bring a session's terminal to the front"),
     "sessions": ("history", "List sessions, newest first"),
     "cost": ("history", "What sessions have cost, at API list prices"),
     "compare": ("history", "Sessions side by side"),
