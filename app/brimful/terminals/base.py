@@ -56,10 +56,10 @@ class Screen(Protocol):
 
 
 def run(
-    command: Sequence[str], variables: Mapping[str, str] | None = None, timeout: float = TIMEOUT
+    command: Sequence[str], variables: Mapping[str, str] | None = None, timeout: float = 0
 ) -> str:
     """A program's output. It gets no shell and no input."""
-    name = Path(command[0]).name
+    name, timeout = Path(command[0]).name, timeout or TIMEOUT
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW

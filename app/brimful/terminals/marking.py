@@ -13,9 +13,11 @@ _SAVE, _RESTORE = "\x1b[22;2t", "\x1b[23;2t"
 @contextmanager
 def titles(tty: str) -> Iterator[Callable[[str], None]]:
     """Gives a function that sets the title. Most terminals can restore the old one afterwards."""
-    assert sys.platform != "win32"  # it has no ttys
+    flags = os.O_WRONLY
+    if sys.platform != "win32":
+        flags |= os.O_NOCTTY | os.O_NONBLOCK
     try:
-        stream = os.open(tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        stream = os.open(tty, flags)
     except OSError as error:
         raise Unreachable(f"its terminal {tty} cannot be opened ({error.strerror})") from error
 

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from contextlib import suppress
 from typing import ClassVar
 
+import psutil
 from msgspec import Struct
 
 from brimful.terminals.base import Unreachable, run
@@ -16,9 +18,11 @@ _PANES = (
 _PANE = re.compile(r"^pane (\$\d+) (@\d+) (%\d+) (\S*) ([01]) (\d+)$", re.M | re.ASCII)
 _CLIENTS = (
     "client #{session_id} #{client_pid} #{client_tty} #{client_created} #{client_activity} "
-    "#{focus-events} #{client_flags} #{client_termfeatures}"
+    "#{focus-events} #{client_flags} #{client_termfeatures} #{m:iTerm2*,#{client_termtype}}"
 )
-_CLIENT = re.compile(r"^client (\$\d+) (\d+) (\S+) (\d+) (\d+) (\S*) (\S*) (\S*)$", re.M | re.ASCII)
+_CLIENT = re.compile(
+    r"^client (\$\d+) (\d+) (\S+) (\d+) (\d+) (\S*) (\S*) (\S*) ([01])$", re.M | re.ASCII
+)
 # A pane inherits these from whichever terminal started the server, which may be long gone.
 _OUTDATED = ("TERM_PROGRAM", "TMUX", "TMUX_PANE", "WEZTERM_PANE", "WINDOWID")
 
@@ -32,6 +36,7 @@ class _Client(Struct, frozen=True, kw_only=True):
     created: int
     activity: int
     focused: bool | None
+    in_iterm: bool
 
 
 class _Pane(Struct, frozen=True, kw_only=True):
@@ -79,6 +84,10 @@ class _Pane(Struct, frozen=True, kw_only=True):
         inherited = {k: v for k, v in self.origin.variables.items() if k not in _OUTDATED}
         # A line such as "-DISPLAY" says that the client has no such variable.
         variables = {k: v for k, v in inherited.items() if f"-{k}" not in lines}
+        if any(line.startswith("SSH_CONNECTION=") for line in lines):
+            variables = {}  # its terminal is not on the desktop that the server was started on
+        if client.in_iterm:
+            variables["__CFBundleIdentifier"] = "com.googlecode.iterm2"
         variables |= named(dict(line.partition("=")[::2] for line in lines))
         process = Ancestor(pid=client.pid, tty=client.tty)
         return Origin(lineage=(process,), variables=variables, relayed=True)
@@ -86,7 +95,8 @@ class _Pane(Struct, frozen=True, kw_only=True):
 
 def _clients(listing: str) -> list[_Client]:
     found = []
-    for session, pid, tty, created, activity, asks, flags, features in _CLIENT.findall(listing):
+    for row in _CLIENT.findall(listing):
+        session, pid, tty, created, activity, asks, flags, features, in_iterm = row
         # Unless the terminal is asked to report focus, and can, tmux calls every client focused.
         reports = asks in ("1", "on") and "focus" in features.split(",")
         client = _Client(
@@ -96,23 +106,33 @@ def _clients(listing: str) -> list[_Client]:
             created=int(created),
             activity=int(activity),
             focused="focused" in flags.split(",") if reports else None,
+            in_iterm=in_iterm == "1",
         )
         if valid_tty(tty):
             found.append(client)
     return sorted(found, key=lambda client: (client.activity, client.created), reverse=True)
 
 
+def _socket(origin: Origin, server: Ancestor) -> str:
+    if variable := origin.variables.get("TMUX"):
+        return variable.rsplit(",", 2)[0]
+    with suppress(psutil.Error, OSError):  # a launcher has emptied the environment
+        for connection in psutil.Process(server.pid).net_connections("unix"):
+            if str(connection.laddr).startswith("/"):
+                return str(connection.laddr)
+    raise Unreachable("its tmux server's socket is not known")
+
+
 def find(origin: Origin) -> _Pane | None:
-    server = origin.variables.get("TMUX")
-    registered = re.search(r"\.(%[0-9]{1,9})\Z", origin.tmux or "")
-    # A terminal that was started from a pane passes that pane's variables on to its own programs.
-    if not (server or registered) or not any(a.name.startswith("tmux") for a in origin.lineage):
+    # TMUX alone proves nothing: a terminal that was opened from a pane passes it on.
+    server = next((each for each in origin.lineage if each.name.startswith("tmux")), None)
+    if server is None:
         return None
-    command = [origin.program("tmux"), *(["-S", server.rsplit(",", 2)[0]] if server else [])]
+    command = [origin.program("tmux"), "-S", _socket(origin, server)]
     listing = run([*command, "list-panes", "-a", "-F", _PANES, ";", "list-clients", "-F", _CLIENTS])
     clients = _clients(listing)
-    # Every server has a pane %0, so the tty is the surer sign.
-    claimed = registered[1] if registered else origin.variables.get("TMUX_PANE")
+    # Only where no tty is known. The registry and the variable may name an outer tmux's pane.
+    claimed = (origin.tmux or "").rpartition(".")[2] or origin.variables.get("TMUX_PANE")
     panes = [
         _Pane(
             origin=origin,

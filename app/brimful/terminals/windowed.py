@@ -1,6 +1,7 @@
 """Picks the origin's window on a desktop that lists its windows: X11, sway or Windows."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 
 from msgspec import Struct
@@ -33,7 +34,8 @@ class Window(Struct, frozen=True, kw_only=True):
 
 def _is_titled(window: Window, origin: Origin) -> bool:
     """Clients and terminals put marks such as "✳" or "[1/2]" before a title, or a name after it."""
-    return bool(origin.title) and f" {origin.title} " in f" {window.title} "
+    whole = rf"(\[\d+/\d+\] |Terminal - )?(\W )?{re.escape(origin.title or '')}( [-—] .*)?"
+    return bool(origin.title and re.fullmatch(whole, window.title))
 
 
 def _shows(window: Window, origin: Origin) -> bool:
