@@ -58,7 +58,7 @@ def test_the_table(root, model, version, expected):
     session.reply(31_000, 0, requestedModel=model)
     status = status_of(session)
     assert (status.limit.tokens, status.limit.basis) == (expected, "assumed")
-    assert status.context.tokens == 31_000  # pitfall 8: the reserve is no usage
+    assert status.context.tokens == 31_000  # the reserve is no usage
     assert status.fill == (expected and 31_000 / expected)
 
 
@@ -80,7 +80,6 @@ def test_spellings(spelling, key):
 
 @pytest.mark.parametrize(("setting", "window"), [("sonnet[1m]", 1_000_000), ("opus[1m]", 200_000)])
 def test_1m_from_the_model_setting(root, setting, window):
-    """Pitfall 6."""
     write_json(root / "settings.json", {"model": setting})
     session = Writer(root, model="claude-sonnet-4-6", version="2.1.100")
     session.reply(100_000)
@@ -90,7 +89,7 @@ def test_1m_from_the_model_setting(root, setting, window):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"autoCompactWindow": 200_000}, 167_000),  # pitfall 7
+        ({"autoCompactWindow": 200_000}, 167_000),
         ({"modelSettings": {"claude-opus-5-6": {"autoCompactWindow": 200_000}}}, 167_000),
         (
             {
@@ -264,7 +263,7 @@ def compact_at(session, context, idle=0, trigger="auto"):
 
 @pytest.mark.parametrize(
     ("how", "expected"),
-    [({}, 217_000), ({"idle": 3300}, 367_000), ({"trigger": "manual"}, 367_000)],
+    [({}, 215_100), ({"idle": 3300}, 367_000), ({"trigger": "manual"}, 367_000)],
 )
 def test_an_early_compaction_corrects_the_limit_here_and_next_time(session, root, how, expected):
     compact_at(session, 216_500, **how)
@@ -273,11 +272,10 @@ def test_an_early_compaction_corrects_the_limit_here_and_next_time(session, root
     assert (limit(later), limit(session)) == (expected, expected)
 
 
-def test_a_compaction_teaches_only_its_own_project_and_model(session, root):
+def test_a_compaction_teaches_only_its_own_model_for_a_month(session, root):
     compact_at(session, 216_500)
     status_of(session)
     for other in (
-        {"cwd": "/work/other"},
         {"model": "claude-sonnet-5-6"},
         {"clock": LONG_AGO + 40 * 86_400},
     ):
@@ -295,7 +293,7 @@ def test_a_compaction_beats_even_the_users_setting(session):
 def test_a_compaction_gives_an_unknown_model_a_limit(session):
     session.model = "glm-5"
     compact_at(session, 166_500)
-    assert limit(session) == 167_000
+    assert limit(session) == 165_100
 
 
 def test_a_default_that_the_server_moved_surprises_only_once(root):

@@ -9,11 +9,16 @@ from brimful.paths import resource
 
 _FAMILY = "(opus|sonnet|haiku|fable|mythos)"
 _VERSION = r"([0-9](?:[-.][0-9]{1,2})?|preview)"
-# Only a date or a provider's revision may follow: a longer version is another model.
-_ID = (
-    rf"(?:.*[./])?claude-(?:{_FAMILY}-{_VERSION}|{_VERSION}-{_FAMILY})"
-    r"(?:[-@][0-9]{8}|-latest)?(?:-v[0-9](?::[0-9])?)?(?:@[0-9]{8})?"
+_NAME = rf"(?:.*[^a-z0-9])?claude-(?:{_FAMILY}-{_VERSION}|{_VERSION}-{_FAMILY})"
+_DATE = r"(?:[-@][0-9]{8}|-[0-9]{4}-[0-9]{2}-[0-9]{2}|-latest)?"
+# These endings leave the model and its price as they are.
+_SAME = (
+    rf"{_NAME}{_DATE}(?:-v[0-9](?::[0-9])?)?(?:@[0-9]{{8}})?"
+    r"(?:[-:@](?:thinking|latest|default|beta|cloud|low|medium|high|xhigh|max))*"
 )
+# Any other ending, such as ":free" or "-fast", may change the price but leaves the window. A
+# further number is no ending: it makes a longer version, which is another model.
+_VARIANT = rf"{_NAME}{_DATE}(?:(?![-.][0-9]+(?![0-9km]))[^a-z0-9].*)?"
 
 
 class Model(msgspec.Struct, frozen=True):
@@ -33,23 +38,33 @@ def has_1m_suffix(model: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def model_key(model: str) -> str:
-    """ "opus-5-6" for every spelling of that model. Any other id is its own key."""
+def _key(model: str, pattern: str) -> str:
     name = model[:200].lower().removesuffix("[1m]")
-    spelt = "claude-" + name.removeprefix("claude ").replace(" ", "-")  # as people write it
-    if match := re.fullmatch(_ID, name) or re.fullmatch(_ID, spelt):
+    spelt = re.sub("[ _]", "-", name)  # as people and some gateways write it
+    if match := re.fullmatch(pattern, spelt) or re.fullmatch(pattern, "claude-" + spelt):
         number = (match[2] or match[3]).replace(".", "-").removesuffix("-0")
         return f"{match[1] or match[4]}-{number}"
     return name
 
 
+def model_key(model: str) -> str:
+    """ "opus-5-6" for every spelling of that model. Any other id is its own key."""
+    return _key(model, _SAME)
+
+
+def base_model(model: str | None) -> str:
+    """The key of the model behind an id, whatever a gateway has added. Not for prices."""
+    return _key(model or "", _VARIANT)
+
+
 def find_model(model: str | None) -> Model | None:
-    return _table().get(model_key(model or ""))
+    return _table().get(base_model(model))
 
 
 def names_model(name: str, model: str) -> bool:
     """Whether an id, or an alias such as "sonnet", stands for `model`."""
-    return model_key(name) in (model_key(model), model_key(model).partition("-")[0])
+    base = base_model(model)
+    return model_key(name) in (model_key(model), base, base.partition("-")[0])
 
 
 def display_name(model: str | None) -> str:

@@ -44,6 +44,11 @@ def mark_file(session_id: str) -> Path:
     return folder() / f"mark-{Path(session_id).name}.json"
 
 
+def survey_file(session_id: str) -> Path:
+    """Holds the time before which the root's other sessions are not looked at again."""
+    return folder() / f"survey-{Path(session_id).name}.json"
+
+
 def read_feed(session_id: str) -> Feed | None:
     return read_json(_file(session_id), Feed)  # type: ignore[no-any-return]
 
@@ -68,6 +73,7 @@ def write_plan(plan: PlanUsage) -> None:
 def drop_feed(session_id: str) -> None:
     _file(session_id).unlink(missing_ok=True)
     mark_file(session_id).unlink(missing_ok=True)
+    survey_file(session_id).unlink(missing_ok=True)
 
 
 def wake_tray() -> None:

@@ -1,9 +1,6 @@
 """One transcript being folded, and what that gives the ledger."""
 
-import time
 from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,13 +8,11 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from brimful import __version__
-from brimful.analysis.meter.limit import resolve
 from brimful.analysis.meter.thread import Thread
 from brimful.clients.claude import roots, tail
-from brimful.clients.claude.controls import Controls, read_controls
 from brimful.model.source import Cursor, Source
 from brimful.model.time import seconds
-from brimful.settings import Limits
+from brimful.store.precedents import history_limit
 
 UNREADABLE = "unreadable"  # in place of a stamp
 Rows = list[tuple[Any, ...]]
@@ -40,12 +35,6 @@ class Update(Struct, array_like=True):
     requests: Rows
     compactions: Rows
     resumes: bool  # it builds on an earlier entry for the file
-
-
-@lru_cache(maxsize=256)
-def _controls(root: str, folder: str | None, moment: int) -> Controls:
-    """`moment` only ends the cached one's life."""
-    return read_controls(Path(root), folder)
 
 
 class Reading:
@@ -120,8 +109,7 @@ class Reading:
             )
         elif thread.born or thread.count:
             if limit is None:
-                controls = _controls(self.root, thread.cwd, int(time.monotonic() / 10))
-                limit = resolve(thread, controls, Limits()).limit.tokens
+                limit = history_limit(source.client, self.root, thread)
             # A peak under another model is no share of this one's limit.
             limit = limit if thread.accepted == thread.peak else None
             session = (

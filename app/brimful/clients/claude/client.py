@@ -1,6 +1,6 @@
 """Claude Code's entry in the table of clients."""
 
-from brimful.clients.claude import registry, resuming, roots
+from brimful.clients.claude import limit, registry, resuming, roots
 from brimful.model.client import Client
 from brimful.model.words import Words
 
@@ -20,5 +20,6 @@ CLIENT = Client(
     ),
     files=roots,
     processes=registry,
+    limits=limit,
     resuming=resuming,
 )

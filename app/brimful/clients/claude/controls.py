@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from brimful.clients.decoding import typed
 from brimful.clients.files import is_blank, read_json
 from brimful.formats import parse_tokens
+from brimful.model.limit import Origin
 from brimful.model.process import Registration
 
 WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
@@ -23,7 +24,8 @@ MAX_CONTEXT = "CLAUDE_CODE_MAX_CONTEXT_TOKENS"
 NO_1M = "CLAUDE_CODE_DISABLE_1M_CONTEXT"
 NO_AUTO = "DISABLE_AUTO_COMPACT"
 NO_COMPACT = "DISABLE_COMPACT"
-VARIABLES = (WINDOW, PERCENT, MAX_OUTPUT, MAX_CONTEXT, NO_1M, NO_AUTO, NO_COMPACT)
+CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+VARIABLES = (WINDOW, PERCENT, MAX_OUTPUT, MAX_CONTEXT, NO_1M, NO_AUTO, NO_COMPACT, *CLOUDS)
 _SMALLEST_WINDOW = 100_000
 _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -49,6 +51,7 @@ class Launch(Struct, frozen=True):
     autocompact: str | None = None
     model: str | None = None
     settings: _File | None = None
+    variables_known: bool = False
     flags_known: bool = False
 
 
@@ -57,8 +60,9 @@ class WindowRule(Struct, frozen=True):
 
     tokens: int | None
     source: str
+    origin: Origin
     model: str | None = None
-    in_file: bool = False
+    read_once: bool = False  # when the client starts, unlike the variables in a settings file
     edited: bool = False  # since the client started, which then may not have read it
 
 
@@ -69,16 +73,23 @@ class Controls(Struct, frozen=True):
     max_context: int | None = None
     no_1m: bool = False
     no_compact: bool = False
+    cloud: bool = False  # Bedrock, Vertex or Foundry serves the models
+    set_in: dict[str, str] = {}  # the settings file that sets each variable, where one does
     off_by: str | None = None  # what switches auto-compact off
     model: str | None = None
     started: float | None = None  # when the running client started
     edited: float = 0  # when a settings file last changed
-    folder: str | None = None  # the project's, unredacted
     unreadable: tuple[str, ...] = ()  # the settings files that are left out, such as for bad JSON
 
     @property
     def left_out(self) -> str:
         return f"Claude Code's {' and '.join(self.unreadable)} cannot be read as JSON"
+
+    def where(self, variable: str) -> tuple[str, Origin]:
+        """A variable's name with the place that sets it, and the kind of that place."""
+        if file := self.set_in.get(variable):
+            return f"{variable} in {file}", Origin.SETTINGS
+        return f"{variable} in Claude Code's environment", Origin.VARIABLE
 
 
 def _named(environment: Any) -> dict[str, str]:
@@ -108,7 +119,7 @@ def _given_settings(value: str | None, folder: Path | None) -> _File | None:
 
 def launch_from(environment: Mapping[str, str], entry: Registration | None = None) -> Launch:
     """For a process that the client started, and that has inherited its variables."""
-    return Launch(entry.started if entry else None, _named(environment))
+    return Launch(entry.started if entry else None, _named(environment), variables_known=True)
 
 
 def launch_of(entry: Registration) -> Launch:
@@ -119,11 +130,12 @@ def launch_of(entry: Registration) -> Launch:
         process = psutil.Process(entry.pid)
         arguments = process.cmdline()
         return Launch(
-            entry.started or process.create_time(),
-            _named(process.environ()),
-            _flag(arguments, "--autocompact"),
-            _flag(arguments, "--model"),
-            _given_settings(_flag(arguments, "--settings"), project_folder(entry.cwd)),
+            started=entry.started or process.create_time(),
+            variables=_named(process.environ()),
+            autocompact=_flag(arguments, "--autocompact"),
+            model=_flag(arguments, "--model"),
+            settings=_given_settings(_flag(arguments, "--settings"), project_folder(entry.cwd)),
+            variables_known=True,
             flags_known=True,
         )
     return Launch(entry.started)
@@ -169,14 +181,26 @@ def _file_windows(name: str, file: _File, edited: bool) -> list[WindowRule]:
         WindowRule(
             None if value == "auto" else int(value),
             f"autoCompactWindow in {name}",
-            model,
-            True,
-            edited,
+            Origin.SETTINGS,
+            model=model,
+            read_once=True,
+            edited=edited,
         )
         for model, value in (*values, (None, file.auto_compact_window))
         if (model and value == "auto")
         or (isinstance(value, int | float) and _SMALLEST_WINDOW <= value <= 10**9)
     ]
+
+
+def _flag_windows(text: str | None) -> list[WindowRule]:
+    """The flag, unlike the variable, takes "auto", and reads a bare 100 to 1000 as thousands."""
+    tokens = parse_tokens(text)
+    if tokens and text and text.strip().isdigit() and 100 <= tokens <= 1000:
+        tokens *= 1000
+    if not tokens and text != "auto":
+        return []
+    window = max(tokens, _SMALLEST_WINDOW) if tokens else None
+    return [WindowRule(window, "--autocompact", Origin.FLAG)]
 
 
 def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = None) -> Controls:
@@ -200,13 +224,10 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
         files.append((".claude.json", _File(state.env, None, state.auto_compact_enabled)))
 
     variables = dict(launch.variables)
-    for _, file in reversed(files):
-        variables |= _named(file.env)
-    for source, text in ("--autocompact", launch.autocompact), (WINDOW, variables.get(WINDOW)):
-        if tokens := parse_tokens(text):
-            windows.insert(0, WindowRule(max(tokens, _SMALLEST_WINDOW), source))
-        elif text == "auto" and source != WINDOW:
-            windows.insert(0, WindowRule(None, source))
+    set_in: dict[str, str] = {}
+    for name, file in reversed(files):
+        variables |= (named := _named(file.env))
+        set_in |= dict.fromkeys(named, name)
 
     on = {name for name, value in variables.items() if value.lower() in ("1", "true", "yes", "on")}
     off_by = next((name for name in (NO_COMPACT, NO_AUTO) if name in on), None)
@@ -218,17 +239,22 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
     percent = 0.0
     with suppress(ValueError):
         percent = float(variables.get(PERCENT, 0))
-    return Controls(
-        windows=tuple(windows),
+    controls = Controls(
+        windows=(*_flag_windows(launch.autocompact), *windows),
         percent=percent if 0 < percent <= 100 else None,
         max_output=parse_tokens(variables.get(MAX_OUTPUT)) or None,
         max_context=parse_tokens(variables.get(MAX_CONTEXT)) or None,
         no_1m=NO_1M in on,
         no_compact=NO_COMPACT in on,
+        cloud=not on.isdisjoint(CLOUDS),
+        set_in=set_in,
         off_by=off_by,
         model=launch.model or next((f.model for _, f in files if isinstance(f.model, str)), None),
         started=launch.started,
         edited=max(edits.values(), default=0),
-        folder=cwd,
         unreadable=tuple(dict.fromkeys(unreadable)),
     )
+    if tokens := parse_tokens(variables.get(WINDOW)):
+        window = WindowRule(max(tokens, _SMALLEST_WINDOW), *controls.where(WINDOW))
+        return replace(controls, windows=(window, *controls.windows))
+    return controls

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from brimful import settings as settings_file
 from brimful.clients.claude import registry
-from brimful.clients.claude.controls import launch_from
 from brimful.clients.claude.payloads import Payload
 from brimful.errors import BrimfulError, StoreError
 from brimful.model.source import Source
+from brimful.model.status import Level
 from brimful.services.session.meter import Meter
+from brimful.services.session.survey import survey
 from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 
@@ -42,16 +43,19 @@ def project_of(payload: Payload) -> Path:
 def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple[Meter, bool]:
     """The meter, and whether it has reached the end of the transcript.
 
-    The client's `flags` take the process table, which the status line's feed makes needless.
+    A hook asks for the client's `flags`, and also learns from the root's other sessions. Both
+    take time, and the status line's own input makes them needless there.
     """
     meter = Meter(workspace, place)
     entries = registry.entries(place.root) if place.root else []
     own = [entry for entry in entries if entry.session_id == place.session_id]
     client = workspace.clients().get(place.session_id) if flags and own else None
-    meter.gauge.look(
-        client, launch_from(os.environ, max(own, key=lambda e: e.started or 0, default=None))
-    )
+    meter.gauge.look(client, os.environ, max(own, key=lambda e: e.started or 0, default=None))
     caught_up = meter.reading.advance(BUDGET)
+    # Another session may have shown a lower limit, which matters until a warning is due anyway.
+    if flags and caught_up and meter.status().level.rank < Level.WARNING.rank:
+        survey(workspace, place, BUDGET)
+        meter.gauge.refresh()
     if meter.unsaved > _WORTH_SAVING:
         with suppress(StoreError):
             meter.save()

@@ -1,20 +1,23 @@
 """Gathers what decides a session's limit."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from brimful.analysis.meter.limit import Precedent, resolve
+from brimful import clients
+from brimful.analysis.meter.limit import expected, facts_of, resolve
+from brimful.analysis.meter.overrides import overridden
 from brimful.analysis.meter.status import status_of
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import tail
-from brimful.clients.claude.controls import Controls, Launch, WindowRule, launch_of, read_controls
 from brimful.errors import StoreError
-from brimful.model.process import Process
+from brimful.model.limit import Beliefs, Limit, Precedents
+from brimful.model.process import Process, Registration
 from brimful.model.status import Presence, Status
 from brimful.model.time import seconds
 from brimful.redact import shown
+from brimful.services.session.lessons import Lessons
 from brimful.services.workspace import Place, Running, Workspace
 from brimful.store import precedents
 from brimful.store.feed import read_feed
@@ -28,82 +31,88 @@ class Gauge:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self.workspace, self.place = workspace, place
         self.presence = Presence()
+        self._rules = clients.named(place.source.client).limits
         self._pid: int | None = None
-        self._launch: Launch | None = None
-        self._windows: tuple[WindowRule, ...] | None = None
-        self._known: dict[object, tuple[float, Controls, Precedent]] = {}
+        self._setup = self._rules.setup(place.root)
+        self._read_at: float | None = None
+        self._precedents: dict[object, Precedents] = {}
         self._overrun = 0
         self._folder: str | None = None
 
-    def look(self, client: Running | None, launch: Launch | None = None) -> None:
-        """Take in what the registry says now. A hook has the `launch` in its own environment."""
+    def look(
+        self,
+        client: Running | None,
+        environment: Mapping[str, str] | None = None,
+        entry: Registration | None = None,
+    ) -> None:
+        """Take in what the registry says now.
+
+        A hook passes the `environment` that it inherited from the client, and the client's `entry`.
+        Those stand in where the client's process cannot be read.
+        """
         self.presence = self.workspace.presence(self.place, client)
-        entry = client.entry if client and client.process is Process.ALIVE else None
-        pid = entry.pid if entry else None
-        if launch or pid != self._pid:
-            self._pid, self._launch = pid, launch_of(entry) if entry else launch
-            self._windows = None
-            self._known.clear()
+        alive = client.entry if client and client.process is Process.ALIVE else None
+        pid, root = alive.pid if alive else None, self.place.root
+        if environment is not None or pid != self._pid:
+            setup = self._rules.setup
+            self._setup = setup(root, alive) if alive else setup(root, entry, environment)
+            self._pid, self._read_at = pid, None
+
+    def refresh(self) -> None:
+        """Have the next status look at the ledger again, which has just changed."""
+        self._precedents = {}
 
     @property
     def folder(self) -> str | None:
         """Where the project's settings are. A thread's own `cwd` is redacted, to be stored."""
-        self._folder = self._folder or tail.launch_folder(self.place.source.path)
+        self._folder = self._folder or self._rules.folder_of(self.place.source.path)
         return self._folder
 
-    def surroundings(self, thread: Thread) -> tuple[Controls, Precedent]:
-        key, now = (thread.cwd, thread.model, thread.long), time.monotonic()
-        if key not in self._known or now - self._known[key][0] > _FRESH:
-            controls = read_controls(self.place.root, self.folder, self._launch)
-            # A running client keeps the windows that its settings files held when it started.
-            unedited = controls.started and not any(w.edited for w in controls.windows)
-            if self._windows is None and controls.folder and unedited:
-                self._windows = tuple(window for window in controls.windows if window.in_file)
-            if self._windows is not None:
-                now_set = [window for window in controls.windows if not window.in_file]
-                controls = replace(controls, windows=(*now_set, *self._windows))
-            self._known[key] = now, controls, self._precedent(thread)
-        return self._known[key][1:]
+    def surroundings(self, thread: Thread) -> tuple[Beliefs, Precedents]:
+        """All that decides a thread's limit, apart from what the thread itself did."""
+        now = time.monotonic()
+        if self._read_at is None or now - self._read_at > _FRESH or not self._folder:
+            self._setup.read(self.folder)
+            self._read_at, self._precedents = now, {}
+        facts = facts_of(thread)
+        feed = None if thread.agent else read_feed(self.place.session_id)
+        own, folder = self.workspace.settings.limits, self.folder or thread.cwd
+        beliefs = overridden(self._setup.beliefs(facts, feed), own, folder, thread.model)
+        key = thread.model, thread.long, expected(beliefs), bool(thread.agent)
+        if key not in self._precedents:
+            self._precedents[key] = self._gather(thread, beliefs, shown(folder))
+        return beliefs, self._precedents[key]
 
-    def _precedent(self, thread: Thread) -> Precedent:
+    def _gather(self, thread: Thread, beliefs: Beliefs, folder: str | None) -> Precedents:
         if self.place.root and thread.model:
-            root, now = str(self.place.root), seconds(thread.updated) or time.time()
+            now = seconds(thread.updated) or time.time()
+            lessons = Lessons(self.workspace, self.place.root, facts_of(thread), now)
+            # A subagent learns from its own main thread as from any other.
+            skip = None if thread.agent else self.place.session_id
             with suppress(StoreError):
-                return precedents.precedent(
-                    self.workspace.ledger,
-                    root,
-                    self.place.session_id,
-                    shown(self.folder),
-                    thread.model,
-                    bool(thread.long),
-                    now,
-                )
-        return Precedent()
+                return lessons.gather(folder, expected(beliefs), skip)
+        return Precedents()
+
+    def limit(self, thread: Thread) -> Limit:
+        limit = resolve(thread, *self.surroundings(thread))
+        # With all of the client's controls in view, only the server can have moved the default.
+        if self._setup.in_view and limit.overrun > 1.1 * self._overrun:
+            ledger, folder = self.workspace.ledger, shown(self.folder) or ""
+            with suppress(StoreError), ledger.hurried():
+                model, long = thread.model or "", bool(thread.long)
+                precedents.note_overrun(ledger, folder, model, long, limit.overrun)
+                self._overrun = limit.overrun
+        return limit
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
-        settings, session_id = self.workspace.settings, self.place.session_id
-        controls, precedent = self.surroundings(thread)
-        feed = None if thread.agent else read_feed(session_id)
-        limit = resolve(thread, controls, settings.limits, feed, precedent)
-        if controls.unreadable:
-            source = f"{limit.limit.source}; {controls.left_out}"
-            limit = replace(limit, limit=replace(limit.limit, source=source))
-        # With all of the client's controls in view, only the server can have moved the default.
-        if self._launch and self._launch.flags_known and limit.overrun > 1.1 * self._overrun:
-            ledger, which = self.workspace.ledger, (shown(self.folder) or "", thread.model or "")
-            with suppress(StoreError), ledger.hurried():
-                precedents.note_overrun(
-                    ledger, *which, bool(thread.long), limit.overrun, time.time()
-                )
-                self._overrun = limit.overrun
         presence = (
             replace(self.presence, name=None, activity=None) if thread.agent else self.presence
         )
         return status_of(
             thread,
-            limit,
-            settings,
-            session_id=session_id,
+            self.limit(thread),
+            self.workspace.settings,
+            session_id=self.place.session_id,
             path=path,
             presence=presence,
             skipped=skipped,

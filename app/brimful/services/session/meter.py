@@ -8,12 +8,14 @@ from brimful.clients.claude import roots, tail
 from brimful.errors import BrimfulError, StoreError
 from brimful.model.status import Status
 from brimful.services.session.gauge import Gauge
+from brimful.services.session.survey import survey
 from brimful.services.workspace import Place, Running, Workspace
 from brimful.store import indexer
 from brimful.store.reading import Reading
 
 LONG = 8_000_000  # bytes of a session whose present is worth showing before its past is read
 _NEIGHBOURS = 12
+_SURVEYED = 16_000_000  # bytes of other projects' sessions that one command reads
 
 
 class Meter:
@@ -92,6 +94,7 @@ def find(workspace: Workspace, session: str | None) -> Place:
             jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
             for _ in indexer.index(workspace.ledger, jobs):
                 pass
+        survey(workspace, place, _SURVEYED)
     return place
 
 
