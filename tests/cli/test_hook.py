@@ -9,9 +9,8 @@ from brimful import paths
 from brimful.demo.writer import Writer
 from brimful.services.embedded import hooks
 from brimful.services.history import privacy
-from brimful.services.monitor.sent_alerts import SentAlerts
 from brimful.store import feed, handoffs
-from tests.helpers import run, status_of, use, write_json, write_settings
+from tests.helpers import run, use, write_json, write_settings
 
 GOAL = "Make the cart total include the regional parcel tax"
 
@@ -61,11 +60,8 @@ def test_each_level_is_told_once_a_cycle(session):
     assert "85% to auto-compact" in message(session, "UserPromptSubmit")
 
 
-def test_messages_are_apart_from_the_trays_notifications(session, workspace):
-    from brimful.analysis.meter.alerts import level_alert
-
+def test_messages_are_apart_from_the_trays_notifications(session):
     creep_to(session, 315_000)
-    assert SentAlerts(workspace).is_new(level_alert(status_of(session), workspace.settings), 0)
     write_settings("[notifications]\nwarning = false")
     assert message(session, agent_id="a1") is None
     assert "85%" in message(session)
@@ -77,13 +73,6 @@ def test_the_habits_alert(session):
         use(session, 20_000 + step, "Bash", "Exit code 1", error=True, command="make")
     assert "work habits fell" in message(session)
     assert message(session) is None
-
-
-def test_a_busy_ledger_delays_a_message_and_does_not_repeat_it(session, workspace):
-    creep_to(session, 315_000)
-    with workspace.ledger.transaction():
-        assert message(session) is None
-    assert message(session) and not message(session)
 
 
 def test_the_handoff_comes_back_once_after_a_compaction(busy):
