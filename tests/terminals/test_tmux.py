@@ -90,6 +90,17 @@ def test_a_client_with_an_empty_environment_is_found(stage, attach):
     assert stage.showing() == [pane]
 
 
+def test_terminals_that_open_after_the_first_question_are_found(stage, attach):
+    first = stage.pane("new-session", "-s", "one")
+    attach("one")
+    first.focus()
+
+    for _ in range(6):
+        later = stage.pane("new-window").register(tmux=f"one:@0.{first.pane}")
+        later.focus()
+        assert stage.showing() == [later.pane]
+
+
 def test_with_no_terminal_attached_it_says_how_to_attach(stage):
     stage.pane("new-session", "-s", "one")
     client = stage.pane("new-window", "-t", "one")

@@ -51,6 +51,12 @@ def _if_allowed(read: Callable[[], T]) -> T | None:
     return None
 
 
+def _refresh_ttys() -> None:
+    """psutil lists the ttys once, so the tray would never know a terminal that opened later."""
+    with suppress(KeyError, AttributeError):  # it has no public way to list them again
+        sys.modules["psutil._psposix"].get_terminal_map.cache_clear()
+
+
 class Ancestor(Struct, frozen=True, kw_only=True):
     pid: int
     name: str = ""
@@ -86,6 +92,7 @@ class Origin(Struct, frozen=True, kw_only=True):
         folder: str | None = None,
         tmux: str | None = None,
     ) -> Self:
+        _refresh_ttys()
         try:
             process = psutil.Process(pid)
             # Its variables and ancestors decide what is run, so they must be this user's.
