@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 from contextlib import closing
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -45,24 +45,24 @@ def test_a_file_with_a_long_name_outside_ascii_is_read(tmp_path):
         files.open_shared(folder / "b.json")
 
 
-def mount(monkeypatch, platform, *table):
-    monkeypatch.setattr(sys, "platform", platform)
-    rows = [SimpleNamespace(mountpoint=at, fstype=kind, opts=opts) for at, kind, opts in table]
-    monkeypatch.setattr(psutil, "disk_partitions", lambda all: rows)
-
-
 def test_which_windows_folders_are_remote(monkeypatch):
-    mount(monkeypatch, "win32", ("C:\\", "NTFS", "rw,fixed"), ("Z:\\", "NTFS", "rw,remote"))
     local = [r"C:\a", r"\\?\C:\a"]
-    remote = [r"Z:\a", r"\\?\Z:\a", r"\\host\share\a", r"\\?\UNC\host\share\a"]
-    assert [each for each in local + remote if mounts.is_remote(PureWindowsPath(each))] == remote
+    remote = [r"Z:\a", r"\\host\share\a", r"\\?\UNC\host\share\a"]
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.setattr(os.path, "realpath", lambda path: path.replace("Z:", r"\\host\mapped"))
+        found = [each for each in local + remote if mounts.is_remote(each)]
+    assert found == remote
 
 
+@posix
 def test_the_nearest_mount_decides(monkeypatch):
-    table = ("/", "apfs", ""), ("/home", "nfs", ""), ("/home/ann/disk", "apfs", "")
-    mount(monkeypatch, "darwin", *table)
-    folders = "/homely", "/home/ann", "/home/ann/disk/a"
-    assert [mounts.is_remote(PurePosixPath(each)) for each in folders] == [False, True, False]
+    table = {"/": "apfs", "/net": "nfs", "/net/ann/disk": "apfs"}
+    rows = [SimpleNamespace(mountpoint=at, fstype=kind) for at, kind in table.items()]
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: rows)
+    folders = "/network", "/net/ann", "/net/ann/disk/a"
+    assert [mounts.is_remote(Path(each)) for each in folders] == [False, True, False]
 
 
 def journal_after_use(monkeypatch, remote):

@@ -1,8 +1,11 @@
 """Tells a folder on this machine's own disks from one that another machine serves."""
 
+import os
 import re
 import sys
-from pathlib import Path, PurePath
+from pathlib import Path
+
+from brimful import paths
 
 _REMOTE = tuple("9p v9fs drvfs nfs cifs smb fuse. vboxsf virtiofs afpfs webdav".split())
 # A Windows share, as \\host\share or \\?\UNC\host\share. \\?\C:\ is only a local drive's long form.
@@ -19,20 +22,19 @@ def _mounts() -> dict[str, bool]:
         }
     import psutil
 
-    return {
-        mount.mountpoint: mount.fstype.startswith(_REMOTE) or "remote" in mount.opts.split(",")
-        for mount in psutil.disk_partitions(all=True)
-    }
+    mounts = psutil.disk_partitions(all=True)
+    return {mount.mountpoint: mount.fstype.startswith(_REMOTE) for mount in mounts}
 
 
-def is_remote(folder: PurePath) -> bool:
+def is_remote(folder: Path) -> bool:
     """Such a folder reports no changes made elsewhere, and shares no memory with other hosts."""
-    if _SHARE.match(str(folder)):
-        return True
+    if sys.platform == "win32":
+        # A mapped drive resolves to its share. Listing the drives would wait for any that is gone.
+        return bool(_SHARE.match(os.path.realpath(folder)))
+    folder = paths.real(folder)
     try:
         mounts = _mounts()
     except OSError:
         return False
-    folder = type(folder)(str(folder).removeprefix("\\\\?\\"))
     nearest = max(filter(folder.is_relative_to, mounts), key=len, default=None)
     return nearest is not None and mounts[nearest]

@@ -120,7 +120,7 @@ class Database:
 
     def _is_remote(self) -> bool:
         """SQLite's write-ahead log is safe only while every user of the file is on one host."""
-        return mounts.is_remote(paths.real(self.path))
+        return mounts.is_remote(self.path)
 
     def _start_log(self, connection: sqlite3.Connection) -> None:
         """For a new file only: another host may have turned the log of an older one off."""
