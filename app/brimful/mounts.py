@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brimful import paths
 
-_REMOTE = tuple("9p v9fs drvfs nfs cifs smb fuse. vboxsf virtiofs afpfs webdav".split())
+_REMOTE = tuple("9p v9fs drvfs nfs cifs smb fuse. vboxsf virtiofs afpfs webdav autofs".split())
 # A Windows share, as \\host\share or \\?\UNC\host\share. \\?\C:\ is only a local drive's long form.
 _SHARE = re.compile(r"\\\\(?![?.]\\)|\\\\\?\\UNC\\", re.IGNORECASE)
 
@@ -38,3 +38,11 @@ def is_remote(folder: Path) -> bool:
         return False
     nearest = max(filter(folder.is_relative_to, mounts), key=len, default=None)
     return nearest is not None and mounts[nearest]
+
+
+def remote_points() -> set[str]:
+    """The remote mount points, in the form that `os.path.normcase` gives."""
+    try:
+        return {os.path.normcase(point) for point, remote in _mounts().items() if remote}
+    except OSError:
+        return set()

@@ -18,5 +18,10 @@ def named(name: str) -> Client:
 
 
 def of_root(root: Path) -> Client:
-    """The client whose config folder this is."""
-    return named(NAMES[0])
+    """The client whose config folder this is. An empty folder is the first client's."""
+    return next((c for c in map(named, NAMES) if c.homes.is_root(root)), named(NAMES[0]))
+
+
+def of_file(path: Path) -> Client:
+    """The client that wrote a transcript outside the roots."""
+    return next((c for c in map(named, NAMES) if c.files.recognises(path)), named(NAMES[0]))

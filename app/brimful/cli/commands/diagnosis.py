@@ -26,14 +26,8 @@ def _leaves(values: dict[str, Any], written: Any, prefix: str = "") -> Iterator[
 
 
 def _roots(workspace: Workspace) -> Iterator[dict[str, str]]:
-    added = {str(paths.real(r)) for r in workspace.settings.roots}
-    default = "CLAUDE_CONFIG_DIR" if os.environ.get("CLAUDE_CONFIG_DIR") else "default"
-    for place, root in enumerate(map(str, workspace.roots)):
-        source = "file" if root in added else "the desktop app"
-        yield {
-            "path": root,
-            "source": "--root" if workspace.given else source if place else default,
-        }
+    for root, found in workspace.found.items():
+        yield {"path": str(root), "source": found.origin}
 
 
 def config(parser: Parser) -> Run:

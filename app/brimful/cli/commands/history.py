@@ -13,7 +13,7 @@ from brimful.errors import BrimfulError
 from brimful.model.cost import BUCKETS
 from brimful.services.history import history
 from brimful.services.history.history import Filter, History, Session
-from brimful.services.workspace import Workspace, is_path
+from brimful.services.workspace import Workspace
 
 
 def _add_filters(parser: Parser) -> None:
@@ -116,11 +116,6 @@ def cost(parser: Parser) -> Run:
     return run
 
 
-def find(past: History, session: str) -> Session:
-    """A session that the ledger knows, by id or by its transcript's path."""
-    return past.find(past.workspace.locate(session).session_id if is_path(session) else session)
-
-
 def compare(parser: Parser) -> Run:
     from brimful.cli.text import history as history_text
     from brimful.services.history import comparison
@@ -138,7 +133,7 @@ def compare(parser: Parser) -> Run:
         if len(arguments.sessions) < 2:
             raise BrimfulError("Name two or more sessions to compare")
         with opened(arguments) as past:
-            chosen = [find(past, name) for name in arguments.sessions]
+            chosen = [past.find(name) for name in arguments.sessions]
             if arguments.csv:
                 _print_sessions_csv(chosen)
                 return

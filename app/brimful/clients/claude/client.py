@@ -1,6 +1,6 @@
 """Claude Code's entry in the table of clients."""
 
-from brimful.clients.claude import limit, registry, resuming, roots
+from brimful.clients.claude import homes, limit, registry, resuming, roots
 from brimful.model.client import Client
 from brimful.model.words import Words
 
@@ -18,6 +18,7 @@ CLIENT = Client(
         resume="claude --resume",
         without_tools="claude --disallowedTools",
     ),
+    homes=homes,
     files=roots,
     processes=registry,
     limits=limit,

@@ -5,8 +5,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from brimful.clients.claude import tail
+from brimful.clients.claude.records import version
 from brimful.clients.files import read_json
 from brimful.model.process import Process, Registration
+from brimful.model.source import Source
+from brimful.model.status import Presence
 
 # The earliest client that is known to register itself.
 REGISTERS_SINCE = (2, 1, 240)
@@ -53,3 +57,23 @@ def check(entry: Registration) -> Process:
     else:
         same = entry.started is None or created <= entry.started + _CLOCK_SLACK
     return Process.ALIVE if same else Process.GONE
+
+
+def presence(entry: Registration) -> Presence:
+    return Presence(
+        live=True,
+        activity=entry.status if entry.status in ("busy", "idle", "waiting") else None,
+        name=entry.name if entry.name_source == "user" else None,
+        headless=(entry.entrypoint or "").startswith("sdk"),
+    )
+
+
+def would_have_entry(root: Path, source: Source) -> bool:
+    with suppress(OSError):
+        if (root / "sessions").is_dir() and (row := tail.last_row(source.path)):
+            return version(row.version) >= REGISTERS_SINCE
+    return False
+
+
+def calling_session() -> str | None:
+    return os.environ.get("CLAUDE_CODE_SESSION_ID")

@@ -1,62 +1,45 @@
-"""Finds Claude Code's config folders and the transcripts in them, by listing folders."""
+"""Finds the transcripts in one of Claude Code's config folders, and says whose each is."""
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from brimful import paths
-from brimful.clients.claude import tail
+from brimful.clients.claude import conflicts, tail
 from brimful.clients.claude.records import version
-from brimful.clients.files import open_shared, read_json
-from brimful.model.source import COMPACTION_CALLS, AgentMeta, Source
+from brimful.clients.files import extended, open_shared, plain, read_json
+from brimful.model.source import COMPACTION_CALLS, SYNC_COPY, AgentMeta, Source
+from brimful.model.time import seconds
 from brimful.redact import shown
 
 _CALLS_FILE = "calls.jsonl.record"
 _SETTLED = 60  # seconds
 _FOLDERS_SINCE = (2, 1, 20)
-_DESKTOP = "local-agent-mode-sessions"
 
 
-def default_root() -> Path:
-    return paths.expand(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-
-
-def desktop_roots() -> list[Path]:
-    """The config folder of each session that the desktop app keeps apart."""
-    home = Path.home()
-    apps = [home / "Library/Application Support/Claude", home / ".config/Claude"]
-    if roaming := os.environ.get("APPDATA"):
-        apps.append(Path(roaming, "Claude"))
-    if local := os.environ.get("LOCALAPPDATA"):
-        apps += Path(local, "Packages").glob("Claude_*/LocalCache/Roaming/Claude")
-    return sorted(root for app in apps for root in (app / _DESKTOP).glob("*/*/*/.claude"))
-
-
-def find_roots(given: Iterable[str | Path] = (), added: Iterable[str] = ()) -> list[Path]:
-    """The `given` roots, or the default, the desktop app's and the user's. Some may not exist."""
-    roots = list(given) or [default_root(), *desktop_roots(), *added]
-    return list(dict.fromkeys(paths.real(r) for r in roots))
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def entries(folder: str) -> list[os.DirEntry[str]]:
     try:
-        with os.scandir(folder) as entries:
+        with os.scandir(extended(folder)) as entries:
             return list(entries)
     except OSError:
         return []
 
 
 def _source(path: str, session_id: str, agent: str) -> Source:
+    path = plain(path)
     # A name that is no text cannot be stored. Spelt out, it is listed as an unreadable file.
     if not (path + session_id + agent).isascii():
         path, session_id, agent = (
             n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
         )
     try:
-        status = os.stat(path)  # noqa: PTH116  (Windows' directory listings lag behind appends)
+        status = os.stat(extended(path))  # noqa: PTH116  (Windows' directory listings lag behind appends)
     except (OSError, ValueError):
         return Source(path, session_id, agent, "missing", 0, 0.0)
     return Source(path, session_id, agent, tail.stamp(status), status.st_size, status.st_mtime)
@@ -71,18 +54,54 @@ def _identify(name: str, session_folder: str) -> tuple[str, str] | None:
     return (name[:-6], "") if name.endswith(".jsonl") else None
 
 
-def _walk(folder: str, session_folder: str) -> Iterator[Source]:
-    for entry in _entries(folder):
+def _original(path: str, depth: int) -> str | None:
+    """Where the file would be that this one is a conflict copy of. None for any other file.
+
+    `depth` counts the folders from the project's down to the file's.
+    """
+    projects, *names = path.rsplit(os.sep, depth + 1)
+    originals = list(map(conflicts.original_name, names))
+    return str(Path(projects, *originals)) if originals != names else None
+
+
+def _has_original(original: str, depth: int) -> bool:
+    if os.path.lexists(extended(original)):
+        return True
+    path = Path(original)  # `/cd` moves a transcript to another project, and leaves the copy
+    return depth == 1 and any(
+        os.path.lexists(Path(project.path, path.name)) for project in entries(str(path.parents[1]))
+    )
+
+
+def _copy_agent(path: str) -> str:
+    return f"{SYNC_COPY}{zlib.crc32(os.fsencode(plain(path))):08x}"
+
+
+def _classify(path: str, name: str, session_folder: str, depth: int) -> Source | None:
+    """The one place that decides whose a file under `projects` is."""
+    if not (original := _original(path, depth)):
+        who = _identify(name, session_folder)
+        return _source(path, *who) if who else None
+    _, *names = original.rsplit(os.sep, depth)
+    if not (who := _identify(names[-1], names[0] if depth > 1 else "")):
+        return None
+    if _has_original(original, depth):
+        return _source(path, who[0], _copy_agent(path))
+    return _source(path, *who)  # all that is left of its thread
+
+
+def _walk(folder: str, session_folder: str = "", depth: int = 1) -> Iterator[Source]:
+    for entry in entries(folder):
         if entry.is_dir(follow_symlinks=False):
             if entry.name not in ("tool-results", "memory"):
-                yield from _walk(entry.path, session_folder or entry.name)
-        elif who := _identify(entry.name, session_folder):
-            yield _source(entry.path, *who)
+                yield from _walk(entry.path, session_folder or entry.name, depth + 1)
+        elif source := _classify(entry.path, entry.name, session_folder, depth):
+            yield source
 
 
 def list_sources(root: Path) -> Iterator[Source]:
-    for project in _entries(str(root / "projects")):
-        yield from _walk(project.path, "")
+    for project in entries(str(root / "projects")):
+        yield from _walk(project.path)
 
 
 def source_at(path: Path, root: Path) -> Source | None:
@@ -90,28 +109,55 @@ def source_at(path: Path, root: Path) -> Source | None:
     if not path.is_relative_to(root / "projects"):
         return None
     parts = path.relative_to(root / "projects").parts
-    who = len(parts) > 1 and _identify(parts[-1], parts[1] if len(parts) > 2 else "")
-    return _source(str(path), *who) if who else None
+    depth = len(parts) - 1
+    return _classify(str(path), path.name, parts[1] if depth > 1 else "", depth) if depth else None
 
 
-def _main_source(path: Path) -> Source:
-    return _source(str(path), path.name.removesuffix(".jsonl"), "")
+def _version_of(folder: Path) -> float:
+    """Changes whenever a folder's listing may have. A file's time is too coarse just after."""
+    try:
+        changed, now = Path(extended(folder)).stat().st_mtime, time.time()
+    except OSError:
+        return 0.0
+    return changed if now - changed > _SETTLED else now
+
+
+@lru_cache(maxsize=16)
+def _linked_projects(projects: Path, version: float) -> list[Path]:
+    return [Path(plain(entry.path)) for entry in entries(str(projects)) if entry.is_symlink()]
+
+
+def _transcript_folders(root: Path) -> Iterator[Path]:
+    yield (projects := root / "projects")
+    yield from _linked_projects(projects, _version_of(projects))
+
+
+def folders(root: Path) -> list[Path]:
+    return [*_transcript_folders(root), root / "sessions"]
+
+
+def path_in(real: Path, root: Path) -> Path | None:
+    for folder in _transcript_folders(root):
+        if real.is_relative_to(target := paths.real(folder)):
+            return folder / real.relative_to(target)
+    return None
 
 
 def find_main(root: Path, session_id: str) -> Source | None:
-    """A session's main transcript, without listing any project's files."""
     if not session_id or Path(session_id).name != session_id:
         return None
-    files = (Path(entry.path, f"{session_id}.jsonl") for entry in _entries(str(root / "projects")))
-    found = [source for source in map(_main_source, files) if source.modified]
-    return max(found, key=lambda source: source.modified, default=None)
+    name = f"{session_id}.jsonl"
+    files = (project.path + os.sep + name for project in entries(str(root / "projects")))
+    found = (_classify(path, name, "", 1) for path in files if os.path.lexists(path))
+    mains = [source for source in found if source and source.modified and not source.agent]
+    return max(mains, key=lambda source: source.modified, default=None)
 
 
 def neighbours(main: Source) -> list[Source]:
     """The other sessions in a session's folder, most lately written first."""
-    named = ((e.path, _identify(e.name, "")) for e in _entries(str(Path(main.path).parent)))
-    found = [_source(path, *who) for path, who in named if who and not who[1] and path != main.path]
-    return sorted(found, key=lambda source: -source.modified)
+    found = (_classify(e.path, e.name, "", 1) for e in entries(str(Path(main.path).parent)))
+    others = [s for s in found if s and not s.agent and s.path != main.path]
+    return sorted(others, key=lambda source: -source.modified)
 
 
 def session_of(source: Source) -> str:
@@ -128,25 +174,50 @@ def keeps_agents_flat(client: str | None) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _flat_agents(folder: str, moment: float) -> dict[str, list[tuple[str, str]]]:
-    """Each session's subagents, as path and id. `moment` only ends the cached listing's life."""
-    found: dict[str, list[tuple[str, str]]] = {}
-    for entry in _entries(folder):
-        if (who := _identify(entry.name, "")) and who[1]:
-            found.setdefault(session_of(_source(entry.path, *who)), []).append((entry.path, who[1]))
+def _flat_agents(folder: Path, version: float) -> dict[str, list[Source]]:
+    """The subagents that lie directly in a project's folder, by session."""
+    found: dict[str, list[Source]] = {}
+    for entry in entries(str(folder)):
+        if entry.name.startswith("agent-") and (source := _classify(entry.path, entry.name, "", 1)):
+            found.setdefault(session_of(source), []).append(source)
     return found
 
 
+@lru_cache(maxsize=64)
+def _copies_in(folder: Path, version: float) -> dict[str, list[Path]]:
+    """The conflict copies among a folder's entries, by their originals' names."""
+    found: dict[str, list[Path]] = {}
+    for entry in entries(str(folder)):
+        if (original := conflicts.original_name(entry.name)) != entry.name:
+            found.setdefault(original, []).append(Path(plain(entry.path)))
+    return found
+
+
+def _with_copies(path: Path) -> list[Path]:
+    copies = _copies_in(path.parent, _version_of(path.parent))
+    return [path, *copies.get(path.name, ())]
+
+
 def side_sources(main: Source, flat: bool = False) -> list[Source]:
-    """A session's subagents and compaction calls. Clients of 2.0 kept them `flat`, beside it."""
-    path = Path(main.path)
-    found = list(_walk(str(path.with_suffix("")), main.session_id))
-    with suppress(OSError):
-        if flat:
-            changed, now = path.parent.stat().st_mtime, time.time()
-            # A file that has just appeared may not name its session yet.
-            agents = _flat_agents(str(path.parent), changed if now - changed > _SETTLED else now)
-            found += [_source(p, main.session_id, a) for p, a in agents.get(main.session_id, ())]
+    """A session's subagents, compaction calls and conflict copies.
+
+    Clients of 2.0 kept subagents `flat`, beside the session's own file.
+    """
+    path, id = Path(main.path), main.session_id
+    own = conflicts.original_name(path.name)
+    found: list[Source] = []
+    for project in (
+        _with_copies(path.parent) if path.parent.parent.name == "projects" else [path.parent]
+    ):
+        for folder in _with_copies(project / own.removesuffix(".jsonl")):
+            found += _walk(str(folder), id, 2)
+        for file in _with_copies(project / own):
+            copy = file != path and _classify(str(file), file.name, "", 1)
+            if copy and copy.modified:
+                found.append(replace(copy, agent=_copy_agent(copy.path)))
+    if flat:
+        agents = _flat_agents(path.parent, _version_of(path.parent)).get(id, ())
+        found += [_source(each.path, id, each.agent) for each in agents]
     return sorted(found, key=lambda source: source.path)
 
 
@@ -166,3 +237,16 @@ def outside_source(path: Path) -> Source:
 
 def restat(source: Source) -> Source:
     return _source(source.path, source.session_id, source.agent)
+
+
+def last_time(source: Source) -> float | None:
+    with suppress(OSError):
+        if row := tail.last_row(source.path):
+            return seconds(row.timestamp)
+    return None
+
+
+def recognises(path: Path) -> bool:
+    with suppress(OSError):
+        return tail.last_row(str(path)) is not None
+    return False

@@ -1,14 +1,14 @@
 """Answers question after question about sessions under the roots, and keeps the last few open."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
-from brimful import paths, settings
+from brimful import clients, settings
 from brimful.errors import BrimfulError
 from brimful.model.process import Process
 from brimful.model.report import Report
 from brimful.model.status import Status
+from brimful.services.finding import is_path, session_name
 from brimful.services.history import history
 from brimful.services.history.history import Filter, History
 from brimful.services.session import inspection, meter
@@ -41,9 +41,7 @@ class Queries:
         self.workspace.find_roots()
 
     def _admit(self, path: str) -> None:
-        real = paths.real(path)
-        folders = [Path(os.path.realpath(root / "projects")) for root in self.workspace.roots]
-        if not any(map(real.is_relative_to, folders)):
+        if not self.workspace.holds(path):
             hint = "Give a session's id, `latest`, or a transcript's path under a root."
             raise Refusal("That transcript is outside the folders that Brimful reads", hint)
 
@@ -52,12 +50,11 @@ class Queries:
         if session is None:
             with suppress(Refusal):
                 return self.calling()
-            place = meter.find(self.workspace, None)
-        else:
-            session = session.strip()
-            if "\0" not in session and ("/" in session or "\\" in session or ".jsonl" in session):
-                self._admit(session)  # before anything is opened
-            place = self.workspace.locate(session)
+        elif is_path(name := session_name(session)):
+            self._admit(name)  # before anything is opened
+        place = (
+            meter.find(self.workspace, None) if session is None else self.workspace.locate(session)
+        )
         self._admit(place.source.path)
         return place
 
@@ -71,8 +68,9 @@ class Queries:
             for parent in psutil.Process().parents() if by_pid else ():
                 if parent.pid in by_pid:
                     return by_pid[parent.pid]
-        if told := os.environ.get("CLAUDE_CODE_SESSION_ID"):
-            return told
+        for name in clients.NAMES:
+            if told := clients.named(name).processes.calling_session():
+                return told
         here = [entry for entry in running if entry.cwd and Path(entry.cwd) == Path.cwd()]
         return here[0].session_id if len(here) == 1 else None
 

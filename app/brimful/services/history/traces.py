@@ -1,0 +1,127 @@
+"""Every kind of thing that Brimful stores about a session.
+
+`forget` lists and removes what the functions under `@kind` find. To add a kind, write another.
+A table of the ledger needs one only to be listed by name: its rows go in any case.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from brimful import formats
+from brimful.store import feed, forgetting, forgotten, handoffs, known_roots, ledger_copies
+from brimful.store.cache import Cache
+from brimful.store.forgetting import Contents, Selection, Stored
+from brimful.store.ledger import Ledger
+
+
+class Trace(NamedTuple):
+    name: str  # completes "This removes:"
+    remove: Callable[[], object]
+
+
+class Stores:
+    """The ledger and its copies, each read once."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.copies = ledger, ledger_copies.beside(ledger.path)
+        with ledger.connect() as db:
+            parts = [forgetting.contents(db), *(copy.contents for copy in self.copies)]
+        self.contents = Contents({}, [], {})
+        for sessions, places, checkouts in reversed(parts):  # the ledger itself has the last word
+            self.contents.sessions.update(sessions)
+            self.contents.places.extend(places)
+            self.contents.checkouts.update(checkouts)
+        for _, id in self.contents.places:
+            self.contents.sessions.setdefault(id, Stored(None, None, None))
+
+
+Kind = Callable[[Stores, Selection], Iterable[Trace]]
+_KINDS: list[Kind] = []
+
+
+def kind(find: Kind) -> Kind:
+    _KINDS.append(find)
+    return find
+
+
+def find(stores: Stores, selection: Selection) -> list[Trace]:
+    return [trace for each in _KINDS for trace in each(stores, selection)]
+
+
+@kind
+def _ledger(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    what = "all history" if selection.everything else "their costs, titles, paths and alerts"
+    yield Trace(
+        f"{what} in {stores.ledger.path}", partial(forgetting.remove, stores.ledger, selection)
+    )
+
+
+@kind
+def _copies(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    for copy in stores.copies:
+        if selection.everything:
+            yield Trace(str(copy.path), copy.delete)
+        elif copy.mentions(selection):
+            remove = partial(copy.remove, selection, stores.contents.sessions)
+            yield Trace(f"their rows in {copy.path}, where other sessions stay", remove)
+
+
+@kind
+def _cache(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    def remove() -> None:
+        with closing(Cache()) as cache:
+            cache.keep_only(() if selection.everything else _AllBut(selection.sessions))
+
+    if (path := Cache().path).exists():
+        yield Trace(f"{'all' if selection.everything else 'their'} summaries in {path}", remove)
+
+
+class _AllBut:
+    def __init__(self, ids: frozenset[str]) -> None:
+        self._ids = ids
+
+    def __contains__(self, id: object) -> bool:
+        return id not in self._ids
+
+
+def _files(noun: str, files: list[Path]) -> Iterator[Trace]:
+    def remove() -> None:
+        for file in files:
+            file.unlink(missing_ok=True)
+
+    if files:
+        yield Trace(f"{formats.count(len(files), noun)} in {files[0].parent}", remove)
+
+
+@kind
+def _feeds(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    """Each is named `<purpose>-<session id>.json`."""
+    files = feed.folder().glob("*")
+    own = [
+        f for f in files if selection.everything or f.stem.partition("-")[2] in selection.sessions
+    ]
+    yield from _files("status-line file", own)
+
+
+@kind
+def _handoffs(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    endings = ("",) if selection.everything else tuple(f".{id}.md" for id in selection.sessions)
+    yield from _files("handoff", [f for f in handoffs.waiting() if f.name.endswith(endings)])
+
+
+@kind
+def _forgotten(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    if selection.everything and forgotten.file().exists():
+        name = f"the list of sessions forgotten earlier, {forgotten.file()}"
+        yield Trace(name, forgotten.file().unlink)
+
+
+@kind
+def _remembered_roots(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    for root in selection.roots.intersection(known_roots.uninstalled()):
+        yield Trace(
+            f"{root} from the roots that are read unasked", partial(known_roots.drop, [root])
+        )

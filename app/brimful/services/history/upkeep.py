@@ -1,0 +1,83 @@
+"""Brings the ledger up to date with the roots, and says which of its sessions are theirs."""
+
+import os
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from brimful import paths
+from brimful.clients.files import extended
+from brimful.redact import preview
+from brimful.services.history import projects
+from brimful.services.workspace import Workspace
+from brimful.store import forgotten, guests, indexer, totals
+from brimful.store.cache import Cache
+
+
+class Trouble(Struct, frozen=True):
+    path: str
+    skipped_lines: int
+    error: str | None
+
+
+def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, None, None]:
+    """Read whatever has changed under the roots, a slice at a time; yields the share done."""
+    ledger, jobs = workspace.ledger, []
+    workspace.note_guests()
+    for root in workspace.roots:
+        jobs += indexer.plan(ledger, root, list(workspace.client_of(root).files.list_sources(root)))
+    for done in indexer.index(ledger, jobs, parallel):
+        if parallel:  # while other processes read, and not after them
+            totals.sum_up(ledger, workspace.prices)
+        yield done
+    tidy(workspace)
+
+
+def tidy(workspace: Workspace) -> None:
+    """What follows any reading into the ledger."""
+    projects.note_new(workspace.ledger)
+    _guests(workspace)
+    forgotten.take_from(workspace.ledger)
+    prune_cache(workspace)
+
+
+def prune_cache(workspace: Workspace) -> None:
+    with closing(Cache()) as evidence:
+        if evidence.path.exists():
+            found = totals.transcripts(workspace.ledger)
+            evidence.keep_only(
+                {id for id, (path, *_) in found.items() if os.path.lexists(extended(path))}
+            )
+
+
+def troubles(workspace: Workspace) -> list[Trouble]:
+    return [
+        Trouble(preview(path, 400), n, error)
+        for path, n, error in totals.troubles(workspace.ledger)
+    ]
+
+
+def _has_gone(workspace: Workspace, root: str) -> bool:
+    """Whether a root was deleted, emptied or moved, even if a symlink stands in its place."""
+    folder = Path(root)
+    return not workspace.client_of(folder).homes.is_root(folder) or paths.real(folder) != folder
+
+
+def _guests(workspace: Workspace) -> set[str]:
+    defaults = set(map(str, workspace.defaults))
+    return guests.settle(workspace.ledger, defaults, lambda root: _has_gone(workspace, root))
+
+
+def roots_in_view(workspace: Workspace, stored: set[str]) -> set[str]:
+    """The `stored` roots whose history a workspace shows.
+
+    Those are its own, also under an earlier path, and by default the default ones that have gone.
+    """
+    own = set(map(str, workspace.roots))
+    others = stored - own
+    own |= {root for root in others if str(paths.real(root)) in own}
+    if not workspace.given:
+        own |= {root for root in others - _guests(workspace) if _has_gone(workspace, root)}
+    return own & stored

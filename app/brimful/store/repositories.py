@@ -1,0 +1,28 @@
+"""The repository that each session ran in. It is kept because worktrees and clones get deleted."""
+
+from collections.abc import Mapping
+
+from brimful.store.ledger import Ledger
+
+
+def unseen(ledger: Ledger) -> list[tuple[str, str]]:
+    """The sessions whose folder has never been looked at, each with that folder."""
+    return ledger.query(
+        """SELECT id, project FROM sessions
+        WHERE project NOT NULL AND id NOT IN (SELECT session FROM repositories)"""
+    )
+
+
+def known(ledger: Ledger) -> dict[str, tuple[str, str]]:
+    """The top of each session's checkout, and its project."""
+    rows = ledger.query("SELECT session, top, main FROM repositories WHERE top NOT NULL")
+    return {session: (top, main) for session, top, main in rows}
+
+
+def save(ledger: Ledger, found: Mapping[str, tuple[str, str] | None]) -> None:
+    """None notes that a session's folder showed no repository."""
+    if found:
+        # The condition leaves out a session that was forgotten in the meantime.
+        sql = "INSERT OR REPLACE INTO repositories SELECT id, ?, ? FROM sessions WHERE id = ?"
+        with ledger.transaction() as db:
+            db.executemany(sql, [(*(each or (None, None)), id) for id, each in found.items()])
