@@ -28,7 +28,6 @@ ADVISED = {
 
 
 def test_an_advisor_turn_does_not_double_the_context(session):
-    """Pitfall 1."""
     session.reply(0, 0, usage=ADVISED)
     status = status_of(session)
     assert (status.last_request_tokens, status.context.tokens, status.level) == (
@@ -39,7 +38,6 @@ def test_an_advisor_turn_does_not_double_the_context(session):
 
 
 def test_an_advisor_is_billed_once_at_its_own_rate(session):
-    """Pitfall 14."""
     session.reply(0, 0, usage=ADVISED)
     cost = report_of(session).cost
     own = (4 * 4 + 5763 * 5 + 302_912 * 0.2) / 1e6
@@ -47,7 +45,6 @@ def test_an_advisor_is_billed_once_at_its_own_rate(session):
 
 
 def test_an_api_error_keeps_the_count_and_the_model(session):
-    """Pitfall 2."""
     session.reply(60_000)
     session.reply(0, 0, "API Error", message={"model": "<synthetic>"}, isApiErrorMessage=True)
     report = report_of(session)
@@ -62,7 +59,6 @@ def test_a_model_that_reports_zeros_has_no_count(session):
 
 
 def test_a_compaction_drops_the_context_at_once(session):
-    """Pitfall 3."""
     session.reply(15_000)
     session.reply(61_895)
     session.compact(61_895, trigger="manual", postTokens=5706)
@@ -81,7 +77,6 @@ def test_it_drops_where_the_file_begins_mid_conversation(session, metadata):
 
 @pytest.mark.parametrize("between", [1, 200], ids=["short", "past what a checkpoint remembers"])
 def test_replayed_rows_change_nothing(session, between):
-    """Pitfall 4."""
     old = [session.prompt("u1"), session.reply(360_000)]
     session.compact(360_000)
     for number in range(between):

@@ -32,13 +32,13 @@ def both(session):
             "2026-09-01",
             {"input_tokens": 10**6, "output_tokens": 10**6},
             30,
-        ),  # pitfall 13
+        ),
         (
             "claude-opus-5",
             "2026-09-01",
             {"cache_creation_input_tokens": 8989},
             0.05618125,
-        ),  # pitfall 12
+        ),
         (
             "claude-opus-5",
             "2026-09-01",
@@ -95,7 +95,7 @@ def test_a_partial_override_merges_over_the_table(session):
 
 
 def test_the_fullest_line_of_a_response_counts(session):
-    """Pitfalls 9 and 10, with a read between the lines and no request id."""
+    """There is a read between the lines, and they have no request id."""
     for output, stop in (9, None), (9, None), (159, "tool_use"):
         session.cached = 0
         session.reply(20_000, output, message={"id": "m1", "stop_reason": stop})
@@ -106,7 +106,6 @@ def test_the_fullest_line_of_a_response_counts(session):
 
 
 def test_a_side_files_copy_is_credited_to_the_parent(session, root):
-    """Pitfall 11."""
     first = session.reply(20_000, requestId="r1")
     aside = Writer(root, session.session_id, agent="btw")
     aside.write(first | {"requestId": "r2", "isSidechain": True})

@@ -81,7 +81,6 @@ def test_the_estimator_is_calibrated_within_the_session(session):
     ("model", "expected"), [("claude-opus-5-6", 2691), ("claude-opus-4-6", 1560)]
 )
 def test_an_image_is_sized_by_pixels_once(session, model, expected):
-    """Pitfall 5."""
     session.model, call, block = (
         model,
         session.call("Read", file_path="shot.png"),

@@ -226,7 +226,7 @@ def test_transcript_text_stays_text(session, monkeypatch):
     assert "fix /[redacted] · shop" in re.sub(r"\x1b\[[0-9;]*m", "", drawn)
 
 
-def test_utf8_in_and_out_whatever_the_locale(session):  # pitfall 29
+def test_utf8_in_and_out_whatever_the_locale(session):
     session.cwd = "/work/Мой Проект"
     session.reply(190_000)
     data = "\ufeff" + json.dumps(json.loads(payload(session)), ensure_ascii=False) + "\r\n"
@@ -255,7 +255,7 @@ main(sys.argv[1:])
 
 
 @pytest.mark.parametrize("command", ["statusline", "hook"])
-def test_one_light_process_that_scans_no_history(session, root, command):  # pitfall 25
+def test_one_light_process_that_scans_no_history(session, root, command):
     fill(session, 330_000)
     fill(other := Writer(root), 100_000)
     done = subprocess.run(

@@ -16,7 +16,6 @@ def append(session, data):
 
 
 def test_a_lone_surrogate_keeps_its_record(session):
-    """Pitfall 16."""
     session.title("half \ud83d")
     use(session, 20_000, "Bash", "bad \udcb2 byte", command="cat \ud83d")
     assert status_of(session).skipped_lines == 0
@@ -31,7 +30,6 @@ def test_invalid_utf8_keeps_its_record(session):
 
 
 def test_a_line_separator_does_not_split_a_line(session):
-    """Pitfall 17."""
     session.prompt("one~two")
     session.reply(20_000)
     session.path.write_bytes(session.path.read_bytes().replace(b"~", "\u2028".encode()))
@@ -40,7 +38,6 @@ def test_a_line_separator_does_not_split_a_line(session):
 
 
 def test_a_null_inside_usage_drops_nothing(session):
-    """Pitfall 18."""
     iteration = {"type": "message", "model": None, "input_tokens": 20_000, "output_tokens": 100}
     session.reply(20_000, usage={"iterations": [iteration], "speed": None, "cache_creation": None})
     report = report_of(session)
@@ -48,7 +45,7 @@ def test_a_null_inside_usage_drops_nothing(session):
 
 
 def test_a_half_written_line_is_read_once_it_is_whole(session):
-    """Pitfall 19, with the cut inside a character."""
+    """The cut falls inside a character."""
     session.reply(20_000)
     session.reply(30_000, content="~")
     whole = session.path.read_bytes().replace(b"~", "é".encode())
