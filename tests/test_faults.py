@@ -14,7 +14,8 @@ from mcp import Client, StdioServerParameters
 
 from brimful import paths
 from brimful.demo.writer import Writer
-from brimful.services.monitor.loop import Glance, Monitor
+from brimful.services.monitor.glance import Glance
+from brimful.services.monitor.loop import Monitor
 from tests.helpers import BRIMFUL, LONG_AGO, payload, run, run_json, use
 from tests.soak import kills
 

@@ -15,6 +15,7 @@ from brimful.analysis.meter import alerts
 from brimful.analysis.report import handoff
 from brimful.cli.mcp.tools import Server
 from brimful.clients.claude import controls, extensions, registry
+from brimful.clients.claude.client import CLIENT
 from brimful.demo.writer import Writer
 from brimful.services.session import fulltext
 from brimful.services.session.queries import Queries
@@ -126,7 +127,7 @@ def test_nothing_that_the_window_or_the_tray_shows_holds_one(planted):
         for i in report.items
     ]
     told = [
-        *alerts.meter_alerts(report.status, Settings()),
+        *alerts.meter_alerts(report.status, Settings(), CLIENT.words),
         *alerts.evidence_alerts(report, Settings(), report.status.updated),
     ]
     assert len(told) >= 3

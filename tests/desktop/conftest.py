@@ -10,7 +10,12 @@ def app(qtbot, root, monkeypatch):
     """The whole app, off screen. `app.notified` has the notifications that it would have sent."""
     (root / "projects").mkdir(parents=True, exist_ok=True)
     notified = []
-    monkeypatch.setattr(Notifier, "notify", lambda self, *arguments: notified.append(arguments))
+
+    def notify(self, notification, answer=lambda shown: None):
+        notified.append(notification)
+        answer(True)
+
+    monkeypatch.setattr(Notifier, "notify", notify)
     worker = Worker()
     app = App(worker)
     app.notified = notified

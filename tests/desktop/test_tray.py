@@ -1,13 +1,15 @@
 import sys
 
 import pytest
+from PySide6.QtCore import QByteArray, QSysInfo
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from brimful import palette
+from brimful import palette, paths
 from brimful.demo.writer import Writer
 from brimful.desktop import pie
 from brimful.desktop.instance import Instance
+from brimful.desktop.notifier import Notification, Notifier
 from brimful.desktop.pie import Look
 from brimful.model.status import Level
 from tests.helpers import use, write_settings
@@ -98,12 +100,12 @@ def test_the_menu_pins_and_copies(qtbot, app, root):
 
 def test_a_warning_in_a_snooze_comes_when_it_ends(qtbot, app, root):
     app.snooze(3600)
-    with qtbot.waitSignal(app.worker.alerted, timeout=20_000):
-        Writer(root).reply(320_000)
+    Writer(root).reply(320_000)
+    shows(qtbot, app, "87%")
     assert app.notified == []
     app.snooze(0.01)
     qtbot.waitUntil(lambda: len(app.notified) == 1)
-    assert "87% to auto-compact" in app.notified[0][0]
+    assert "87% to auto-compact" in app.notified[0].title
 
 
 def test_problems_are_shown_once(qtbot, app):
@@ -112,18 +114,50 @@ def test_problems_are_shown_once(qtbot, app):
     qtbot.waitUntil(lambda: bool(app.notified))
     for _ in range(2):
         app.unexpected(KeyError, KeyError("private text"), None)
-    assert ["levels.warning" in body for _, body, *_ in app.notified] == [True, False]
-    assert "KeyError" in app.notified[1][1] and "private" not in app.notified[1][1]
+    assert ["levels.warning" in each.body for each in app.notified] == [True, False]
+    assert "KeyError" in app.notified[1].body and "private" not in app.notified[1].body
 
 
-def test_a_second_launch_raises_the_first(qtbot):
-    first = Instance()
-    assert first.claim()
+def test_a_second_launch_hands_over_to_the_first(qtbot, tmp_path):
+    first, second, handed = Instance(), Instance(), []
+    first.handed.connect(handed.extend)
+    assert first.claim() and not second.claim()
     with qtbot.assertNotEmitted(first.raised, wait=100):
-        assert not Instance().claim(raise_other=False)
+        second.ring([tmp_path / "a"], raise_it=False)
+        second.ring([tmp_path / "é\nb"], raise_it=False)
     with qtbot.waitSignal(first.raised):
-        assert not Instance().claim()
+        second.ring([], raise_it=True)
+    assert handed == [tmp_path / "a", tmp_path / "é\nb"]
     first.release()
     last = Instance()
     assert last.claim()
     last.release()
+
+
+@pytest.mark.parametrize("text", ["", "\0\0\0", "1\nbrimful\nanother-host\n0123abcd\n\n", None])
+def test_a_lock_that_nobody_holds_stops_no_start(qapp, text):
+    earlier = Instance()
+    assert earlier.claim()
+    (lock,) = paths.state_file("").glob("lock*")
+    own = lock.read_text()  # names a process that is running, as after a pid is used again
+    earlier.release()
+    lock.write_text(own if text is None else text)
+    instance = Instance()
+    assert instance.claim() and not Instance().claim()
+    instance.release()
+
+
+def test_a_brimful_on_another_machine_stops_no_start(qapp, monkeypatch):
+    elsewhere = Instance()
+    assert elsewhere.claim()
+    monkeypatch.setattr(QSysInfo, "machineUniqueId", lambda: QByteArray(b"another machine"))
+    here = Instance()
+    assert here.claim()
+    here.release()
+    elsewhere.release()
+
+
+def test_with_no_tray_and_no_daemon_a_notification_is_not_shown(qapp):
+    answers = []
+    Notifier(QSystemTrayIcon()).notify(Notification(title="Full", body=""), answers.append)
+    assert answers == [False]

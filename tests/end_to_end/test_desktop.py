@@ -6,8 +6,10 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -133,6 +135,55 @@ def test_a_restarted_panel_and_daemon_are_found_again(live):
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+
+
+@contextmanager
+def started(command, environment):
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
+
+
+BUS_THAT_STARTS_NOTHING = """<busconfig><type>session</type><listen>unix:path={}</listen>
+<policy context="default"><allow own="*"/><allow send_type="*"/><allow receive_type="*"/></policy>
+</busconfig>"""
+
+
+@pytest.mark.parametrize("mode", ["sni", "no-tray"])
+def test_a_warning_waits_for_the_daemon(live, mode):
+    with desktop(mode) as screen, tempfile.TemporaryDirectory() as folder:
+        config, address = Path(folder, "bus.conf"), Path(folder, "bus")
+        config.write_text(BUS_THAT_STARTS_NOTHING.format(address))
+        environment = screen.environment
+        environment["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={address}"
+        live.reply(315_000)
+        with started(["dbus-daemon", "--nofork", f"--config-file={config}"], environment):
+            wait_until(address.exists)
+            with screen.running([*BRIMFUL, "--window"]):
+                wait_until(lambda: screen.windows(WINDOW))
+            with screen.running([*BRIMFUL, "--window"]):
+                wait_until(lambda: screen.windows(WINDOW))
+                live.reply(320_000)
+                with started(["dunst"], environment):
+                    count = "dunstctl", "count", "displayed"
+                    wait_until(lambda: screen.run(*count, check=False).strip() == b"1")
+                    assert screen.notifications()[0][0].startswith("Cart work: 8")
+
+
+def test_a_second_launch_gets_its_root_watched(live, tmp_path):
+    other = Writer(tmp_path / "work account")
+    other.title("Tax work")
+    other.reply(90_000)
+    with desktop() as screen, screen.running():
+        wait_until(lambda: screen.pixels(LEVEL["ok"]))
+        screen.run(*BRIMFUL, "--background", "--root", other.root)
+        other.reply(350_000)
+        live.reply(350_000)
+        wait_until(lambda: len(screen.notifications()) >= 2)
+        titles = {title.partition(":")[0] for title, _ in screen.notifications()}
+        assert titles == {"Cart work", "Tax work"}
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")

@@ -1,12 +1,11 @@
 """The worker, on real files and real file events, without Qt."""
 
-import re
 import shutil
 import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 import watchfiles
@@ -15,68 +14,18 @@ from brimful import paths
 from brimful.clients.claude import roots
 from brimful.demo.writer import Writer
 from brimful.errors import StoreError
-from brimful.model.alert import Alert
-from brimful.services.monitor import loop as monitor_module
+from brimful.services.history import comparison, view
+from brimful.services.history.history import History
+from brimful.services.monitor import discovery
+from brimful.services.monitor.jobs import run_job
 from brimful.services.monitor.live import LiveSessions
-from brimful.services.monitor.loop import Glance, Monitor
+from brimful.services.monitor.open_session import OpenSession
+from brimful.services.session import meter
+from brimful.services.session.inspection import Inspection
 from brimful.store.ledger import Ledger
+from brimful.store.reading import Reading
 from tests.helpers import LONG_AGO, run_json, use, wait_until, write_settings
-
-
-class Running:
-    def __init__(self):
-        self.glance, self.alerts = Glance(), []
-        self.monitor = Monitor((), self.hear)
-
-    def hear(self, news):
-        if isinstance(news, Alert):
-            self.alerts.append(news)
-        else:
-            self.glance = news
-
-    @property
-    def keys(self):
-        return [re.sub("^compaction:.*", "compaction", alert.key) for alert in self.alerts]
-
-    def until(self, condition):
-        wait_until(lambda: condition(self.glance))
-
-    def sees(self, session, context):
-        def seen(glance):
-            return any(
-                (s.session_id, s.last_request_tokens) == (session.session_id, context)
-                for s in glance.live
-            )
-
-        self.until(seen)
-
-    def grow(self, session, *contexts):
-        for context in contexts:
-            session.reply(context, 0)
-            self.sees(session, context)
-
-
-@contextmanager
-def running():
-    tray = Running()
-    thread = threading.Thread(target=tray.monitor.run)
-    thread.start()
-    try:
-        yield tray
-    finally:
-        tray.monitor.stop()
-        thread.join()
-
-
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    for name, seconds in {
-        "TICK": 0.2,
-        "_POLL": 0.05,
-        "_SETTLE": 0.05,
-        "_POLLED_RESCAN": 0.1,
-    }.items():
-        monkeypatch.setattr(monitor_module, name, seconds)
+from tests.monitoring import running
 
 
 @pytest.fixture
@@ -85,17 +34,15 @@ def live(root):
     return Writer(root)
 
 
-def test_an_append_arrives_by_a_file_event(live, monkeypatch):
-    monkeypatch.setattr(monitor_module, "TICK", 600)
+def test_an_append_arrives_by_a_file_event(live):
     live.reply(20_000)
-    with running() as tray:
+    with running(tick=600) as tray:
         tray.until(lambda glance: glance.live and glance.indexed is None)
         tray.grow(live, 21_000, 22_000)
         assert tray.glance.shown.context.tokens == 22_000
 
 
 def test_each_level_alerts_once_a_cycle_across_restarts(live):
-    """Pitfalls 26 and 27."""
     with running() as tray:
         tray.grow(live, 300_000, 305_000, 312_000, 313_000, 311_000, 314_000, 349_000, 350_000)
     assert tray.keys == ["warning:0", "critical:0"]
@@ -178,7 +125,7 @@ def test_which_session_the_pie_follows(root):
         assert tray.glance.shown.session_id == "busy"  # no flicker to the slightly fuller one
         tray.grow(other, 350_000)
         assert tray.glance.shown.session_id == "other"
-        tray.monitor.post(lambda: setattr(tray.monitor, "pinned", "typed"))
+        tray.monitor.post(lambda: tray.monitor.pin("typed"))
         tray.until(lambda glance: glance.shown.session_id == "typed")
 
 
@@ -227,7 +174,7 @@ def test_without_file_events_it_polls(live, monkeypatch):
 
 def test_a_mount_is_polled_and_not_watched(live, monkeypatch):
     watched = []
-    monkeypatch.setattr(monitor_module, "is_remote", lambda folder: folder.name == "projects")
+    monkeypatch.setattr(discovery, "is_remote", lambda folder: folder.name == "projects")
     monkeypatch.setattr(watchfiles, "watch", lambda *paths, **options: watched.extend(paths) or ())
     with running() as tray:
         tray.until(lambda glance: glance.indexed is None)
@@ -242,7 +189,8 @@ def test_waking_from_sleep_reads_what_was_missed(live, monkeypatch):
         tray.until(lambda glance: glance.indexed is None)
         time.sleep(0.5)
         (missed := Writer(live.root)).reply(30_000)
-        tray.monitor.post(lambda: setattr(tray.monitor, "_clock", time.time() - 3600))
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + 300)
         tray.sees(missed, 30_000)
 
 
@@ -287,13 +235,9 @@ def test_a_full_disk_stops_no_warning_and_loses_no_request(live, monkeypatch):
 
 
 def count_requests():
-    connection = sqlite3.connect(paths.data_file("ledger.db"))
-    try:
-        return connection.execute("SELECT count(*) FROM requests").fetchone()[0]
-    except sqlite3.Error:
-        return None
-    finally:
-        connection.close()
+    with suppress(sqlite3.Error), closing(sqlite3.connect(paths.data_file("ledger.db"))) as db:
+        return db.execute("SELECT count(*) FROM requests").fetchone()[0]
+    return None
 
 
 def test_a_damaged_ledger_is_set_aside_and_rebuilt(session, live):
@@ -365,14 +309,13 @@ def test_a_locked_ledger_holds_up_nothing(live):
     assert tray.keys == ["warning:0"] and tray.glance.problem is None
 
 
-def test_each_compaction_is_announced_by_title_while_the_window_always_has_work(root, monkeypatch):
-    monkeypatch.setattr(monitor_module, "_PATIENCE", 0.05)
+def test_each_compaction_is_announced_by_title_while_the_window_always_has_work(root):
     session = Writer(root)
     session.title("Fix the cart")
     session.register()
-    with running() as tray:
+    with running(patience=0.05) as tray:
         endless = iter(lambda: time.sleep(0.002), "never")
-        tray.monitor.post(lambda: tray.monitor.start_task(("follow",), endless))
+        tray.start(endless)
         for cycles in 1, 2, 3:
             use(session, 30_000, "Read", "text " * 200, file_path="cart.py")
             tray.grow(session, 366_000)
@@ -380,3 +323,110 @@ def test_each_compaction_is_announced_by_title_while_the_window_always_has_work(
             wait_until(lambda cycles=cycles: tray.keys.count("compaction") == cycles)
     titles = [alert.title for alert in tray.alerts if alert.key.startswith("compaction")]
     assert titles == ["Fix the cart was auto-compacted"] * 3
+
+
+def test_a_long_session_shows_its_present_before_its_past_is_read(live, monkeypatch):
+    monkeypatch.setattr(meter, "LONG", 0)
+    for _ in range(3):
+        live.reply(366_000)
+        live.compact(367_000)
+    live.reply(50_000, 0)
+    live.register()
+    with running() as tray:
+        tray.until(lambda glance: glance.shown and glance.shown.requests == 4)
+    first = tray.glances[0].shown
+    assert first.context.tokens == 50_000 and first.requests < 4
+
+
+@pytest.mark.parametrize(
+    ("owner", "method"),
+    [(meter.Meter, "__init__"), (meter.Meter, "status"), (meter.Meter, "save"),
+     (Reading, "advance"), (Inspection, "advance")],
+)  # fmt: skip
+def test_an_exception_in_one_session_silences_no_other(root, monkeypatch, owner, method):
+    real = getattr(owner, method)
+
+    def fail(self, *arguments, **options):
+        result = real(self, *arguments, **options)
+        source = self.source if owner is Reading else self.gauge.place.source
+        if source.session_id == "broken":
+            raise KeyError("text of a transcript")
+        return result
+
+    broken, sound = Writer(root, "broken"), Writer(root, "sound")
+    broken.reply(20_000)
+    Writer(root, "old", clock=LONG_AGO).reply(20_000)
+    with running() as tray:
+        with monkeypatch.context() as patch:
+            patch.setattr(owner, method, fail)
+            broken.reply(21_000)
+            tray.until(lambda glance: "KeyError" in (glance.problem or ""))
+            tray.grow(sound, 320_000)
+            assert tray.glance.shown.session_id == "sound" and not tray.glance.stale
+            sound.compact(367_000)
+            wait_until(lambda: tray.keys == ["warning:0", "compaction"])
+            wait_until(lambda: (count_requests() or 0) >= 2)
+        tray.grow(broken, 350_000)
+        wait_until(lambda: "critical:0" in tray.keys)
+
+
+@contextmanager
+def locked(path, mode="NORMAL"):
+    with closing(sqlite3.connect(path)) as other:
+        other.execute(f"PRAGMA locking_mode = {mode}")
+        other.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def test_a_locked_evidence_cache_holds_up_nothing(session, live):
+    session.reply(20_000)
+    run_json("stats")
+    answers = []
+    with locked(paths.cache_file("evidence.db"), "EXCLUSIVE"), running() as tray:
+        tray.until(lambda glance: glance.indexed is None)
+        tray.start(job(lambda: comparison.stats(History(tray.monitor.workspace)), answers))
+        wait_until(lambda: answers)
+        tray.grow(live, 320_000)
+    assert isinstance(answers[0], comparison.Stats)
+    assert tray.keys == ["warning:0"] and tray.glance.problem is None
+
+
+def job(call, answers):
+    return run_job(call, each=None, then=answers.append, failed=answers.append)
+
+
+def test_a_job_outlasts_a_busy_ledger_and_holds_up_no_warning(session, live):
+    session.reply(20_000)
+    tries, answers = [], []
+
+    def sessions():
+        tries.append(None)
+        return view.sessions(tray.monitor.workspace)
+
+    with running() as tray:
+        wait_until(lambda: count_requests() == 1)
+        with locked(paths.data_file("ledger.db")):
+            tray.start(job(sessions, answers))
+            wait_until(lambda: len(tries) > 1)
+            tray.grow(live, 320_000)
+            wait_until(lambda: tray.alerts)
+            assert not answers
+        wait_until(lambda: answers)
+    assert session.session_id in [each.session_id for each in answers[0]]
+
+
+def test_a_root_that_is_handed_over_is_watched_and_stays_out_of_the_totals(live, tmp_path):
+    guest, answers, reports = Writer(tmp_path / "work account"), [], []
+    guest.reply(20_000)
+    with running() as tray:
+        opened = OpenSession(tray.monitor)
+        tray.monitor.post(lambda: tray.monitor.add_roots([guest.root, live.root]))
+        tray.grow(guest, 320_000)
+        tray.grow(live, 350_000)
+        tray.monitor.post(lambda: opened.follow(guest.session_id, "", reports.append, print))
+        wait_until(lambda: reports and count_requests() == 3)
+        tray.start(job(lambda: view.sessions(tray.monitor.workspace), answers))
+        wait_until(lambda: answers)
+    assert tray.keys == ["warning:0", "critical:0"]
+    assert [each.session_id for each in answers[0]] == [live.session_id]
+    assert run_json("cost")["requests"] == 1

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from brimful import formats
+from brimful import clients, formats
 from brimful.analysis.context.estimator import estimate
 from brimful.analysis.meter import alerts
 from brimful.demo.writer import Writer
@@ -230,7 +230,11 @@ def told(root: Path, seconds: float) -> Iterator[str]:
     """The demo as lines of text: the meter at each tenth, and every alert."""
     opened, tenth = None, None
     with Workspace([root]) as workspace:
-        notices, settings = SentAlerts(workspace), workspace.settings
+        sent, settings, words = (
+            SentAlerts(workspace),
+            workspace.settings,
+            clients.of_root(root).words,
+        )
         for share in script(root):
             opened = opened or inspection.inspect(workspace, workspace.locate("latest"))
             opened.advance()
@@ -239,9 +243,10 @@ def told(root: Path, seconds: float) -> Iterator[str]:
             if tenth != (tenth := int((status.fill or 0) * 10)):
                 yield f"{formats.pie(status.fill)} {status.headline} · {status.runway_text}"
             for alert in (
-                *alerts.meter_alerts(status, settings),
+                *alerts.meter_alerts(status, settings, words),
                 *alerts.evidence_alerts(report, settings, now),
             ):
-                if notices.is_new(alert, now):
+                if sent.is_new(alert, now):
+                    sent.record(alert, now)
                     yield f"  ! {alert.title}. {alert.body}"
             time.sleep(share * seconds)

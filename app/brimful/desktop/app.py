@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,16 @@ from PySide6.QtGui import QIcon, QPixmapCache
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from brimful import __version__, autostart, launch, logs, paths
-from brimful.analysis.meter.alerts import level_alert
 from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
-from brimful.desktop.notifier import Notifier
+from brimful.desktop.notifier import Notification, Notifier
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
 from brimful.model.alert import Alert
 from brimful.model.status import Level
 from brimful.services.monitor import open_session
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
+from brimful.services.monitor.loop import roots_of_launch
 
 if TYPE_CHECKING:
     from brimful.desktop.dialogs.settings import SettingsDialog
@@ -51,7 +52,6 @@ class App(QObject):
         self._styled = False
         self._at_login = False  # an entry is removed only when the setting is seen to change
         self._told: str | None = None
-        self._held: set[str] = set()  # the sessions whose warning fell in a snooze
         self._snooze = QTimer(self, singleShot=True)
         self._snooze.timeout.connect(lambda: self.snooze(0))
 
@@ -88,7 +88,7 @@ class App(QObject):
         theme.apply(self.worker.glance.settings.theme)
 
     def pin(self, session_id: str | None) -> None:
-        self.worker.ask(lambda monitor: setattr(monitor, "pinned", session_id))
+        self.worker.tell(lambda monitor: monitor.pin(session_id))
 
     def open(self, session_id: str | None = None) -> None:
         """Show and raise the window."""
@@ -130,9 +130,7 @@ class App(QObject):
             self.welcome.show()
 
     def send_test(self) -> None:
-        self.notifier.notify(
-            "Brimful can reach you", "A warning before auto-compact will look like this."
-        )
+        self._say("Brimful can reach you", "A warning before auto-compact will look like this.")
 
     def open_if_no_tray(self) -> None:
         if not QSystemTrayIcon.isSystemTrayAvailable():
@@ -140,42 +138,46 @@ class App(QObject):
 
     def _window_closed(self) -> None:
         if not QSystemTrayIcon.isSystemTrayAvailable():
-            self.notifier.notify(
+            self._say(
                 "Brimful keeps watching",
                 "It will still warn you. Start it again to open the window, where Ctrl+Q quits.",
             )
 
     def alert(self, alert: Alert) -> None:
-        if not self._snooze.isActive():
-            title = f"Demo · {alert.title}" if self.demo else alert.title
-            self.notifier.notify(title, alert.body, alert.session_id, alert.urgent)
-        elif alert.limit:
-            self._held.add(alert.session_id)
+        notification = Notification(
+            title=f"Demo · {alert.title}" if self.demo else alert.title,
+            body=alert.body,
+            session_id=alert.session_id,
+            urgent=alert.urgent,
+            retry=alert.retry,
+        )
+        self.notifier.notify(notification, partial(self.worker.answer, alert))
+
+    def _say(self, title: str, body: str, session_id: str | None = None) -> None:
+        """A notification that is not worth a second try."""
+        self.notifier.notify(Notification(title=title, body=body, session_id=session_id))
 
     def snooze(self, seconds: float) -> None:
-        """Hold notifications back. When that ends, a session that is still nearly full says so."""
+        """Hold alerts back. When that ends, those that are still true are shown."""
         self._snooze.stop()
         self.tray.show_snooze(time.time() + seconds if seconds else None)
+        self.worker.tell(lambda monitor: monitor.outbox.snooze(bool(seconds)))
         if seconds:
             self._snooze.start(round(seconds * 1000))
-            return
-        held, self._held, glance = self._held, set(), self.worker.glance
-        for status in glance.live:
-            if status.session_id in held and (alert := level_alert(status, glance.settings)):
-                self.alert(alert)
+
+    def watch(self, roots: list[Path]) -> None:
+        self.worker.tell(lambda monitor: monitor.add_roots(roots))
 
     def copy_compact(self, session_id: str) -> None:
         def copy(command: str) -> None:
             QApplication.clipboard().setText(command)
-            self.notifier.notify(
-                "Copied the /compact command", "Paste it into Claude Code.", session_id
-            )
+            self._say("Copied the /compact command", "Paste it into Claude Code.", session_id)
 
         self.worker.ask(lambda monitor: open_session.compact_command(monitor, session_id), copy)
 
     def show_error(self, message: str) -> None:
         self._told = message
-        self.notifier.notify("Brimful has a problem", message)
+        self._say("Brimful has a problem", message)
 
     def unexpected(self, kind: type[BaseException], error: BaseException, trace: object) -> None:
         """For `sys.excepthook`. A fault in a paint event would repeat, so each is shown once."""
@@ -235,7 +237,12 @@ def run(
     application.setDesktopFileName("brimful")
     QPixmapCache.setCacheLimit(_PIXMAP_KIB)
     application.setQuitOnLastWindowClosed(False)
-    if not instance.claim(raise_other=not background):
+    if not instance.claim():
+        wanted = roots_of_launch(roots)
+        instance.ring(wanted, raise_it=not background)
+        if not background:
+            named = ", ".join(map(str, wanted))
+            print(f"Brimful is already running, and watches {named}.", file=sys.stderr)
         return 0
     worker = Worker(roots)
     worker.start()
@@ -243,6 +250,7 @@ def run(
         app = App(worker, demo)
         sys.excepthook = app.unexpected
         instance.raised.connect(app.open)
+        instance.handed.connect(app.watch)
         if show:
             QTimer.singleShot(0, app.open)
         else:

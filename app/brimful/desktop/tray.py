@@ -12,7 +12,7 @@ from brimful import formats
 from brimful.desktop import pie
 from brimful.model.status import Status
 from brimful.redact import preview
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
 
 _ACTIVITY = {"busy": "busy", "waiting": "waiting for you", "idle": "idle"}
 _SNOOZES = {"15 minutes": 15 * 60, "1 hour": 3600, "8 hours": 8 * 3600}

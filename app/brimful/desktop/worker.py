@@ -1,6 +1,6 @@
 """The QThread that runs the monitor, and the GUI thread's only way to files and stores."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -8,13 +8,13 @@ from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QThread, QTimer, Signal
 
-from brimful.errors import BrimfulError, StoreBusy
-from brimful.logs import unexpected
 from brimful.model.alert import Alert
-from brimful.services.monitor.loop import Glance, Monitor
-from brimful.services.monitor.open_session import follow
+from brimful.services.monitor.glance import Glance
+from brimful.services.monitor.jobs import run_job
+from brimful.services.monitor.loop import Monitor
+from brimful.services.monitor.open_session import OpenSession
+from brimful.services.monitor.scheduler import Priority
 
-_TRIES = 60
 _PAINT_MS = 15  # within which Qt begins to paint what has changed
 Callback = Callable[[Any], object]
 
@@ -23,7 +23,7 @@ class Worker(QThread):
     """Signals arrive on the GUI thread, and `glance` is the latest that has."""
 
     glanced = Signal(object)
-    alerted = Signal(object)
+    alerted = Signal(object)  # each must be given an `answer`
     failed = Signal(str)  # for jobs that handle no failure themselves
     _arrived = Signal(object)
 
@@ -31,10 +31,11 @@ class Worker(QThread):
         super().__init__()
         self.glance = Glance(indexed=0.0)
         self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
+        self._scheduler, self._open = self._monitor.scheduler, OpenSession(self._monitor)
         self._jobs: dict[object, object] = {}
         self._arrived.connect(self.run_ahead)
         self._drawn = QTimer(self, singleShot=True)
-        self._drawn.timeout.connect(self._monitor.go_ahead.set)
+        self._drawn.timeout.connect(self._scheduler.go_ahead.set)
         # watchfiles finds what is new, a tenth of a second later. An append to a live transcript
         # should not wait, and this watcher reports it at once without waking up in between.
         self._live_files = QFileSystemWatcher(self)
@@ -48,10 +49,17 @@ class Worker(QThread):
         self._monitor.stop()
         self.wait()
 
+    def answer(self, alert: Alert, shown: bool) -> None:
+        self._monitor.answer(alert, shown)
+
+    def tell(self, call: Callable[[Monitor], object]) -> None:
+        """Run a short `call` on the worker's thread, ahead of all jobs."""
+        self._monitor.post(partial(call, self._monitor))
+
     @contextmanager
     def holding(self) -> Iterator[None]:
         """Have the worker's slices wait while the GUI thread imports or draws."""
-        go_ahead = self._monitor.go_ahead
+        go_ahead = self._scheduler.go_ahead
         outermost = go_ahead.is_set()
         go_ahead.clear()
         try:
@@ -62,7 +70,7 @@ class Worker(QThread):
 
     def run_ahead(self, call: Callable[[], object], wait_ms: int = 0) -> None:
         """Run `call` on the GUI thread, and hold the worker for the events that follow it."""
-        self._monitor.go_ahead.clear()
+        self._scheduler.go_ahead.clear()
         try:
             call()
         finally:
@@ -115,53 +123,32 @@ class Worker(QThread):
         def send(callback: Callback | None, value: object, last: bool = True) -> None:
             self._arrived.emit(partial(deliver, callback, value, last))
 
-        def task() -> Iterator[None]:
-            try:
-                for tries_left in reversed(range(_TRIES)):
-                    try:
-                        result = job(self._monitor)
-                        break
-                    except StoreBusy:  # the live sessions get their turn meanwhile
-                        if not tries_left:
-                            raise
-                        yield None
-                while isinstance(result, Generator):
-                    try:
-                        value = next(result)
-                    except StopIteration as end:
-                        result = end.value
-                        break
-                    if each and value is not None:
-                        send(each, value, last=False)
-                    yield None
-                send(then, result)
-            except BrimfulError as error:
-                send(failed or self.failed.emit, str(error))
-            except Exception as error:
-                send(failed or self.failed.emit, unexpected(error))
-
-        self._monitor.post(lambda: self._monitor.start_task((key,), task()))
+        slices = run_job(
+            partial(job, self._monitor),
+            each=each and partial(send, each, last=False),
+            then=partial(send, then),
+            failed=partial(send, failed or self.failed.emit),
+        )
+        self._monitor.post(partial(self._scheduler.start, (key,), slices, Priority.ASKED))
 
     def cancel(self, key: object) -> None:
         if self._jobs.pop(key, None):
-            self._monitor.post(lambda: self._monitor.cancel_task((key,)))
+            self._monitor.post(partial(self._scheduler.cancel, (key,)))
 
     def follow(
         self, session_id: str | None, agent: str, then: Callback, failed: Callable[[str], object]
     ) -> None:
         """Send `then` a Report of one thread now and whenever it changes. None stops that."""
-        ticket = self._jobs[follow] = object()
+        ticket = self._jobs[self._open] = object()
 
         def show(callback: Callback, value: object) -> None:
-            if self._jobs.get(follow) is ticket:
+            if self._jobs.get(self._open) is ticket:
                 callback(value)
 
         def send(callback: Callback, value: object) -> None:
-            self._monitor.go_ahead.clear()  # or the next slice would begin before the GUI wakes
+            self._scheduler.go_ahead.clear()  # or the next slice would begin before the GUI wakes
             self._arrived.emit(partial(self.run_ahead, partial(show, callback, value), _PAINT_MS))
 
         self._monitor.post(
-            lambda: follow(
-                self._monitor, session_id, agent, partial(send, then), partial(send, failed)
-            )
+            lambda: self._open.follow(session_id, agent, partial(send, then), partial(send, failed))
         )

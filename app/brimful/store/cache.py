@@ -4,8 +4,9 @@ It can be deleted at any time, and forgets a session when its transcript goes.
 """
 
 import sqlite3
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from brimful import paths
 from brimful.errors import StoreReplaced
@@ -17,10 +18,22 @@ _MIGRATIONS = (
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
 )
+_may_wait = ContextVar("may_wait", default=True)
+
+
+@contextmanager
+def never_waiting() -> Iterator[None]:
+    """On this thread, a locked cache raises StoreBusy at once, whoever opens it."""
+    token = _may_wait.set(False)
+    try:
+        yield
+    finally:
+        _may_wait.reset(token)
 
 
 class Cache(RedactedDatabase):
     def __init__(self, wait: bool = True) -> None:
+        wait = wait and _may_wait.get()
         super().__init__(paths.cache_file("evidence.db"), _MIGRATIONS, durable=False, wait=wait)
 
     def _rewrite(self, db: sqlite3.Connection) -> None:

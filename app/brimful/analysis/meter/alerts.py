@@ -1,16 +1,39 @@
-"""Which notifications a live session calls for. The ledger sees to it that each is sent once."""
+"""Which notifications a live session calls for, and when a warning is due again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from brimful.analysis.cost.prices import Prices
 from brimful.formats import dollars, duration, percent, tokens
-from brimful.model.alert import CLUE, Alert
+from brimful.model.alert import CLUE, Alert, Mark
 from brimful.model.report import Report
 from brimful.model.request import Request
 from brimful.model.status import ADVICE, Level, Status
-from brimful.settings import QUIET_CLUES, Settings
+from brimful.model.words import Words
+from brimful.settings import QUIET_CLUES, Levels, Settings
 
 _NEWS = 10 * 60  # anything older is history
+_FALL = 0.05  # of the limit: a smaller fall is noise, and would make a warning flap
+_HIGHER = 1.25  # a limit this much higher than the one warned of deserves its own warning
+
+
+def mark_of(status: Status) -> Mark:
+    return Mark(status.limit.tokens or 0, status.fill or 0)
+
+
+def is_rearmed(
+    level: Level, mark: Mark, status: Status, recent: Sequence[Request], levels: Levels
+) -> bool:
+    """Whether the fill has fallen since the warning at `mark`. `recent` is latest first."""
+    if (status.limit.tokens or 0) > mark.limit * _HIGHER:
+        return True
+    # A short runway can bring a warning before the fill reaches its level.
+    floor = min(mark.fill, getattr(levels, level) / 100) - _FALL
+    if status.fill is not None and status.fill < floor and status.level.rank < level.rank:
+        return True
+    # The session may have fallen and risen again while nobody was looking.
+    since = takewhile(lambda request: (request.time or 0) > mark.as_of, recent)
+    return any(request.total < floor * mark.limit for request in since)
 
 
 def level_alert(status: Status, settings: Settings) -> Alert | None:
@@ -24,46 +47,51 @@ def level_alert(status: Status, settings: Settings) -> Alert | None:
     goal = "to auto-compact" if status.auto_compact else "full"
     left = f": {status.runway_text}" if status.runway_text else ""
     return Alert(
-        status.session_id,
-        f"{level}:{status.cycle}",
-        f"{status.name}: {percent(status.fill)} {goal}",
-        f"{status.context} of {status.limit}{left}. {ADVICE[level]}",
+        session_id=status.session_id,
+        key=f"{level}:{status.cycle}",
+        title=f"{status.name}: {percent(status.fill)} {goal}",
+        body=f"{status.context} of {status.limit}{left}. {ADVICE[level]}",
         urgent=level is Level.CRITICAL,
-        limit=status.limit.tokens,
+        mark=mark_of(status),
         covers=(f"{Level.WARNING}:{status.cycle}",),
     )
 
 
-def habits_alert(status: Status, settings: Settings) -> Alert | None:
+def habits_alert(status: Status, settings: Settings, words: Words) -> Alert | None:
     if not (status.habits and status.habits.alert and settings.notifications.habits):
         return None
     signals = status.habits.signals
     worst = ", ".join(sorted(signals, key=signals.__getitem__, reverse=True)[:2]).lower()
     title = f"{status.name}: work habits fell to {status.habits.score}"
-    body = f"Behind it: {worst}. Ask Claude to stop and read before it edits again."
-    return Alert(status.session_id, f"habits:{status.cycle}", title, body)
+    body = f"Behind it: {worst}. Ask {words.assistant} to stop and read before it edits again."
+    return Alert(session_id=status.session_id, key=f"habits:{status.cycle}", title=title, body=body)
 
 
-def meter_alerts(status: Status, settings: Settings) -> Iterator[Alert]:
+def meter_alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]:
     """Those that need no evidence."""
-    yield from filter(None, (level_alert(status, settings), habits_alert(status, settings)))
+    yield from filter(None, (level_alert(status, settings), habits_alert(status, settings, words)))
     if (
         status.limit.tokens is None
         and status.context.tokens
         and settings.notifications.unknown_limit
     ):
         yield Alert(
-            status.session_id,
-            f"unknown_limit:{status.model}",
-            f"The limit of {status.model_name} is not known",
-            f"Brimful counts tokens in {status.name} but cannot warn. "
-            "Run /context there, or set a limit in Brimful's settings.",
+            session_id=status.session_id,
+            key=f"unknown_limit:{status.model}",
+            title=f"The limit of {status.model_name} is not known",
+            body=f"Brimful counts tokens in {status.name} but cannot warn. "
+            f"Run {words.context} there, or set a limit in Brimful's settings.",
             shared=True,
         )
 
 
 def cache_alert(
-    status: Status, last: Request | None, prices: Prices, settings: Settings, now: float
+    status: Status,
+    last: Request | None,
+    prices: Prices,
+    settings: Settings,
+    words: Words,
+    now: float,
 ) -> Alert | None:
     """Shortly before an idle session's cache expires, where writing it again would be costly."""
     left, lasts = status.cache_left(now), status.cache_seconds or 0
@@ -74,11 +102,11 @@ def cache_alert(
     if usd is None or usd < settings.clues.cache_miss_usd:
         return None
     return Alert(
-        status.session_id,
-        f"cache:{last.id}",
-        f"{status.name}: the cache expires in {duration(left)}",
-        f"After that, the next prompt writes {tokens(last.total)} tokens again, about "
-        f"{dollars(usd)} at list prices. Reply now, or /compact before a longer break.",
+        session_id=status.session_id,
+        key=f"cache:{last.id}",
+        title=f"{status.name}: the cache expires in {duration(left)}",
+        body=f"After that, the next prompt writes {tokens(last.total)} tokens again, about "
+        f"{dollars(usd)} at list prices. Reply now, or {words.compact} before a longer break.",
     )
 
 
@@ -93,13 +121,19 @@ def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[
             named = ", ".join(f"{item.label} ({item.size})" for item in largest)
             body += f" A summary replaced {tokens(dropped, True)} tokens, most of all {named}."
         yield Alert(
-            status.session_id,
-            f"compaction:{last.time}",
-            f"{status.name} was auto-compacted",
-            body,
+            session_id=status.session_id,
+            key=f"compaction:{last.time}",
+            title=f"{status.name} was auto-compacted",
+            body=body,
+            until=(last.time or 0) + _NEWS,
         )
     for clue in report.clues:
         muted = clue.dismissed or clue.kind in (*QUIET_CLUES, *wanted.muted_clues)
         if clue.severity == "high" and not muted and now - (clue.time or 0) < _NEWS:
-            body = f"{clue.detail} {clue.action}"
-            yield Alert(status.session_id, CLUE + clue.id, f"{status.name}: {clue.title}", body)
+            yield Alert(
+                session_id=status.session_id,
+                key=f"{CLUE}:{clue.id}",
+                title=f"{status.name}: {clue.title}",
+                body=f"{clue.detail} {clue.action}",
+                until=(clue.time or 0) + _NEWS,
+            )

@@ -15,11 +15,12 @@ _PATIENCE = 2.0
 def _running() -> Finding:
     import psutil
 
-    with suppress(OSError, ValueError, IndexError, psutil.Error):
-        lock = paths.state_file("lock")  # Qt's lock file starts with its holder's pid
-        process = psutil.Process(int(lock.read_bytes().split()[0]))
-        if process.create_time() <= lock.stat().st_mtime + _PATIENCE:  # or the pid is reused
-            return Finding("Tray", "ok", f"Brimful is running, as process {process.pid}")
+    for lock in paths.state_file("").glob("lock*"):  # there is one for each machine
+        with suppress(OSError, ValueError, IndexError, psutil.Error):
+            # Qt's lock file starts with its holder's pid.
+            process = psutil.Process(int(lock.read_bytes().split()[0]))
+            if process.create_time() <= lock.stat().st_mtime + _PATIENCE:  # or the pid is reused
+                return Finding("Tray", "ok", f"Brimful is running, as process {process.pid}")
     return Finding(
         "Tray", "note", "Brimful is not running", "Run `brimful` for the pie and warnings."
     )

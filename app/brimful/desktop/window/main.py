@@ -18,7 +18,7 @@ from brimful.desktop.window.widgets import Banner, Button, Notice, column, fill,
 from brimful.desktop.worker import Worker
 from brimful.services.history import view as history_view
 from brimful.services.history.history import Session
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
 
 if TYPE_CHECKING:
     from brimful.desktop.window.history.kept import KeptPage

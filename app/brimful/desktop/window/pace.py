@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
 
 _SOON, _LATER = 1.5, 15.0
 

@@ -18,7 +18,7 @@ from brimful.desktop.window.table_model import Cell, Column, Index, Model
 from brimful.desktop.window.widgets import Button, Frame, column, fill
 from brimful.model.status import Status, level_of
 from brimful.services.history.history import Session
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
 
 _ACTIVITY = {"waiting": "waiting for you"}
 

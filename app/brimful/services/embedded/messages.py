@@ -5,21 +5,20 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from brimful import formats
+from brimful import clients, formats
 from brimful.analysis.meter import alerts
 from brimful.clients.claude.payloads import Payload
-from brimful.errors import StoreError
 from brimful.model.alert import Alert
 from brimful.model.status import ADVICE, Level, Status
+from brimful.model.words import Words
 from brimful.services.embedded import caller
-from brimful.services.monitor.sent_alerts import SentAlerts
+from brimful.services.monitor.sent_alerts import LOOK_BACK, SentAlerts
 from brimful.services.workspace import Workspace
 from brimful.settings import Notifications, Settings
+from brimful.store.shown_alerts import HOOK
 
-_CHANNEL = "hook:"
 
-
-def _alerts(status: Status, settings: Settings) -> Iterator[Alert]:
+def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]:
     # Switching a desktop notification off leaves its message on: `hooks.messages` is for that.
     settings = replace(settings, notifications=Notifications())
     notice = f"{Level.NOTICE}:{status.cycle}"
@@ -27,26 +26,24 @@ def _alerts(status: Status, settings: Settings) -> Iterator[Alert]:
         title = alert.title.removeprefix(f"{status.name}: ")
         yield replace(alert, title=title, covers=(*alert.covers, notice))
     elif status.level is Level.NOTICE:
-        title = f"{formats.percent(status.fill)} of the limit"
-        body = f"{status.context} of {status.limit}. {ADVICE[status.level]}"
-        yield Alert(status.session_id, notice, title, body, limit=status.limit.tokens)
-    if alert := alerts.habits_alert(status, settings):
+        yield Alert(
+            session_id=status.session_id,
+            key=notice,
+            title=f"{formats.percent(status.fill)} of the limit",
+            body=f"{status.context} of {status.limit}. {ADVICE[status.level]}",
+            mark=alerts.mark_of(status),
+        )
+    if alert := alerts.habits_alert(status, settings, words):
         yield replace(alert, title=alert.title.removeprefix(f"{status.name}: "))
 
 
-def _can_remember(workspace: Workspace) -> bool:
-    try:
-        with workspace.ledger.transaction():
-            return True
-    except StoreError:
-        return False
-
-
 def due(workspace: Workspace, payload: Payload) -> str:
-    meter, caught_up = caller.read_meter(workspace, caller.place_of(workspace, payload), flags=True)
-    due = list(_alerts(meter.status(), workspace.settings)) if caught_up else []
-    # A message that the ledger cannot note would repeat after every tool call.
-    if not due or not (payload.event == "Stop" or _can_remember(workspace)):
+    """A message is given only if it could be recorded, or it would follow every tool call."""
+    place = caller.place_of(workspace, payload)
+    meter, caught_up = caller.read_meter(workspace, place, flags=True)
+    if not caught_up:
         return ""
-    notices, now = SentAlerts(workspace, _CHANNEL), time.time()
-    return "\n".join(f"Brimful: {a.title}. {a.body}" for a in due if notices.is_new(a, now))
+    status, sent, now = meter.status(), SentAlerts(workspace, HOOK), time.time()
+    called_for = _alerts(status, workspace.settings, clients.named(place.source.client).words)
+    new = sent.due(called_for, status, meter.reading.thread.recent(LOOK_BACK), now)
+    return "\n".join(f"Brimful: {a.title}. {a.body}" for a in new if sent.claim(a, now))

@@ -1,139 +1,180 @@
-"""The live sessions: which they are, how full each is, and the alerts that they call for."""
+"""Which sessions are live. A failure in one of them touches no other."""
 
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import Struct
 
-from brimful.analysis.meter import alerts
-from brimful.clients.claude import roots
-from brimful.errors import BrimfulError
-from brimful.model.alert import Alert
+from brimful import clients
+from brimful.errors import StoreError
 from brimful.model.process import Process
 from brimful.model.source import Source
 from brimful.model.status import Status
-from brimful.services.monitor.sent_alerts import SentAlerts
-from brimful.services.session.inspection import Inspection
-from brimful.services.session.meter import Meter
+from brimful.services.monitor.problems import explain
+from brimful.services.monitor.scheduler import Scheduler
+from brimful.services.monitor.session import LiveSession
 from brimful.services.workspace import Place, Running, Workspace
-from brimful.store.indexer import SLICE
+
+_THRIFT = 200  # work that came to nothing is not repeated for this many times as long as it took
+_RETRIED_BYTES = 5_000_000  # a second, on average, of a session that keeps failing
 
 
-class LiveSession:
-    def __init__(self, workspace: Workspace, place: Place) -> None:
-        self.meter = Meter(workspace, place)
-        self.inspection = self.inspect(cycles=2)  # it may have been compacted just now
-        self.status: Status | None = None  # None until it has been read to its end
-        self.glimpse: Status | None = None  # what is shown until then
-        self.behind = True  # the meter has bytes to read
-        self.uninspected = True
+class Failure(Struct, frozen=True):
+    """A session that raised an exception. It is read afresh after a while."""
 
-    def inspect(self, cycles: int) -> Inspection:
-        meter = self.meter
-        return Inspection(meter.workspace, meter.gauge, keep_text=False, last_cycles=cycles)
+    text: str
+    status: Status | None  # the last that was known
+    place: Place
+    retry_at: float
+
+
+def _restat(source: Source) -> Source:
+    return clients.named(source.client).files.restat(source)
 
 
 class LiveSessions:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._notices = SentAlerts(workspace)
+    def __init__(
+        self, workspace: Workspace, scheduler: Scheduler, report: Callable[[Exception], object]
+    ) -> None:
+        """`report` hears of the failures that leave a session's pie and warnings working."""
+        self._workspace, self._scheduler, self._report = workspace, scheduler, report
         self._clients: dict[str, Running] = {}
+        self._search_at: dict[str, float] = {}
+        self._ended: list[LiveSession] = []
         self.sessions: dict[str, LiveSession] = {}
-        self.ended: list[LiveSession] = []  # for the caller to save and to clear
+        self.failures: dict[str, Failure] = {}
+        self.last: Status | None = None  # of the latest session, for when none is live
 
     def client(self, session_id: str) -> Running | None:
         return self._clients.get(session_id)
 
     @property
     def statuses(self) -> tuple[Status, ...]:
-        found = filter(None, (each.status or each.glimpse for each in self.sessions.values()))
-        return tuple(sorted(found, key=lambda status: (status.name, status.session_id)))
+        found = {id: failure.status for id, failure in self.failures.items()}
+        found |= {id: s.status or s.glimpse or found.get(id) for id, s in self.sessions.items()}
+        return tuple(sorted(filter(None, found.values()), key=lambda s: (s.name, s.session_id)))
+
+    @property
+    def errors(self) -> dict[str, str]:
+        """Why each session that cannot be followed cannot."""
+        unread = {id: s.error for id, s in self.sessions.items() if s.error}
+        return {id: failure.text for id, failure in self.failures.items()} | unread
+
+    @property
+    def behind(self) -> bool:
+        return any(session.behind for session in self.sessions.values())
+
+    @property
+    def ended(self) -> list[tuple[Source, Path]]:
+        """The transcripts of the sessions that have ended since the last `save`."""
+        places = (session.place for session in self._ended)
+        return [(_restat(place.source), place.root) for place in places if place.root]
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether there is anything to inspect or to save."""
+        return bool(self._ended) or any(s.uninspected or s.unsaved for s in self.sessions.values())
+
+    @contextmanager
+    def _isolated(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            id, rest = place.session_id, self._scheduler.timing.retry
+            known = next((status for status in self.statuses if status.session_id == id), None)
+            self.sessions.pop(id, None)  # its state may be half changed
+            if id in self.failures:  # it keeps failing, and reading it again is costly
+                rest += place.source.size / _RETRIED_BYTES
+            self.failures[id] = Failure(explain(error), known, place, time.monotonic() + rest)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """For work on one session that its pie does not depend on."""
+        try:
+            yield
+        except StoreError:
+            raise  # the other sessions would meet it too
+        except Exception as error:
+            self._report(error)
 
     def look(self) -> None:
         """Read the registry, and check each session's file, since events can get lost."""
-        self._clients = self._workspace.clients()
-        for id, client in self._clients.items():
-            new = id not in self.sessions and client.process is not Process.GONE
-            if new and (source := roots.find_main(client.root, id)):
-                self.written(source, client.root)
-        for session in list(self.sessions.values()):
-            place = session.meter.gauge.place
+        with self.reporting():
+            self._clients = self._workspace.clients()
+        self._search_at = {id: at for id, at in self._search_at.items() if id in self._clients}
+        known = {id: each.place for id, each in (self.failures | self.sessions).items()}
+        for place in known.values():
             assert place.root
-            self.written(roots.restat(place.source), place.root, look=True)
+            self.written(_restat(place.source), place.root, look=True)
+        for id, client in self._clients.items():
+            if id not in known and client.process is not Process.GONE:
+                with self.reporting():
+                    self._search(id, client.root)
+
+    def _search(self, session_id: str, root: Path) -> None:
+        """A client that has had no prompt has no transcript, and a large root is slow to search."""
+        if (began := time.monotonic()) < self._search_at.get(session_id, 0):
+            return
+        if source := self._workspace.client_of(root).files.find_main(root, session_id):
+            self.written(source, root)
+        else:
+            self._search_at[session_id] = began + _THRIFT * (time.monotonic() - began)
 
     def written(self, source: Source, root: Path, look: bool = False) -> None:
         """A transcript has changed, or may have. A moved one is followed to its new place."""
-        id = source.session_id
+        id, place = source.session_id, Place(source, root)
+        failure = self.failures.get(id)
+        resting = failure and id not in self.sessions and time.monotonic() < failure.retry_at
+        if not (source.agent or resting):
+            with self._isolated(place):
+                self._follow(place, root, look)
+                if id not in self.sessions:
+                    self.failures.pop(id, None)
+
+    def _follow(self, place: Place, root: Path, look: bool) -> None:
+        id, source, workspace = place.session_id, place.source, self._workspace
         session = self.sessions.get(id)
-        if source.agent:
-            return
-        followed = session.meter.gauge.place.source if session else source
-        if source.path != followed.path:  # a copy: the one written last is the session
-            if source.modified > roots.restat(followed).modified:
+        if session and source.path != session.place.source.path:
+            # A copy: the one written last is the session.
+            if source.modified > _restat(session.place.source).modified:
                 self._end(id)
                 self.written(source, root)
-            return
-        if session and not source.modified:
-            moved = self._workspace.place_of(id)
+        elif session and not source.modified:
             self._end(id)
-            if moved and moved.root:
+            if (moved := workspace.place_of(id)) and moved.root:
                 self.written(moved.source, moved.root)
-            return
-        place = Place(source, root)
-        if session is None:
-            if not (source.modified and self._workspace.presence(place, self.client(id)).live):
-                return
-            session = self.sessions[id] = LiveSession(self._workspace, place)
-            look = True
-        gauge = session.meter.gauge
-        gauge.place = place
-        if source.stamp != session.meter.reading.cursor.stamp:
-            session.behind = session.uninspected = True
-        if look:
-            gauge.look(self.client(id))
-            if not gauge.presence.live:
+        elif session or (source.modified and workspace.presence(place, self.client(id)).live):
+            if session is None:
+                session, look = self.sessions.setdefault(id, LiveSession(workspace, place)), True
+            session.written(place)
+            if look and not session.look(self.client(id)):
                 self._end(id)
-            elif not session.behind:
-                session.status = session.meter.status()
-            elif not (session.status or session.glimpse):
-                session.glimpse = session.meter.glimpse()
 
     def _end(self, session_id: str) -> None:
-        self.ended.append(self.sessions.pop(session_id))
-        self._notices.drop(session_id)
+        self._ended.append(self.sessions.pop(session_id))
 
-    def read(self) -> bool:
-        """Give each session that is behind a slice. False means that some still are."""
-        for session in self.sessions.values():
-            if session.behind and session.meter.reading.advance(2 * SLICE):
-                session.behind, session.status = False, session.meter.status()
-        return not any(session.behind for session in self.sessions.values())
+    def read(self) -> None:
+        """Give each session that is behind a slice."""
+        for id, session in list(self.sessions.items()):
+            with self._isolated(session.place):
+                session.read()
+                if not session.behind:
+                    self.failures.pop(id, None)
 
-    def meter_alerts(self) -> Iterator[Alert]:
-        workspace, now = self._workspace, time.time()
-        for session in self.sessions.values():
-            if status := session.status:
-                last = session.meter.reading.thread.last
-                cache = alerts.cache_alert(status, last, workspace.prices, workspace.settings, now)
-                for alert in (*alerts.meter_alerts(status, workspace.settings), cache):
-                    if alert and self._notices.is_new(alert, now):
-                        yield alert
-
-    def inspect(self) -> Iterator[Alert | None]:
-        """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
+    def inspect(self) -> Iterator[None]:
         for session in [session for session in self.sessions.values() if session.uninspected]:
-            session.uninspected = False
-            with suppress(BrimfulError):  # its file has just gone
-                while not session.inspection.advance(SLICE // 2):
-                    yield None
-                report, now = session.inspection.report(), time.time()
-                if report.compactions and report.compactions[-1].dropped:
-                    session.inspection = session.inspect(cycles=1)  # lets go of what was dropped
-                # The inspection reads only the last cycles, which may not hold the title.
-                report = replace(report, status=session.status or report.status)
-                for alert in alerts.evidence_alerts(report, self._workspace.settings, now):
-                    if self._notices.is_new(alert, now):
-                        yield alert
+            with self.reporting():
+                yield from session.inspect(time.time())
             yield None
+
+    def save(self) -> Iterator[bool]:
+        """Yields for each session whether the ledger was given anything. Raises StoreError."""
+        ended, self._ended = self._ended, []
+        for session in ended:
+            with self.reporting():
+                self.last = session.finish()
+        for session in (*ended, *self.sessions.values()):
+            with self.reporting():
+                yield session.save()

@@ -1,236 +1,169 @@
 """The worker behind the tray. It owns the files and the ledger, and hands out snapshots.
 
-Everything runs on the thread that calls `run`. Other threads use `post` and `stop` alone.
-Live sessions come first; all other work is a generator that gets a slice at a time behind them.
+Everything runs on the thread that calls `run`. Other threads use `post`, `answer` and `stop` alone.
+Each turn reads the live sessions, publishes the pie and the alerts, and only then gives one slice
+to other work.
 """
 
-import queue
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from msgspec import Struct
-
-from brimful import heap, paths, settings
+from brimful import settings
 from brimful.analysis.meter.status import choose_active
-from brimful.clients.claude import roots
 from brimful.errors import BrimfulError, StoreBusy
-from brimful.logs import unexpected
 from brimful.model.alert import Alert
-from brimful.model.status import Status
+from brimful.model.source import Source
+from brimful.services import upkeep
 from brimful.services.monitor.backlog import Backlog
+from brimful.services.monitor.changes import Changes
+from brimful.services.monitor.discovery import Discovery
+from brimful.services.monitor.glance import Glance
 from brimful.services.monitor.live import LiveSessions
-from brimful.services.monitor.watcher import Watcher, is_remote
-from brimful.services.session.meter import Meter
-from brimful.services.workspace import Workspace
+from brimful.services.monitor.outbox import Outbox
+from brimful.services.monitor.problems import Problems, explain
+from brimful.services.monitor.scheduler import Priority, Scheduler, Timing
+from brimful.services.monitor.sent_alerts import SentAlerts
+from brimful.services.monitor.session import read_status
+from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
-from brimful.store import feed
+from brimful.store import cache, feed, shown_alerts
 from brimful.store.feed import PlanUsage
-from brimful.store.indexer import SLICE
 
-TICK = 5.0
-_POLL = 1.0  # between looks at live sessions where changes raise no events
-_SETTLE = 1.0  # between writes to the ledger, and between searches for clues
-_RESCAN, _POLLED_RESCAN = 600.0, 10.0
 _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
-_QUIET = 3.0  # without work, after which its memory is given back
-_GIVE_WAY = 0.02  # to the interface, between looks at the live sessions
-_PROBLEM_LASTS = 60.0
 _FILES_PER_SLICE = 100
-# A window that follows a busy session always has work, and must not starve alerts and history.
-_PATIENCE, _OWN_SLICES = 2.0, 50
 
 
-class Glance(Struct, frozen=True):
-    """Everything that the tray shows."""
-
-    live: tuple[Status, ...] = ()
-    shown: Status | None = None  # the active session, or else the last one, which is not live
-    pinned: str | None = None
-    indexed: float | None = None  # the share of history read so far; None once it is whole
-    revision: int = 0  # rises whenever history has changed
-    plan: PlanUsage | None = None
-    problem: str | None = None
-    settings_problem: str | None = None
-    stale: bool = False  # the figures may be out of date
-    settings: Settings = Settings()
-    roots: tuple[str, ...] = ()
+def roots_of_launch(given: Iterable[str | Path]) -> list[Path]:
+    """The roots that a worker started by this process would watch."""
+    try:
+        return Workspace(given).roots
+    except BrimfulError:  # the settings file is bad, which the running Brimful says
+        return Workspace(given, Settings()).roots
 
 
 class Monitor:
     def __init__(
-        self, given: Iterable[str | Path], publish: Callable[[Glance | Alert], None]
+        self,
+        given: Iterable[str | Path],
+        publish: Callable[[Glance | Alert], None],
+        timing: Timing | None = None,
     ) -> None:
-        self._publish = publish
-        self._inbox: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        """Whoever is handed an Alert by `publish` must `answer` it."""
+        self._publish, self._timing = publish, timing or Timing()
+        self._problems = Problems()
+        self.scheduler = Scheduler(self._timing, self._guard)
         self.workspace = Workspace(given, Settings())
-        self.live = LiveSessions(self.workspace)
-        self.pinned: str | None = None
-        # Cleared while the interface draws. Each of its calls into Python would otherwise wait for
-        # this thread to hand the interpreter back.
-        self.go_ahead = threading.Event()
-        self.go_ahead.set()
-        self.on_change: Callable[[set[str] | None], None] | None = (
-            None  # with sessions' ids, or all
-        )
-        self._backlog = Backlog(self.workspace)
-        self._watcher = Watcher((), self._heard)
-        self._watched: dict[Path, int] = {}
-        self._polled: list[Path] = []
-        self._tasks: dict[object, Iterator[Any]] = {}
-        self._waiting_since: float | None = None
-        self._owed = 0
+        self.changes = Changes()
+        self.live = LiveSessions(self.workspace, self.scheduler, self._problems.report)
+        self.outbox = Outbox(self.live, SentAlerts(self.workspace), self.scheduler, publish)
+        self._discovery = Discovery(self.workspace, self.scheduler, self)
+        self._backlog = Backlog(self.workspace, self._problems.report)
+        self._pinned: str | None = None
         self._glance: Glance | None = None
-        self._last: Status | None = None
         self._plan: PlanUsage | None = None
         self._settings_text: str | None = None
         self._bad_settings: str | None = None
-        self._problem: tuple[str, float, bool] | None = None  # text, when, and whether unexpected
-        self._due: dict[Callable[[], None], float] = {}
         self._clock = time.time()
 
     def post(self, call: Callable[[], object]) -> None:
-        """Run `call` on the worker's thread, from any thread."""
-        self._inbox.put(call)
+        self.scheduler.post(call)
+
+    def answer(self, alert: Alert, shown: bool) -> None:
+        self.post(partial(self.outbox.answer, alert, shown))
 
     def stop(self) -> None:
-        self._inbox.put(None)
+        self.scheduler.stop()
 
-    def start_task(self, key: object, task: Iterator[Any]) -> None:
-        """Run a generator behind the live sessions, in place of any other with that key."""
-        self._tasks[key] = task
+    def pin(self, session_id: str | None) -> None:
+        self._pinned = session_id
 
-    def cancel_task(self, key: object) -> None:
-        self._tasks.pop(key, None)
+    def add_roots(self, roots: Iterable[Path]) -> None:
+        """Watch these too, without counting them in history."""
+        self.workspace.add_roots([root for root in roots if root not in self.workspace.roots])
+        self.changed(())
+
+    def changed(self, paths: Iterable[str]) -> None:
+        """Files have changed. With none, any may have."""
+        self._discovery.changed(paths)
 
     def run(self) -> None:
-        self._guarded(self._begin)
-        try:
-            with self.workspace.ledger.hurried():  # a lock must never hold up the pie
-                while self._take_calls():
-                    self._guarded(self._turn)
-                    self._guarded(self._show)
-        finally:
-            self._watcher.stop()
-            self._tasks.clear()
-            self._guarded(self._save)
-            self.workspace.ledger.close()
+        # A lock on either store must never hold up the pie.
+        with self.workspace.ledger.hurried(), cache.never_waiting():
+            try:
+                with self._guard(stale=True):
+                    self._begin()
+                while self.scheduler.take_calls(wait=bool(self._glance) and not self.live.behind):
+                    self._turn()
+            finally:
+                self._discovery.stop()
+                self.scheduler.close()
+                with self._guard():
+                    self._save()
+                self.workspace.ledger.close()
 
-    def _guarded(self, call: Callable[[], object]) -> None:
+    @contextmanager
+    def _guard(self, stale: bool = False) -> Iterator[None]:
+        """`stale` is for work that the pie depends on."""
         try:
-            call()
+            yield
         except StoreBusy:
-            self._later(self._rescan, TICK)
+            self._discovery.rescan_in(self._timing.tick)
         except BrimfulError as error:
-            self._problem = str(error), time.monotonic(), False
-            self._later(self._rescan, 6 * TICK)  # for whatever could not be stored
+            self._problems.report(error)
+            self._discovery.rescan_in(6 * self._timing.tick)  # for whatever could not be stored
         except Exception as error:
-            self._problem = unexpected(error), time.monotonic(), True
-            self._later(self._tick, TICK)
+            self._problems.note(explain(error), stale)
             time.sleep(0.05)  # a fault that repeats must not spin
 
-    def _take_calls(self) -> bool:
-        busy = (
-            self._tasks
-            or self._glance is None
-            or any(s.behind for s in self.live.sessions.values())
-        )
-        wait = 0 if busy else max(0, min(self._due.values(), default=0) - time.monotonic())
-        with suppress(queue.Empty):
-            while (call := self._inbox.get(timeout=wait)) is not None:
-                self._guarded(call)
-                self._due[heap.release] = time.monotonic() + _QUIET
-                wait = 0
-            return False
-        return True
-
-    def _later(self, call: Callable[[], None], seconds: float) -> None:
-        due = time.monotonic() + seconds
-        self._due[call] = min(due, self._due.get(call, due))
-
     def _begin(self) -> None:
-        self._later(self._tick, 0.2)  # the first pie does not wait for the watcher
+        self.scheduler.later(self._tick, 0.2)  # the first pie does not wait for the watcher
+        self._discovery.rescan_in(0.05)
         self.reload_settings()
         self.live.look()
         if any(session.glimpse for session in self.live.sessions.values()):
             self._show()
             time.sleep(_FIRST_PIE)
-        self._later(self._rescan, 0.05)
 
     def _turn(self) -> None:
-        caught_up = self.live.read()
-        self._show()
-        for alert in self.live.meter_alerts():
-            self._publish(alert)
-        for call in [call for call, due in self._due.items() if due <= time.monotonic()]:
-            if caught_up or call == self._tick:
-                del self._due[call]
-                self._guarded(call)
-        if self._tasks and caught_up and self.go_ahead.wait(_GIVE_WAY):
-            key = self._next_task()
-            task = self._tasks.pop(key)
-            self._due[heap.release] = time.monotonic() + _QUIET
-            with suppress(StopIteration):
-                next(task)
-                self._tasks.setdefault(key, task)
-
-    def _next_task(self) -> object:
-        """The window's tasks go before the worker's own, whose keys are strings, for a while."""
-        own = [key for key in self._tasks if isinstance(key, str)]
-        asked = [key for key in self._tasks if key not in own]
-        now = time.monotonic()
-        if not (own and asked):
-            self._waiting_since, self._owed = None, 0
-        elif self._waiting_since is None:
-            self._waiting_since = now
-        elif now - self._waiting_since > _PATIENCE:
-            self._waiting_since, self._owed = None, _OWN_SLICES
-        if self._owed:
-            self._owed -= 1
-            return own[0]
-        return (asked or own)[0]
+        with self._guard(stale=True):
+            self.live.read()
+        with self._guard(stale=True):
+            self._show()
+        with self._guard():
+            self.outbox.send()
+        self.scheduler.run_timers()
+        if not self.live.behind:
+            self.scheduler.run_slice()
 
     def _show(self) -> None:
-        live, before = self.live.statuses, self._glance
+        live, before, errors = self.live.statuses, self._glance, self.live.errors
         current = before.shown.session_id if before and before.shown else None
-        shown = next((s for s in live if s.session_id == self.pinned), None) or choose_active(
-            live, current
-        )
-        problem = (
-            self._problem
-            if self._problem and time.monotonic() - self._problem[1] < _PROBLEM_LASTS
-            else None
-        )
-        unread = next(
-            filter(None, (s.meter.reading.error for s in self.live.sessions.values())), None
-        )
+        pinned = next((status for status in live if status.session_id == self._pinned), None)
+        shown = pinned or choose_active(live, current)
+        unread = next((f"A live session cannot be read: {why}" for why in errors.values()), None)
         glance = Glance(
             live=live,
-            shown=shown or self._last,
-            pinned=self.pinned,
+            shown=shown or self.live.last,
+            pinned=self._pinned,
             indexed=self._backlog.done,
             revision=self._backlog.revision,
             plan=self._plan,
-            problem=self._bad_settings
-            or (problem and problem[0])
-            or (unread and f"A live session cannot be read: {unread}"),
+            problem=self._bad_settings or unread or self._problems.text,
             settings_problem=self._bad_settings,
-            stale=bool(unread or (problem and problem[2])),
+            stale=self._problems.stale or (shown.session_id in errors if shown else bool(errors)),
             settings=self.workspace.settings,
             roots=tuple(map(str, self.workspace.roots)),
         )
         if glance != before:
             self._glance = glance
             self._publish(glance)
-            if self.on_change and before:
+            if before:
                 differ = [s for s in (*live, *before.live) if s not in live or s not in before.live]
                 same = before.settings == glance.settings
-                self.on_change({status.session_id for status in differ} if same else None)
+                self.changes.announce({status.session_id for status in differ} if same else None)
 
     def reload_settings(self) -> None:
         """Apply the settings file if it has changed. If it is bad, the last good one stays."""
@@ -238,128 +171,77 @@ class Monitor:
             if (text := settings.read_text()) != self._settings_text:
                 self.workspace.use(settings.parse(text))
                 self._settings_text = text
-                self._later(self._tick, 0.2 if self._glance is None else 0)
+                self.scheduler.later(self._tick, 0.2 if self._glance is None else 0)
             self._bad_settings = None
         except BrimfulError as error:
             self._bad_settings = str(error)
 
+    def tick_soon(self) -> None:
+        self.scheduler.later(self._tick, 0)
+
     def _tick(self) -> None:
-        blind = (
-            self._polled
-            or self._watcher.failed
-            or not self.workspace.roots[0].joinpath("projects").exists()
-        )
-        self._later(self._tick, _POLL if blind else TICK)
-        slept, self._clock = abs(time.time() - self._clock) > 6 * TICK, time.time()
-        self.reload_settings()
-        self._plan = feed.read_plan()
-        self._watch()
-        self.live.look()
-        ledger = self.workspace.ledger
+        """The regular check, for all that raises no event."""
+        timing, ledger = self._timing, self.workspace.ledger
+        self.scheduler.later(self._tick, timing.tick)
+        slept, self._clock = abs(time.time() - self._clock) > 6 * timing.tick, time.time()
+        with self._guard():
+            self.reload_settings()
+            self._plan = feed.read_plan()
+            self._discovery.watch()
+            if self._discovery.blind:
+                self.scheduler.later(self._tick, timing.poll)
+        with self._guard(stale=True):
+            self.live.look()
+        self.outbox.tidy()
+        upkeep.prune_handoffs()
         if news := ledger.news:
-            self._problem, ledger.news = (news, time.monotonic(), False), None
+            self._problems.note(news)
+            ledger.news = None
         if slept or news or ledger.close_if_replaced():
-            self._later(self._rescan, 0)
-        if self.live.ended or any(
-            s.uninspected or s.meter.unsaved for s in self.live.sessions.values()
-        ):
-            self._later(self._settle, 0)
+            self._discovery.rescan_in(0)
+        if self.live.unsettled:
+            self.scheduler.later(self._settle, 0)
 
-    def _watch(self) -> None:
-        """Follow the folders that exist now. One that was replaced needs a new watch."""
-        self.workspace.find_roots()
-        wanted = {}
-        own = (feed.folder(), paths.settings_file())
-        for folder in (
-            *(r / name for r in self.workspace.roots for name in ("projects", "sessions")),
-            *own,
-        ):
-            with suppress(OSError):
-                wanted[folder] = folder.stat().st_ino
-        if wanted != self._watched:
-            self._watched, self._polled = wanted, [folder for folder in wanted if is_remote(folder)]
-            self._watcher.stop()
-            self._watcher = Watcher(wanted.keys() - self._polled, self._heard)
-            self._later(self._rescan, 0)
-        if self._polled or self._watcher.failed:
-            self._later(self._rescan, _POLLED_RESCAN)
+    def written(self, source: Source, root: Path) -> None:
+        self._backlog.add(source, root)
+        self.live.written(source, root)
+        self.scheduler.later(self._settle, self._timing.settle)
+        # A live session's new status tells of its main transcript.
+        if source.agent or source.session_id not in self.live.sessions:
+            self.changes.announce({source.session_id})
 
-    def _heard(self, changed: set[str]) -> None:
-        self.post(partial(self.changed, changed))
-
-    def changed(self, changed: Iterable[str]) -> None:
-        """Files have changed. With none, any may have."""
-        registry = not changed
-        for path in map(Path, changed):
-            root = next((root for root in self.workspace.roots if path.is_relative_to(root)), None)
-            if root and (source := roots.source_at(path, root)):
-                self._backlog.add(source, root)
-                self.live.written(source, root)
-                self._later(self._settle, _SETTLE)
-                # A live session's new status tells of its main transcript.
-                if self.on_change and (source.agent or source.session_id not in self.live.sessions):
-                    self.on_change({source.session_id})
-            elif root is None or path.parent.name == "sessions":
-                registry = True
-            elif not path.is_file():  # a file written just after its folder often raises no event
-                self._later(self._rescan, 0.2 if path.is_dir() else TICK)
-        if registry:
-            self._later(self._tick, 0)
-        if not changed:
-            self._later(self._rescan, 0)
-
-    def _rescan(self) -> None:
-        self._later(self._rescan, _RESCAN)
-        if "scan" in self._tasks:
-            self._later(self._rescan, _SETTLE)
-        else:
-            self.start_task("scan", self._scan())
-
-    def _scan(self) -> Iterator[None]:
-        for root in self.workspace.roots:
-            found, listing = [], roots.list_sources(root)
-            while more := list(islice(listing, _FILES_PER_SLICE)):
-                found += more
+    def listed(self, listings: dict[Path, list[Source]]) -> Iterator[None]:
+        places = [Place(s, root) for root, found in listings.items() for s in found if not s.agent]
+        places.sort(key=lambda place: -place.source.modified)
+        for number, place in enumerate(places):
+            assert place.root
+            self.live.written(place.source, place.root)
+            if not number % _FILES_PER_SLICE:
                 yield None
-            for number, source in enumerate(sorted(found, key=lambda source: -source.modified)):
-                if not source.agent:
-                    self.live.written(source, root)
-                if not number % _FILES_PER_SLICE:
-                    yield None
-            self._backlog.add_root(root, found)
-        self._later(self._settle, 0)
-        if self.on_change:
-            self.on_change(None)
-        if not self.live.sessions and self._last is None and (place := self.workspace.latest()):
-            meter = Meter(self.workspace, place)
-            while not meter.reading.advance(SLICE):
-                yield None
-            self._last = meter.status()
+        self._backlog.add_roots(listings)
+        self.scheduler.later(self._settle, 0)
+        self.changes.announce(None)
         feed.prune()
+        shown_alerts.prune()
+        if not (self.live.sessions or self.live.last) and (last := self.workspace.latest(places)):
+            self.live.last = yield from read_status(self.workspace, last)
 
     def _settle(self) -> None:
         """What can wait a moment after a change: clues, history and the ledger."""
-        if "clues" not in self._tasks:
-            self.start_task(
-                "clues", (alert and self._publish(alert) for alert in self.live.inspect())
-            )
-        self._save()
-        if "history" in self._tasks:
-            self._later(self._settle, _SETTLE)
-        else:
-            self.start_task(
-                "history",
-                self._backlog.work(
-                    {s.meter.reading.source.path for s in self.live.sessions.values()}
-                ),
-            )
+        scheduler = self.scheduler
+        for source, root in self.live.ended:  # in case it was not read to its end
+            self._backlog.add(source, root)
+        for priority, work in (Priority.CLUES, self.live.inspect), (Priority.HISTORY, self._index):
+            if scheduler.is_running(priority):
+                scheduler.later(self._settle, self._timing.settle)
+            else:
+                scheduler.start(priority, work(), priority)
+        if not self.live.behind:
+            self._save()
+
+    def _index(self) -> Iterator[None]:
+        yield from self._backlog.work({s.place.source.path for s in self.live.sessions.values()})
 
     def _save(self) -> None:
-        ended, self.live.ended = self.live.ended, []
-        for session in ended:
-            session.meter.reading.advance()
-            self._last = None if session.meter.reading.error else session.meter.status()
-        for session in (*ended, *self.live.sessions.values()):
-            if session.meter.unsaved and not session.behind:
-                session.meter.save()
-                self._backlog.revision += 1
+        for saved in self.live.save():
+            self._backlog.revision += saved

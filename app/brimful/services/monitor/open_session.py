@@ -4,75 +4,90 @@ from collections.abc import Callable, Generator, Iterator
 
 from brimful.analysis.report import handoff
 from brimful.errors import BrimfulError
-from brimful.logs import unexpected
 from brimful.model.report import Report
 from brimful.services.monitor.loop import Monitor
+from brimful.services.monitor.problems import explain
+from brimful.services.monitor.scheduler import Priority
 from brimful.services.session.inspection import Inspection, inspect
 from brimful.services.workspace import Place
 from brimful.store.indexer import SLICE
 
-_TASK = ("follow",)
 
+class _Thread:
+    """The thread on screen, and what was last sent of it."""
 
-def follow(
-    monitor: Monitor,
-    session_id: str | None,
-    agent: str,
-    send: Callable[[Report], object],
-    fail: Callable[[str], object],
-) -> None:
-    """Take the place of whatever was followed before, whose evidence is then freed."""
-    monitor.cancel_task(_TASK)
-    monitor.on_change = None
-    if session_id is None:
-        return
-    workspace = monitor.workspace
-    inspection: Inspection | None = None
-    sent: Report | None = None
+    def __init__(
+        self,
+        monitor: Monitor,
+        session_id: str,
+        agent: str,
+        send: Callable[[Report], object],
+        fail: Callable[[str], object],
+    ) -> None:
+        self._monitor, self.session_id, self._agent = monitor, session_id, agent
+        self._send, self._fail = send, fail
+        self._inspection: Inspection | None = None
+        self._sent: Report | None = None
 
-    def show(inspection: Inspection, place: Place) -> Iterator[None]:
-        nonlocal sent
+    def update(self) -> Iterator[None]:
+        try:
+            workspace = self._monitor.workspace
+            place, known = workspace.locate(self.session_id), self._inspection
+            if known is None or known.gauge.place.source.path != place.source.path:
+                known = inspect(workspace, place, self._agent, recent=True, hurried=True)
+            yield from self._show(known, place)
+            if known.partial:  # the present is on screen: now read all that came before
+                yield None  # for the interface to draw it first
+                known = inspect(workspace, place, self._agent)
+                yield from self._show(known, place)
+        except Exception as error:
+            self._sent = None
+            if not isinstance(error, BrimfulError):
+                self._inspection = None
+            self._fail(explain(error))
+
+    def _show(self, inspection: Inspection, place: Place) -> Iterator[None]:
+        self._inspection = inspection
         while not inspection.advance(SLICE):
             yield None
         inspection.gauge.place = place
-        inspection.gauge.look(monitor.live.client(place.session_id))
-        if (report := inspection.report()) != sent:
-            send(sent := report)
+        inspection.gauge.look(self._monitor.live.client(place.session_id))
+        if (report := inspection.report()) != self._sent:
+            self._sent = report
+            self._send(report)
 
-    def update() -> Iterator[None]:
-        nonlocal inspection, sent
-        try:
-            place = workspace.locate(session_id)
-            if inspection is None or inspection.gauge.place.source.path != place.source.path:
-                inspection = inspect(workspace, place, agent, recent=True, hurried=True)
-            yield from show(inspection, place)
-            if inspection.partial:  # the present is on screen: now read all that came before
-                yield None  # for the interface to draw it first
-                inspection = inspect(workspace, place, agent)
-                yield from show(inspection, place)
-        except BrimfulError as error:
-            sent = None
-            fail(str(error))
-        except Exception as error:
-            inspection = sent = None
-            fail(unexpected(error))
 
-    def changed(session_ids: set[str] | None) -> None:
-        if session_ids is None or session_id in session_ids:
-            monitor.start_task(_TASK, update())
+class OpenSession:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._thread: _Thread | None = None
+        monitor.changes.listen(self._changed)
 
-    monitor.on_change = changed
-    changed(None)
+    def follow(
+        self,
+        session_id: str | None,
+        agent: str,
+        send: Callable[[Report], object],
+        fail: Callable[[str], object],
+    ) -> None:
+        """Take the place of whatever was followed before, whose evidence is then freed."""
+        self._monitor.scheduler.cancel(self)
+        self._thread = _Thread(self._monitor, session_id, agent, send, fail) if session_id else None
+        self._changed(None)
+
+    def _changed(self, session_ids: set[str] | None) -> None:
+        if self._thread and (session_ids is None or self._thread.session_id in session_ids):
+            self._monitor.scheduler.start(self, self._thread.update(), Priority.ASKED)
 
 
 def dismiss(monitor: Monitor, session_id: str, clue_id: str, dismissed: bool = True) -> None:
     monitor.workspace.ledger.dismiss(session_id, clue_id, dismissed)
-    if monitor.on_change:
-        monitor.on_change({session_id})
+    monitor.changes.announce({session_id})
 
 
 def compact_command(monitor: Monitor, session_id: str) -> Generator[None, None, str]:
-    inspection = inspect(monitor.workspace, monitor.workspace.locate(session_id), recent=True)
+    workspace = monitor.workspace
+    inspection = inspect(workspace, workspace.locate(session_id), recent=True)
     while not inspection.advance(SLICE):
         yield None
     return handoff.compact_command(inspection.report())

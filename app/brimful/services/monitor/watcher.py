@@ -1,4 +1,4 @@
-"""Reports changed files from a thread of its own, and says which folders it cannot watch."""
+"""Reports changed files from a thread of its own."""
 
 import logging
 import threading
@@ -7,36 +7,6 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 _STEP_MS = 100  # each look at the system's events costs idle CPU
-# Changes made on the other side of these never reach this system's file events.
-_REMOTE = (
-    "9p",
-    "v9fs",
-    "drvfs",
-    "nfs",
-    "cifs",
-    "smb",
-    "fuse.",
-    "vboxsf",
-    "virtiofs",
-    "afpfs",
-    "webdav",
-)
-
-
-def is_remote(folder: Path) -> bool:
-    import psutil
-
-    if str(folder).startswith("\\\\"):
-        return True
-    mounts = [
-        mount
-        for mount in psutil.disk_partitions(all=True)
-        if folder.is_relative_to(mount.mountpoint)
-    ]
-    mount = max(mounts, key=lambda mount: len(mount.mountpoint), default=None)
-    return mount is not None and (
-        mount.fstype.startswith(_REMOTE) or "remote" in mount.opts.split(",")
-    )
 
 
 class Watcher:

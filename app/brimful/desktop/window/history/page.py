@@ -22,7 +22,7 @@ from brimful.model.cost import LIST_PRICES
 from brimful.services.history import view as history_view
 from brimful.services.history.history import Filter, Session
 from brimful.services.history.view import HistoryView
-from brimful.services.monitor.loop import Glance
+from brimful.services.monitor.glance import Glance
 
 _RANGES = {
     "": "All time", "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days",

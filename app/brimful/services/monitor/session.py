@@ -1,0 +1,120 @@
+"""One live session. All of the worker's use of meters and inspections for the pie is here."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from brimful import clients
+from brimful.analysis.meter import alerts
+from brimful.errors import BrimfulError
+from brimful.model.alert import Alert
+from brimful.model.request import Request
+from brimful.model.status import Status
+from brimful.services.monitor.sent_alerts import LOOK_BACK
+from brimful.services.session.inspection import Inspection
+from brimful.services.session.meter import Meter
+from brimful.services.workspace import Place, Running, Workspace
+from brimful.store.indexer import SLICE
+
+
+def read_status(workspace: Workspace, place: Place) -> Generator[None, None, Status]:
+    """The status of a session that is not live, read a slice at a time."""
+    meter = Meter(workspace, place)
+    while not meter.reading.advance(SLICE):
+        yield None
+    return meter.status()
+
+
+class LiveSession:
+    def __init__(self, workspace: Workspace, place: Place) -> None:
+        self._workspace = workspace
+        self._meter = Meter(workspace, place)
+        self._inspection: Inspection | None = None
+        self._evidence_alerts: list[Alert] = []
+        self.status: Status | None = None  # None until it has been read to its end
+        self.glimpse: Status | None = None  # what is shown until then
+        self.behind = True  # the meter has bytes to read
+        self.uninspected = True
+
+    @property
+    def place(self) -> Place:
+        return self._meter.gauge.place
+
+    @property
+    def error(self) -> str | None:
+        """Why its transcript cannot be read."""
+        return self._meter.reading.error
+
+    @property
+    def unsaved(self) -> bool:
+        return bool(self._meter.unsaved)
+
+    @property
+    def recent(self) -> list[Request]:
+        return self._meter.reading.thread.recent(LOOK_BACK)
+
+    def written(self, place: Place) -> None:
+        self._meter.gauge.place = place
+        if place.source.stamp != self._meter.reading.cursor.stamp:
+            self.behind = self.uninspected = True
+
+    def look(self, client: Running | None) -> bool:
+        """Take in what the registry says now. False means that the session has ended."""
+        self._meter.gauge.look(client)
+        if not self._meter.gauge.presence.live:
+            return False
+        if not self.behind:
+            self.status = self._meter.status()
+        elif not (self.status or self.glimpse):
+            self.glimpse = self._meter.glimpse()
+        return True
+
+    def read(self) -> None:
+        """Read a slice of what has been appended."""
+        if self.behind and self._meter.reading.advance(2 * SLICE):
+            self.behind, self.status = False, self._meter.status()
+
+    def finish(self) -> Status | None:
+        """The last status of a session that has ended, if its end is near and can be read."""
+        self.behind = True
+        self.read()
+        return None if self.behind or self.error else self.status
+
+    def save(self) -> bool:
+        """True if the ledger was given anything. Raises StoreError."""
+        if wanted := self.unsaved and not self.behind:
+            self._meter.save()
+        return wanted
+
+    def alerts(self, now: float) -> list[Alert]:
+        """All that it calls for now, whether or not they have been shown."""
+        assert self.status
+        status, settings, prices = self.status, self._workspace.settings, self._workspace.prices
+        words, last = clients.named(self.place.source.client).words, self._meter.reading.thread.last
+        cache = alerts.cache_alert(status, last, prices, settings, words, now)
+        found = (*alerts.meter_alerts(status, settings, words), cache, *self._evidence_alerts)
+        return [alert for alert in found if alert]
+
+    def _inspect(self, cycles: int) -> Inspection:
+        return Inspection(self._workspace, self._meter.gauge, keep_text=False, last_cycles=cycles)
+
+    def inspect(self, now: float) -> Iterator[None]:
+        """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
+        self.uninspected = False
+        # It is put back only if it succeeds: after a failure the next one starts afresh.
+        inspection, self._inspection = self._inspection, None
+        inspection = inspection or self._inspect(cycles=2)  # it may have been compacted just now
+        with suppress(BrimfulError):  # its file has just gone
+            while not inspection.advance(SLICE // 2):
+                yield None
+            report = inspection.report()
+            compacted = report.compactions and report.compactions[-1].dropped
+            # One cycle lets go of what was dropped.
+            self._inspection = self._inspect(cycles=1) if compacted else inspection
+            # The inspection reads only the last cycles, which may not hold the title.
+            report = replace(report, status=self.status or report.status)
+            found = alerts.evidence_alerts(report, self._workspace.settings, now)
+            # A compaction that is still waiting to be shown keeps its account of what it dropped.
+            kept = {a.key: a for a in self._evidence_alerts if a.key.startswith("compaction:")}
+            self._evidence_alerts = [kept.get(alert.key, alert) for alert in found]
