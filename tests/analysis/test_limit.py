@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from brimful.demo.writer import Writer
-from brimful.model.catalog import model_key
+from brimful.model.catalog import find_model, model_key
 from brimful.model.limit import Feed
 from brimful.services.session import meter
+from brimful.services.session.meter import Meter
 from brimful.store import feed
 from tests.helpers import LONG_AGO, payload, run, run_json, status_of, write_json, write_settings
 
@@ -51,6 +52,16 @@ def client(session, *arguments, **variables):
         ("claude-opus-4-5-20251101", "2.0.76", 155_000),
         ("claude-opus-5-7", "2.1.358", None),
         ("glm-5", "2.1.358", None),
+        ("glm-5", "2.1.323", None),
+        ("glm-5", "2.1.322", 167_000),
+        ("glm-5[1m]", "2.1.322", 967_000),
+        ("qwen3-coder", "2.0.76", 155_000),
+        ("us.anthropic.claude-opus-4-8", "2.1.286", 167_000),
+        ("us.anthropic.claude-opus-4-8[1m]", "2.1.286", 967_000),
+        ("us.anthropic.claude-opus-4-8", "2.1.287", 967_000),
+        ("us.anthropic.claude-sonnet-5", "2.1.286", 967_000),
+        ("anthropic/claude-opus-4-8", "2.1.286", 967_000),
+        ("acme-claude-opus-5-6-eu", "2.1.358", 367_000),
     ],
 )
 def test_the_table(root, model, version, expected):
@@ -71,6 +82,9 @@ def test_the_table(root, model, version, expected):
         ("anthropic/claude-opus-4.8", "opus-4-8"),
         ("claude-3-5-haiku-20241022", "haiku-3-5"),
         ("claude-opus-4-20250514", "opus-4"),
+        ("databricks-claude-opus-4-6", "opus-4-6"),
+        ("anthropic--claude-4.5-sonnet", "sonnet-4-5"),
+        ("team:claude_opus_5_6-thinking", "opus-5-6"),
         ("claude-opus-5-6-distilled", "claude-opus-5-6-distilled"),
     ],
 )
@@ -455,3 +469,98 @@ def test_settings_that_are_no_json_are_named(session):
     assert limit.tokens == 367_000 and "user settings cannot be read as JSON" in limit.source
     (session.root / "settings.json").write_text("\ufeff\n", encoding="utf-8")
     assert "JSON" not in status_of(session).limit.source
+
+
+@pytest.mark.parametrize("ending", [":free", "-fast", "-1m", "-20260205-eu", "@eu-west-1", " (eu)"])
+def test_a_gateways_suffix_keeps_the_window_but_not_the_price(ending):
+    model = f"gw/claude-opus-4-6{ending}"
+    assert find_model(model) == find_model("claude-opus-4-6")
+    assert model_key(model) != "opus-4-6"
+
+
+@pytest.mark.parametrize(
+    "model", ["claude-opus-5-7-eu", "claude-opus-5-61", "claude-opus-5-6-1", "claude-opus-5.6.1:x"]
+)
+def test_a_longer_version_is_another_model(model):
+    assert find_model(model) is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "id"),
+    [
+        ({}, "msg_bdrk_01"),
+        ({}, "msg_vrtx_01"),
+        ({"env": {"CLAUDE_CODE_USE_FOUNDRY": "1"}}, "msg_01"),
+        ({"model": "eu.anthropic.claude-opus-4-7"}, "msg_01"),
+    ],
+)
+def test_an_old_client_on_a_cloud_has_200k(root, settings, id):
+    write_json(root / "settings.json", settings)
+    session = Writer(root, model="claude-opus-4-7", version="2.1.200")
+    session.reply(165_000, message={"id": id})
+    assert limit(session) == 167_000
+    session.reply(230_000, message={"id": id + "b"})
+    assert limit(session) == 967_000
+
+
+def test_an_old_client_caps_the_window_of_an_unknown_model(root):
+    write_json(root / "settings.json", {"env": {WINDOW: "1000000"}})
+    (session := Writer(root, model="kimi-k3", version="2.1.138")).reply(60_000)
+    assert limit(session) == 167_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "expected"),
+    [
+        (["--autocompact", "500"], {}, 467_000),
+        (["--autocompact=1000"], {}, 967_000),
+        (["--autocompact", "100"], {}, 67_000),
+        (["--autocompact", "150000"], {}, 117_000),
+        ([], {WINDOW: "500"}, 67_000),
+    ],
+)
+def test_only_the_flag_counts_in_thousands(root, arguments, variables, expected):
+    (session := Writer(root)).reply(60_000)
+    with client(session, *arguments, **variables):
+        assert limit(session) == expected
+
+
+def test_a_limit_names_where_it_comes_from(root, tmp_path, workspace):
+    session = Writer(root, cwd=str(tmp_path))
+    session.reply(60_000)
+
+    def origin():
+        reader = Meter(workspace, workspace.place_at(session.path))
+        reader.reading.advance()
+        reader.gauge.look(workspace.clients().get(session.session_id))
+        found = reader.gauge.limit(reader.reading.thread)
+        return found.origin, found.limit.source
+
+    assert origin() == ("default", "the bundled table")
+    with client(session, **{WINDOW: "300k"}):
+        assert origin() == ("variable", f"{WINDOW} in Claude Code's environment")
+    write_json(tmp_path / ".claude/settings.json", {"env": {WINDOW: "300k"}})
+    assert origin() == ("settings", f"{WINDOW} in project settings")
+    session.clock = time.time() + 1
+    compact_at(session, 146_500)
+    assert origin() == (
+        "learnt",
+        "this session's last compaction, which puts it between 145,100 and 147,400",
+    )
+
+
+@pytest.mark.parametrize(
+    ("asked", "heard", "expected"),
+    [
+        ("claude-sonnet-4-6", ("claude-opus-5-6", 1_000_000), 200_000),
+        ("claude-sonnet-4-6", ("claude-sonnet-4-6[1m]", 1_000_000), 200_000),
+        ("claude-sonnet-4-6[1m]", ("claude-sonnet-4-6", 200_000), 1_000_000),
+        ("claude-sonnet-4-6", ("claude-sonnet-4-6", 1_000_000), 1_000_000),  # a plan that has 1M
+        ("claude-sonnet-4-6[1m]", ("claude-sonnet-4-6[1m]", 200_000), 200_000),  # 1M is off
+    ],
+)
+def test_a_status_line_that_the_transcript_contradicts_loses(session, asked, heard, expected):
+    session.model = "claude-sonnet-4-6"
+    session.reply(60_000, requestedModel=asked)
+    feed.write_feed(session.session_id, Feed(time.time(), *heard))
+    assert status_of(session).model_window.tokens == expected
