@@ -1,38 +1,34 @@
-"""Replays real sessions, record by record, and scores warnings, runway and notifications.
+"""Replays real sessions, line by line, and scores warnings, runway and notifications.
 
-python -m tests.benchmarks.accuracy
+    python -m tests.benchmarks.accuracy
+
+The sessions are written to an empty root in the order in which they began, so the earlier ones
+teach the later ones their limits. No settings file and no process is in view.
 """
 
 import os
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from brimful.analysis.cost.prices import Prices
 from brimful.analysis.meter import alerts
-from brimful.analysis.meter.limit import resolve
 from brimful.analysis.meter.runway import SAMPLE, runway
-from brimful.analysis.meter.status import status_of
-from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import roots, tail
-from brimful.clients.claude.controls import Controls
-from brimful.model.catalog import find_model
-from brimful.model.source import Cursor
-from brimful.model.status import Level, Presence
-from brimful.model.time import seconds
+from brimful.model.status import Level
 from brimful.services.session import inspection
+from brimful.services.session.meter import Meter
 from brimful.services.workspace import Workspace
 from brimful.settings import QUIET_CLUES, Settings
 from tests.benchmarks import corpus
 
 SETTINGS = Settings()
-PRICES = Prices({})
 BREAK = 600
+GROWTHS = 20_000, 50_000
 
 
 @dataclass
 class Cycle:
-    """`ending` is auto, manual, refuted (it ran past the limit that it was warned of) or open."""
+    """`ending` is auto, manual or open."""
 
     session: str
     model: str | None = None
@@ -40,93 +36,99 @@ class Cycle:
     warned_of: int | None = None
     warned_fill: float | None = None
     requests: int = 0
+    refuted: int = 0  # false alarms: it ran on, and the limit rose by over a quarter
     ending: str = "open"
     forecasts: list = field(default_factory=list)
 
 
 @dataclass
 class Replay:
-    """Knows nothing but the transcript so far: no settings, and no other sessions."""
-
     session: str
-    thread: Thread = field(default_factory=Thread)
+    meter: Meter
     cycles: list = field(default_factory=list)
-    sent: dict = field(default_factory=dict)
+    sent: set = field(default_factory=set)
+    steps: list = field(default_factory=list)  # each request, with its runway to each of GROWTHS
     status: object = None
-    now: float | None = None
     active: float = 0
 
-    def add(self, record, offset):
-        if not self.cycles:
+    def read_on(self):
+        """Score what the meter shows after an append."""
+        thread = self.meter.reading.thread
+        before, last = self.status, thread.last
+        self.meter.reading.advance()
+        thread = self.meter.reading.thread
+        if thread.last is not last:
+            self.meter.gauge.refresh()  # the replay's clock runs faster than the real one
+        self.status = status = self.meter.status()
+        if before:
+            self.wait(before, last, status.updated)
+        self.cycles = self.cycles or [Cycle(self.session)]
+        if status.cycle == len(self.cycles):
+            self.cycles[-1].ending = "auto" if status.last_compaction.auto else "manual"
+            if status.last_compaction.auto:
+                self.sent.add(f"compaction:{status.cycle}")
             self.cycles.append(Cycle(self.session))
-        thread, cycle, count = self.thread, self.cycles[-1], self.thread.count
-        self.wait_until(seconds(record.timestamp) if record.uuid else None)
-        if not thread.add(record):
-            return
-        if len(thread.compactions) == len(self.cycles):
-            cycle.ending = "auto" if thread.compactions[-1].auto else "manual"
-            if cycle.ending == "auto":
-                self.sent[f"compaction:{len(self.cycles)}"] = None
-            self.cycles.append(cycle := Cycle(self.session))
-        limit = resolve(thread, Controls(), SETTINGS.limits)
-        self.status = status = status_of(
-            thread, limit, SETTINGS, session_id="", path="", presence=Presence(), skipped=0
-        )
-        cycle.model, cycle.requests = thread.model, cycle.requests + thread.count - count
-        if thread.count > count and status.runway:
-            cycle.forecasts.append((cycle.requests, status.runway))
+        cycle, made = self.cycles[-1], status.requests - (before.requests if before else 0)
+        cycle.model, cycle.requests = status.model, cycle.requests + made
+        if made and thread.last:
+            recent = thread.recent(SAMPLE + 1)
+            self.steps.append((thread.last, {more: runway(recent, more) for more in GROWTHS}))
+            if status.runway:
+                cycle.forecasts.append((cycle.requests, status.runway))
         if cycle.warned_of and (status.limit.tokens or 0) > 1.25 * cycle.warned_of:
-            cycle.ending, cycle.warned_of = "refuted", None
+            cycle.refuted, cycle.warned_at, cycle.warned_of = cycle.refuted + 1, None, None
         if cycle.warned_at is None and status.level.rank >= Level.WARNING.rank:
             cycle.warned_at, cycle.warned_of = cycle.requests, status.limit.tokens
             cycle.warned_fill = status.fill
-        self.sent |= dict.fromkeys(alert.key for alert in alerts.meter_alerts(status, SETTINGS))
+        self.sent |= {alert.key for alert in alerts.meter_alerts(status, SETTINGS)}
 
-    def wait_until(self, time):
+    def wait(self, status, last, until):
         """Let the clock run on, past the moment at which an idle session's cache would expire."""
-        if time and self.now and time > self.now:
-            self.active += min(time - self.now, BREAK)
-            expires = self.status and self.status.cache_expires
-            if expires and self.now < expires - 30 < time:
-                last = self.thread.last
-                if alert := alerts.cache_alert(self.status, last, PRICES, SETTINGS, expires - 30):
-                    self.sent[alert.key] = None
-        self.now = max(time or 0, self.now or 0) or None
+        if until and status.updated and until > status.updated:
+            self.active += min(until - status.updated, BREAK)
+            moment, prices = (status.cache_expires or 0) - 30, self.meter.workspace.prices
+            if status.updated < moment < until:
+                alert = alerts.cache_alert(status, last, prices, SETTINGS, moment)
+                self.sent |= {alert.key} if alert else set()
 
 
-def replay(root):
+def in_time_order(root):
+    def began(place):
+        meter = Meter(workspace, place)
+        while not (meter.reading.advance(1) or meter.reading.thread.updated):
+            pass
+        return meter.reading.thread.updated or ""
+
+    with Workspace([root], SETTINGS) as workspace:
+        return [Path(place.source.path) for place in sorted(workspace.places(), key=began)]
+
+
+def replay(root, empty):
     replays = []
-    for source in roots.list_sources(root):
-        if not source.agent:
-            each = Replay(source.session_id[:8])
-            tail.read(source.path, Cursor(), each.add)
-            replays += [each] if each.thread.count else []
+    with Workspace([empty], SETTINGS) as workspace:
+        for original in in_time_order(root):
+            copy = empty / "projects" / original.parent.name / original.name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with original.open("rb") as lines, copy.open("wb", buffering=0) as written:
+                each = Replay(original.name[:8], Meter(workspace, workspace.place_at(copy)))
+                for line in lines:
+                    written.write(line)
+                    each.read_on()
+            each.meter.save()
+            replays += [each] if each.steps else []
     return replays
-
-
-def warnings(replays):
-    """The lead in requests of each automatic compaction on a known model, or None for a miss."""
-    cycles = [cycle for each in replays for cycle in each.cycles]
-    auto = [cycle for cycle in cycles if cycle.ending == "auto" and find_model(cycle.model)]
-    return {
-        (c.session, n): None if c.warned_at is None else c.requests - c.warned_at
-        for n, c in enumerate(auto)
-    }
 
 
 def runway_coverage(replays, growth):
     """How often the range holds the number of requests that it really took to grow so much."""
     hits = []
-    for thread in (each.thread for each in replays):
-        requests = thread.requests
-        for start, request in enumerate(requests):
-            thread.at = start
-            forecast = runway(thread.recent(SAMPLE + 1), growth)
-            for steps, later in enumerate(requests[start + 1 :], 1):
+    for steps in (each.steps for each in replays):
+        for start, (request, forecasts) in enumerate(steps):
+            for taken, (later, _) in enumerate(steps[start + 1 :], 1):
                 if later.growth is None:
                     break
                 if later.context - request.context >= growth:
-                    hits.append(forecast.low <= steps <= forecast.high)
+                    hits.append(forecasts[growth].low <= taken <= forecasts[growth].high)
                     break
     return statistics.mean(hits), len(hits)
 
@@ -148,38 +150,42 @@ def clue_notifications(root):
     return counts
 
 
+def print_warnings(cycles):
+    auto = [cycle for cycle in cycles if cycle.ending == "auto"]
+    scored = [cycle for cycle in auto if cycle.requests]
+    leads = [(c, -1 if c.warned_at is None else c.requests - c.warned_at) for c in scored]
+    timely = sorted(lead for _, lead in leads if lead >= 3)
+    print(f"Warned 3+ requests ahead: {len(timely)} of {len(scored)}; leads {timely}")
+    print("Missed:", [(c.session, c.model, lead) for c, lead in leads if lead < 3])
+    print("Not scored, since a fork starts with them:", len(auto) - len(scored))
+    print("False alarms:", [(c.session, c.model, c.refuted) for c in cycles if c.refuted])
+    for ending in "manual", "open":
+        warned = [c.session for c in cycles if c.ending == ending and c.warned_at is not None]
+        print(f"Warned, then {ending}: {len(warned)} {warned}")
+    fills = sorted(round(c.warned_fill, 2) for c in cycles if c.warned_fill)
+    print("Lowest fills warned at:", fills[:5])
+
+
 def main():
     root = corpus.source()
-    replays = replay(root)
+    with corpus.scratch() as environment:
+        os.environ.update(environment)
+        replays = replay(root, Path(environment["CLAUDE_CONFIG_DIR"]).resolve())
+        clues = clue_notifications(root)
     cycles = [cycle for each in replays for cycle in each.cycles]
-    leads = warnings(replays)
-    timely = sorted(lead for lead in leads.values() if lead is not None and lead >= 3)
     print(f"{len(replays)} sessions, {len(cycles)} cycles")
-    print(f"Warned 3+ requests ahead: {len(timely)} of {len(leads)}; leads {timely}")
-    print("Missed:", [key for key, lead in leads.items() if lead is None or lead < 3])
-    unknown = [c for c in cycles if c.ending == "auto" and not find_model(c.model)]
-    print("Compactions with no known model:", [(c.session, c.model, c.requests) for c in unknown])
-    for ending in "refuted", "manual", "open":
-        warned = [c.session for c in cycles if c.ending == ending and c.warned_at is not None]
-        print(f"Warned, then {ending}: {warned}")
+    print_warnings(cycles)
 
-    print(
-        "Lowest fills warned at:",
-        sorted(round(c.warned_fill, 2) for c in cycles if c.warned_fill)[:5],
-    )
     ended = [c for c in cycles if c.ending == "auto"]
     held = [r.low <= c.requests - at <= r.high for c in ended for at, r in c.forecasts]
     print(f"Runway range held, to a real compaction: {statistics.mean(held):.0%} of {len(held)}")
-    for growth in 20_000, 50_000:
+    for growth in GROWTHS:
         print(
             "Runway range held, to {:,} more tokens: {:.0%} of {}".format(
                 growth, *runway_coverage(replays, growth)
             )
         )
 
-    with corpus.scratch() as environment:
-        os.environ.update(environment)
-        clues = clue_notifications(root)
     rates = sorted((len(r.sent) + clues[r.session]) / max(r.active, BREAK) * 3600 for r in replays)
     median, p90 = statistics.median(rates), rates[len(rates) * 9 // 10]
     print(f"Notifications an active hour: median {median:.1f}, p90 {p90:.1f}")
