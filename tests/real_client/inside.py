@@ -96,11 +96,18 @@ def fill_and_compact(rig, terminal):
     shows(terminal, "compacted", "○ ", "Summaries")
 
 
-def clear(rig, terminal):
-    before, seen = status(rig)["session_id"], len(rig.api.requests)
+def handoffs_after_clear(rig, terminal):
+    seen = len(rig.api.requests)
     terminal.say("/clear")
     terminal.say("Start again", Reply("Started."))
-    check("the handoff follows /clear", handoffs_in(main_requests(rig, seen)[0]) == 1)
+    return handoffs_in(main_requests(rig, seen)[0])
+
+
+def clear(rig, terminal):
+    check("/clear carries nothing unasked", handoffs_after_clear(rig, terminal) == 0)
+    before = status(rig)["session_id"]
+    brimful(rig, "handoff", before)
+    check("a handoff that was asked for follows /clear", handoffs_after_clear(rig, terminal) == 1)
     check("and is then gone", not any((HOME / "brimful/handoffs").iterdir()))
     answer = call_tools(rig, terminal, ["get_context_status"])["get_context_status"]
     now = answer.get("data", {}).get("session_id")
