@@ -84,7 +84,6 @@ def test_worktrees_and_subfolders_group_but_a_home_folder_takes_in_nothing(root)
 
 
 def test_totals_survive_whatever_happens_to_transcripts(sessions, root):
-    """Pitfall 15 among them."""
     first, second, third = sessions
     before = run_json("cost", "--by", "session")
     (moved := root / "projects" / "moved").mkdir()

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -10,11 +11,11 @@ import pytest
 
 from brimful.clients.claude import registry, roots
 from brimful.demo.writer import Writer
-from tests.helpers import LONG_AGO, report_of, run, run_json, status_of, write_settings
+from brimful.services.session.queries import Queries
+from tests.helpers import LONG_AGO, payload, report_of, run, run_json, status_of, write_settings
 
 
 def test_nested_subagents_add_cost_and_no_context(session, root):
-    """Pitfall 20."""
     session.reply(20_000)
     agent = Writer(root, session.session_id, agent="a")
     agent.reply(90_000)
@@ -31,7 +32,6 @@ def test_nested_subagents_add_cost_and_no_context(session, root):
 
 
 def test_projects_that_share_a_folder_keep_their_names(root):
-    """Pitfall 21."""
     for cwd in "/work/Мой Проект", "/work/Наш Портал":
         Writer(root, cwd=cwd).reply(20_000)
     assert len(list((root / "projects").iterdir())) == 1
@@ -45,13 +45,62 @@ def test_projects_that_share_a_folder_keep_their_names(root):
         "Claude",
         "Library/Application Support/Claude",
         ".config/Claude",
+        "Claude-3p",
+        "Library/Application Support/Claude-3p",
     ],
 )
-def test_the_desktop_apps_sessions_are_found(app):
-    """Pitfall 22. APPDATA and LOCALAPPDATA are the scratch home."""
-    session = Writer(Path.home() / app / "local-agent-mode-sessions/o/a/local_1/.claude", cwd="/w")
+@pytest.mark.parametrize("account", ["o/a", "o/a/agent"])
+def test_the_desktop_apps_sessions_are_found(app, account, workspace):
+    """APPDATA and LOCALAPPDATA are the scratch home."""
+    session = Writer(
+        Path.home() / app / f"local-agent-mode-sessions/{account}/local_1/.claude", cwd="/w"
+    )
     session.reply(20_000)
+    workspace.find_roots()
+    assert workspace.locate("latest").session_id == session.session_id
+
+
+def test_other_accounts_and_xcode_are_found(root):
+    home = Path.home().resolve()
+    xcode = home / "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"
+    for folder in home / ".claude", home / ".claude-work", xcode:
+        Writer(folder).reply(20_000)
+    (home / ".claude-router").mkdir()
+    for chosen in "", str(home / ".claude-work"):
+        found = {each["path"] for each in run_json("config", CLAUDE_CONFIG_DIR=chosen)["roots"]}
+        assert found == set(map(str, (home / ".claude", home / ".claude-work", xcode)))
+
+
+def test_a_root_that_was_installed_to_is_read_unasked(tmp_path):
+    session = Writer(tmp_path / "elsewhere")
+    session.reply(20_000)
+    assert run("install", "--yes", CLAUDE_CONFIG_DIR=str(session.root)).returncode == 0
     assert run_json("status")["session_id"] == session.session_id
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
+@pytest.mark.parametrize("linked", ["projects", "projects/-work-shop"])
+def test_a_symlinked_folder_is_inside_its_root(session, root, tmp_path, workspace, linked):
+    session.reply(360_000)
+    session.register()
+    (root / linked).symlink_to((root / linked).rename(tmp_path / "synced"))
+    for path in session.path, session.path.resolve():
+        for place in workspace.source_at(path), Queries(workspace).locate(str(path)):
+            assert (place.root, place.source.path) == (root, str(session.path))
+    assert root / linked in workspace.watched_folders()
+    assert run_json("sessions")[0]["live"] and run_json("status")["live"]
+    assert "Brimful:" in run("hook", input=json.dumps(payload(session, "Stop"))).stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
+def test_accounts_that_share_transcripts_keep_their_own_roots(session, root, workspace):
+    session.reply(20_000)
+    (account := Path.home().resolve() / ".claude-work").mkdir()
+    (account / "projects").symlink_to(root / "projects")
+    workspace.find_roots()
+    assert workspace.place_at(account / session.path.relative_to(root)).root == account
+    assert workspace.place_at(session.path).root == root
+    assert [each["requests"] for each in run_json("sessions")] == [1]
 
 
 def test_roots_are_the_default_and_the_users_unless_given(session, tmp_path):
