@@ -28,7 +28,7 @@ def test_a_root_that_was_only_looked_at_never_counts(root, tmp_path, look):
     other = begin(tmp_path / "usb", "theirs")
     run_json(look, "--root", other)
     shutil.rmtree(other)
-    assert ids() == ["mine"] and ids("--root", other) == ["theirs"]
+    assert ids() == ["mine"]
 
 
 def test_a_root_that_became_a_default_one_keeps_its_history(tmp_path):

@@ -153,3 +153,15 @@ def test_all_removes_every_copy_and_says_so(root):
     said = forget("--all")
     assert "ledger.damaged-" in said and "Cart work" in said
     assert holding("Cart work") == holding("ledger.damaged") == []
+
+
+def test_a_root_that_has_been_unplugged_can_still_be_forgotten(tmp_path):
+    usb = tmp_path / "usb"
+    one, _ = begin(usb, "Merger plan"), begin(usb, "Pay review")
+    run_json("cost", "--root", usb)
+    shutil.rmtree(usb)
+    forget(one.session_id)
+    assert holding("Merger plan") == [] and holding("Pay review")
+    assert "not a folder" in run("forget", "--all", "--root", tmp_path / "typo", "--yes").stderr
+    forget("--all", "--root", usb)
+    assert holding("Pay review") == []

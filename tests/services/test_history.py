@@ -15,7 +15,6 @@ from brimful.services.history import comparison, history
 from brimful.services.history.history import History
 from brimful.services.workspace import Workspace
 from brimful.store import indexer, ledger, pool
-from brimful.store.alerts import claim_alert
 from brimful.store.schema import MIGRATIONS
 from tests.helpers import LONG_AGO, report_of, run, run_json, use
 
@@ -234,7 +233,7 @@ def assert_whole(workspace):
         ("Cart work", "/work/shop", 1),
     ]
     assert [context for _, context in past.trajectory("cart")] == [300_000, 366_000, 20_000]
-    assert not claim_alert(workspace.ledger, "cart", ["warning:0"], 367_000, 0)
+    assert ("cart", "warning:0") in workspace.ledger.query("SELECT session, key FROM alerts")
     assert workspace.ledger.dismissed("cart") == {"compaction:1"}
 
 

@@ -11,6 +11,7 @@ from brimful import mounts
 from brimful.demo.writer import Writer
 from brimful.services.history import history, projects
 from brimful.services.history.history import History
+from brimful.services.session import meter
 from tests.helpers import LONG_AGO
 from tests.services.repositories import repository, worktree
 
@@ -89,6 +90,13 @@ def test_the_answer_lasts_after_the_folders_are_deleted(code, start, found, work
     assert found() == expected
 
 
+def test_a_meter_notes_the_repository_too(code, start, found, workspace):
+    start(worktree(repository(code / "shop") / ".git", code / "tax"))
+    meter.status(workspace)
+    shutil.rmtree(code)
+    assert set(found().values()) == {str(code / "shop")}
+
+
 def test_a_deleted_worktree_that_git_still_lists(code, start, found):
     tree = worktree(repository(code / "shop") / ".git", code / "tax")
     start(code / "shop")
@@ -131,6 +139,7 @@ def test_no_network_path_is_touched(code, start, found, monkeypatch):
     for folder in share / "api", code / "link", code / "tree", "//server/shop", r"\\server\shop":
         start(folder)
     monkeypatch.setattr(mounts, "remote_points", lambda: {str(share)})
+    found()  # reading a transcript looks at its project's settings, wherever those are mounted
     touched = []
     for name in "stat", "lstat", "open", "scandir", "listdir":
         call = getattr(os, name)

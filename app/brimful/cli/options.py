@@ -22,10 +22,11 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BrimfulError(f"{message} (see `{self.prog} --help`)")
 
-    def add_roots(self) -> None:
+    def add_roots(self, must_exist: bool = True) -> None:
         text = "read this Claude Code config folder in place of the default; can be repeated"
+        kind = _folder if must_exist else _folder_or_gone
         self.add_argument(
-            "--root", action="append", default=[], type=_folder, metavar="DIR", help=text
+            "--root", action="append", default=[], type=kind, metavar="DIR", help=text
         )
 
     def add_session(self) -> None:
@@ -69,3 +70,7 @@ def _folder(text: str) -> Path:
         meant = folder.parent if folder.name == "projects" else folder / ".claude"
         raise argparse.ArgumentTypeError(f"give the folder that holds `projects`: {meant}")
     return folder
+
+
+def _folder_or_gone(text: str) -> Path:
+    return _folder(text) if paths.expand(text).exists() else paths.expand(text)

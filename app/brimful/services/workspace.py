@@ -56,6 +56,7 @@ class Workspace(Finder):
     def find_roots(self) -> None:
         self.defaults = roots.defaults(self.settings.roots)
         self.found = roots.named(self.given, roots.GIVEN) or dict(self.defaults)
+        self.history_roots = self.roots  # without the added ones
         for root, entry in roots.named(self._added, roots.GIVEN).items():
             self.found.setdefault(root, entry)
         with suppress(StoreError), self.ledger.hurried():

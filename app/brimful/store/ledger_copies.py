@@ -98,7 +98,7 @@ class LedgerCopy:
         keys = {row.values[0] for row in rows}
         rows += [row for row in pages.rows if row.values[1:] == [None] and row.values[0] in keys]
         words = {*marks, *(each.title for each in going)}
-        pages.blank(rows, filter(None, words))
+        pages.blank(rows, ids, filter(None, words))
         pages.save()
 
 

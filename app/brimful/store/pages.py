@@ -104,16 +104,17 @@ class Pages:
         values, header = _values(b"".join(data[start:end] for start, end in spans))
         return Row(values, spans, header)
 
-    def blank(self, rows: Iterable[Row], words: Iterable[str]) -> None:
+    def blank(self, rows: Iterable[Row], keys: Iterable[str], words: Iterable[str]) -> None:
         """Zero the values of some rows, and `words` wherever they lie outside any readable row."""
         for row in rows:
             (start, end), *more = row.spans
             _zero(self._data, [(min(start + row.header, end), end), *more])
-        if long := sorted((w.encode() for w in words if len(w) >= _SHORTEST_WORD), key=len)[::-1]:
-            between = self._data.copy()
-            _zero(between, (span for row in self.rows for span in row.spans))
-            found = re.finditer(b"|".join(map(re.escape, long)), between)
-            _zero(self._data, (match.span() for match in found))
+        between = self._data.copy()
+        _zero(between, (span for row in self.rows for span in row.spans))
+        # A row's texts lie end to end, so a key and a folder lead on to whatever title it had.
+        pattern = rb"(?:%s)(?:/|[A-Z]:\\)[^\x00-\x1f]*|%s" % (_any_of(keys), _any_of(words))
+        found = re.finditer(pattern, between)
+        _zero(self._data, (match.span() for match in found))
 
     def holds(self, text: str) -> bool:
         return text.encode(errors="replace") in self._data
@@ -122,6 +123,12 @@ class Pages:
         paths.write_atomically(self._path, bytes(self._data))
         for suffix in "-wal", "-shm", "-journal":
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+
+
+def _any_of(words: Iterable[str]) -> bytes:
+    """A pattern. Short words are left out, since they would match other things."""
+    long = sorted((word for word in words if len(word) >= _SHORTEST_WORD), key=len, reverse=True)
+    return b"|".join(re.escape(word.encode(errors="replace")) for word in long) or b"(?!)"
 
 
 def _zero(data: bytearray, spans: Iterable[tuple[int, int]]) -> None:

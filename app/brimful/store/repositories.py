@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from brimful.store.ledger import Ledger
 
 
-def unseen(ledger: Ledger) -> list[tuple[str, str]]:
+def unseen(ledger: Ledger, session_id: str | None = None) -> list[tuple[str, str]]:
     """The sessions whose folder has never been looked at, each with that folder."""
-    return ledger.query(
-        """SELECT id, project FROM sessions
+    sql = """SELECT id, project FROM sessions
         WHERE project NOT NULL AND id NOT IN (SELECT session FROM repositories)"""
-    )
+    return ledger.query(f"{sql} AND id = ?", (session_id,)) if session_id else ledger.query(sql)
 
 
 def known(ledger: Ledger) -> dict[str, tuple[str, str]]:

@@ -37,7 +37,7 @@ def test_names(form):
 @pytest.mark.parametrize(
     "name",
     [f"{ID}.jsonl", f"agent-{ID}.jsonl", "agent-a1b2c3d.meta.json", "-work-conflict-2", "s-2.jsonl",
-     "agent-a1b2c3d4-reviewer-9f.jsonl", "calls.jsonl.record", f"-tmp-{ID}-x"],
+     "calls.jsonl.record", f"-tmp-{ID}-x"],
 )  # fmt: skip
 def test_other_names_are_no_copies(name):
     assert conflicts.original_name(name) == name

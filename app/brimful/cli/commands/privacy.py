@@ -52,7 +52,7 @@ def forget(parser: Parser) -> Run:
         "--all", action="store_true", help="everything, or with --root that root's history"
     )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
-    parser.add_roots()
+    parser.add_roots(must_exist=False)
 
     def run(arguments: Arguments) -> None:
         if (arguments.session is not None) + (arguments.project is not None) + arguments.all != 1:

@@ -87,7 +87,8 @@ def _classify(path: str, name: str, session_folder: str, depth: int) -> Source |
         return None
     if _has_original(original, depth):
         return _source(path, who[0], _copy_agent(path))
-    return _source(path, *who)  # all that is left of its thread
+    # It is all that is left of its thread. A subagent keeps its whole name, which may be its own.
+    return _source(path, *((who[1] and _identify(name, who[0])) or who))
 
 
 def _walk(folder: str, session_folder: str = "", depth: int = 1) -> Iterator[Source]:

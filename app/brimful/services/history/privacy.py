@@ -73,7 +73,9 @@ class Planner:
 
     def _plan(self, selection: Selection) -> Plan:
         stored = self._stores.contents.sessions
-        projects = self._projects_of(stored) if selection.everything else self._projects
+        projects = (
+            self._projects if selection.sessions <= self._in_view else self._projects_of(stored)
+        )
         named = [
             Named(
                 session_id=id,
@@ -91,7 +93,9 @@ class Planner:
     def session(self, name: str) -> Plan:
         if session_name(name) == LATEST:
             return self.sessions([History(self._workspace).find(name).session_id])
-        return self.sessions([self._workspace.id_among(name, self._in_view)])
+        # Without --root, a session of a root that was only looked at can be named too.
+        known = self._in_view if self._workspace.given else self._stores.contents.sessions
+        return self.sessions([self._workspace.id_among(name, known)])
 
     def project(self, name: str) -> Plan:
         folder = self._projects.only(name)
@@ -105,8 +109,11 @@ class Planner:
             ids = frozenset(self._stores.contents.sessions)
             return self._plan(Selection(sessions=ids, everything=True))
         unread = {place.session_id for place in workspace.places()}  # they may have a handoff
+        for root in workspace.history_roots:
+            if not (root.is_dir() or str(root) in self._roots):
+                raise BrimfulError(f"{root} is not a folder, and Brimful has no history of it")
         ids = frozenset((self._in_view | unread) - self._elsewhere)
-        roots = frozenset({*self._roots, *map(str, workspace.roots)})
+        roots = frozenset({*self._roots, *map(str, workspace.history_roots)})
         return self._plan(Selection(sessions=ids, roots=roots))
 
 

@@ -40,9 +40,9 @@ def _look(disk: Disk, folder: str) -> Checkout | None:
     return Checkout(shown(found.top) or "", shown(found.project) or "")
 
 
-def note_new(ledger: Ledger) -> None:
-    """Store the repository of each new session, while its folder is still there."""
-    if new := repositories.unseen(ledger):
+def note_new(ledger: Ledger, session_id: str | None = None) -> None:
+    """Store the repository of one new session or of all, while its folder is still there."""
+    if new := repositories.unseen(ledger, session_id):
         disk = Disk()
         repositories.save(ledger, {id: _look(disk, folder) for id, folder in new})
 

@@ -12,7 +12,7 @@ from brimful.clients.files import extended
 from brimful.redact import preview
 from brimful.services.history import projects
 from brimful.services.workspace import Workspace
-from brimful.store import forgotten, guests, indexer, totals
+from brimful.store import copies, forgotten, guests, indexer, totals
 from brimful.store.cache import Cache
 
 
@@ -26,6 +26,7 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
     """Read whatever has changed under the roots, a slice at a time; yields the share done."""
     ledger, jobs = workspace.ledger, []
     workspace.note_guests()
+    _follow_copies(workspace)
     for root in workspace.roots:
         jobs += indexer.plan(ledger, root, list(workspace.client_of(root).files.list_sources(root)))
     for done in indexer.index(ledger, jobs, parallel):
@@ -38,9 +39,22 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
 def tidy(workspace: Workspace) -> None:
     """What follows any reading into the ledger."""
     projects.note_new(workspace.ledger)
+    _follow_copies(workspace)
     _guests(workspace)
     forgotten.take_from(workspace.ledger)
     prune_cache(workspace)
+
+
+def _follow_copies(workspace: Workspace) -> None:
+    """A conflict copy stands in for a missing original. It is read again when that changes."""
+    changed = []
+    for path, root, agent in copies.doubtful(workspace.ledger):
+        if (folder := Path(root)) in workspace.found:
+            source = workspace.client_of(folder).files.source_at(Path(path), folder)
+            if source and source.agent != agent:
+                changed.append(path)
+    if changed:
+        workspace.ledger.drop_files(changed)
 
 
 def prune_cache(workspace: Workspace) -> None:
@@ -75,7 +89,7 @@ def roots_in_view(workspace: Workspace, stored: set[str]) -> set[str]:
 
     Those are its own, also under an earlier path, and by default the default ones that have gone.
     """
-    own = set(map(str, workspace.roots))
+    own = set(map(str, workspace.history_roots))
     others = stored - own
     own |= {root for root in others if str(paths.real(root)) in own}
     if not workspace.given:

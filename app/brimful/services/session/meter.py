@@ -62,9 +62,17 @@ class Meter:
                 whole = self.workspace.ledger.save([self.reading.entry(self.status().limit.tokens)])
             if whole:
                 self.reading.saved()
+                self._note_project()
             else:
                 self.reading.start_over()
                 self.reading.advance()
+
+    def _note_project(self) -> None:
+        """A worktree is often deleted as soon as its session ends."""
+        from brimful.services.history import projects  # most status lines never save
+
+        with suppress(StoreError), self.workspace.ledger.hurried():
+            projects.note_new(self.workspace.ledger, self.gauge.place.session_id)
 
 
 def read_status(workspace: Workspace, place: Place, clients: dict[str, Running]) -> Status:
