@@ -114,7 +114,7 @@ class Pages:
         # A row's texts lie end to end, so a key and a folder lead on to whatever title it had.
         pattern = rb"(?:%s)(?:/|[A-Z]:\\)[^\x00-\x1f]*|%s" % (_any_of(keys), _any_of(words))
         found = re.finditer(pattern, between)
-        _zero(self._data, (match.span() for match in found))
+        _zero(self._data, ((_with_folder(between, each.start()), each.end()) for each in found))
 
     def holds(self, text: str) -> bool:
         return text.encode(errors="replace") in self._data
@@ -123,6 +123,13 @@ class Pages:
         paths.write_atomically(self._path, bytes(self._data))
         for suffix in "-wal", "-shm", "-journal":
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+
+
+def _with_folder(data: bytearray, start: int) -> int:
+    """Where the name of a file's folder starts. It may spell out the project."""
+    before = data[max(0, start - 256) : start]
+    folder = re.search(rb"[/\\][\w-]+[/\\]\Z", before)
+    return start - len(folder[0]) if folder else start
 
 
 def _any_of(words: Iterable[str]) -> bytes:

@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brimful import formats
-from brimful.store import feed, forgetting, forgotten, handoffs, known_roots, ledger_copies
+from brimful.store import (
+    feed,
+    forgetting,
+    forgotten,
+    handoffs,
+    known_roots,
+    ledger_copies,
+    shown_alerts,
+)
 from brimful.store.cache import Cache
 from brimful.store.forgetting import Contents, Selection, Stored
 from brimful.store.ledger import Ledger
@@ -53,7 +61,7 @@ def find(stores: Stores, selection: Selection) -> list[Trace]:
 
 @kind
 def _ledger(stores: Stores, selection: Selection) -> Iterator[Trace]:
-    what = "all history" if selection.everything else "their costs, titles, paths and alerts"
+    what = "all history" if selection.everything else "their costs, titles and paths"
     yield Trace(
         f"{what} in {stores.ledger.path}", partial(forgetting.remove, stores.ledger, selection)
     )
@@ -110,6 +118,13 @@ def _feeds(stores: Stores, selection: Selection) -> Iterator[Trace]:
 def _handoffs(stores: Stores, selection: Selection) -> Iterator[Trace]:
     endings = ("",) if selection.everything else tuple(f".{id}.md" for id in selection.sessions)
     yield from _files("handoff", [f for f in handoffs.waiting() if f.name.endswith(endings)])
+
+
+@kind
+def _alerts(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    if (folder := shown_alerts.folder()).is_dir():
+        ids = None if selection.everything else selection.sessions
+        yield Trace(f"which alerts they were shown, in {folder}", partial(shown_alerts.forget, ids))
 
 
 @kind
