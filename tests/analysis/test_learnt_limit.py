@@ -103,6 +103,14 @@ def test_a_limit_that_a_projects_settings_explain_stays_there(start, tmp_path, n
     assert limit(start("other", 135_000)) == DEFAULT
 
 
+@pytest.mark.parametrize("place", ["worktree/.claude", "claude"])
+def test_a_limit_stays_explained_once_its_setting_has_gone(start, tmp_path, place):
+    write_json(file := tmp_path / place / "settings.json", {"autoCompactWindow": 180_000})
+    assert limit(compacted(start("worktree"), 140_000, 148_000)) == 147_000
+    file.unlink()
+    assert limit(start("other", 135_000)) == DEFAULT
+
+
 def test_a_limit_that_brimful_was_told_of_stays_in_its_project(start, tmp_path):
     write_settings(f"[limits.projects]\n'{tmp_path / 'shop'}' = 147000")
     compacted(start("shop"), 140_000, 148_000)

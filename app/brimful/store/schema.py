@@ -48,6 +48,9 @@ MIGRATIONS = (
     CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID
     """,
     """
+    CREATE TABLE explained (
+        session TEXT, compaction TEXT, PRIMARY KEY (session, compaction)
+    ) WITHOUT ROWID;
     CREATE TABLE guests (root TEXT PRIMARY KEY, sure INTEGER NOT NULL) WITHOUT ROWID;
     INSERT INTO guests SELECT DISTINCT root, FALSE FROM places;
     CREATE TABLE repositories (session TEXT PRIMARY KEY, top TEXT, main TEXT) WITHOUT ROWID

@@ -7,12 +7,13 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from brimful import clients
+from brimful.analysis.meter import ranges
 from brimful.analysis.meter.limit import expected, facts_of, resolve
 from brimful.analysis.meter.overrides import overridden
 from brimful.analysis.meter.status import status_of
 from brimful.analysis.meter.thread import Thread
 from brimful.errors import StoreError
-from brimful.model.limit import Beliefs, Limit, Precedents
+from brimful.model.limit import Beliefs, Limit, Origin, Precedents
 from brimful.model.process import Process, Registration
 from brimful.model.status import Presence, Status
 from brimful.model.time import seconds
@@ -37,6 +38,7 @@ class Gauge:
         self._read_at: float | None = None
         self._precedents: dict[object, Precedents] = {}
         self._overrun = 0
+        self._noted: set[str] = set()  # the compactions that `_note_explained` has dealt with
         self._folder: str | None = None
 
     def look(
@@ -94,15 +96,33 @@ class Gauge:
         return Precedents()
 
     def limit(self, thread: Thread) -> Limit:
-        limit = resolve(thread, *self.surroundings(thread))
-        # With all of the client's controls in view, only the server can have moved the default.
+        beliefs, others = self.surroundings(thread)
+        limit = resolve(thread, beliefs, others)
+        with suppress(StoreError):
+            self._note_overrun(thread, limit)
+            self._note_explained(thread, beliefs)
+        return limit
+
+    def _note_overrun(self, thread: Thread, limit: Limit) -> None:
+        """With all of the client's controls in view, only the server can have moved the default."""
         if self._setup.in_view and limit.overrun > 1.1 * self._overrun:
             ledger, folder = self.workspace.ledger, shown(self.folder) or ""
-            with suppress(StoreError), ledger.hurried():
-                model, long = thread.model or "", bool(thread.long)
+            model, long = thread.model or "", bool(thread.long)
+            with ledger.hurried():
                 precedents.note_overrun(ledger, folder, model, long, limit.overrun)
-                self._overrun = limit.overrun
-        return limit
+            self._overrun = limit.overrun
+
+    def _note_explained(self, thread: Thread, beliefs: Beliefs) -> None:
+        """A setting can be gone, as with a worktree, by the time that another session asks."""
+        causes = [b for b in beliefs.stated if b.origin in (Origin.SETTINGS, Origin.FLAG)]
+        if not (causes and self.place.root) or thread.agent:
+            return
+        for compaction in thread.compactions:
+            if compaction.auto and compaction.id not in self._noted:
+                if ranges.admits(ranges.bracket(compaction, ""), causes[0].figure.tokens):
+                    with (ledger := self.workspace.ledger).hurried():
+                        precedents.note_explained(ledger, self.place.session_id, compaction.id)
+                self._noted.add(compaction.id)
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
         presence = (

@@ -63,7 +63,10 @@ class Lessons:
     def _is_local(self, session: Earlier, compaction: Compaction, limit: int | None) -> bool:
         """Whether that session's own settings or version explain it, and this thread's do not."""
         known = ranges.bracket(compaction, "")
-        return not ranges.admits(known, limit) and ranges.admits(known, self._expected(session))
+        if ranges.admits(known, limit):
+            return False
+        was_explained = (session.id, compaction.id) in self._explained
+        return was_explained or ranges.admits(known, self._expected(session))
 
     def _passed(
         self, after: tuple[Earlier, Compaction], known: Range, limit: int | None, only: str | None
@@ -80,6 +83,10 @@ class Lessons:
             if not ranges.overlap(Range(low=most), known):
                 break
         return most
+
+    @cached_property
+    def _explained(self) -> set[tuple[str, str]]:
+        return precedents.explained(self._ledger)
 
     @cached_property
     def _transcripts(self) -> dict[str, str]:
