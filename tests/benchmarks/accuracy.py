@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from brimful import clients
 from brimful.analysis.meter import alerts
 from brimful.analysis.meter.runway import SAMPLE, runway
 from brimful.model.status import Level
@@ -22,6 +23,7 @@ from brimful.settings import QUIET_CLUES, Settings
 from tests.benchmarks import corpus
 
 SETTINGS = Settings()
+WORDS = clients.named("claude").words
 BREAK = 600
 GROWTHS = 20_000, 50_000
 
@@ -80,7 +82,7 @@ class Replay:
         if cycle.warned_at is None and status.level.rank >= Level.WARNING.rank:
             cycle.warned_at, cycle.warned_of = cycle.requests, status.limit.tokens
             cycle.warned_fill = status.fill
-        self.sent |= {alert.key for alert in alerts.meter_alerts(status, SETTINGS)}
+        self.sent |= {alert.key for alert in alerts.meter_alerts(status, SETTINGS, WORDS)}
 
     def wait(self, status, last, until):
         """Let the clock run on, past the moment at which an idle session's cache would expire."""
@@ -88,7 +90,7 @@ class Replay:
             self.active += min(until - status.updated, BREAK)
             moment, prices = (status.cache_expires or 0) - 30, self.meter.workspace.prices
             if status.updated < moment < until:
-                alert = alerts.cache_alert(status, last, prices, SETTINGS, moment)
+                alert = alerts.cache_alert(status, last, prices, SETTINGS, WORDS, moment)
                 self.sent |= {alert.key} if alert else set()
 
 
