@@ -29,6 +29,7 @@ class Backlog:
 
     def work(self, live: Container[str]) -> Iterator[None]:
         """Read all that has been added, except `live` files, which their meters save."""
+        self._workspace.note_guests()
         ledger, jobs = self._workspace.ledger, []
         listings, files, self._listings, self._files = self._listings, self._files, {}, {}
         for root, sources in listings.items():
