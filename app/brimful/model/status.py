@@ -142,8 +142,16 @@ def level_of(fill: float | None, low: int | None, levels: Levels) -> Level:
     return Level.NOTICE if percent >= levels.notice else Level.OK
 
 
-ADVICE = {
-    Level.NOTICE: "Plan a /compact at the next break in the work.",
-    Level.WARNING: "Finish this step, then /compact and name what to keep.",
-    Level.CRITICAL: "Run /compact now, naming what to keep.",
+_ADVICE = {
+    Level.NOTICE: "Plan a {} at the next break in the work.",
+    Level.WARNING: "Finish this step, then {} and name what to keep.",
+    Level.CRITICAL: "Run {} now, naming what to keep.",
 }
+
+
+def advice(level: Level, compact: str) -> str:
+    """What to do at `notice` or above. `compact` is the client's command."""
+    return _ADVICE[level].format(compact)
+
+
+ADVICE = {level: advice(level, "/compact") for level in _ADVICE}
