@@ -12,7 +12,7 @@ from brimful.analysis.meter.thread import Thread
 from brimful.model.catalog import model_key
 from brimful.model.client import Setup
 from brimful.model.limit import Compaction
-from brimful.store.ledger import Ledger
+from brimful.store.database import Database
 
 RECENT = 30 * 86_400
 
@@ -25,7 +25,7 @@ class Earlier(Struct, frozen=True):
     version: str | None
 
 
-def compactions(ledger: Ledger, root: str, until: float) -> list[tuple[Earlier, Compaction]]:
+def compactions(ledger: Database, root: str, until: float) -> list[tuple[Earlier, Compaction]]:
     """A root's automatic compactions in the month up to a time, the newest first."""
     rows = ledger.query(
         """SELECT s.project, c.* FROM compactions c CROSS JOIN sessions s ON s.id = c.session
@@ -38,7 +38,7 @@ def compactions(ledger: Ledger, root: str, until: float) -> list[tuple[Earlier, 
 
 
 def larger_sessions(
-    ledger: Ledger, root: str, after: tuple[Earlier, Compaction], tokens: int
+    ledger: Database, root: str, after: tuple[Earlier, Compaction], tokens: int
 ) -> list[Earlier]:
     """The sessions that began after a compaction, or made it, and held more than `tokens`.
 
@@ -54,7 +54,7 @@ def larger_sessions(
     return [Earlier(*row) for row in rows]
 
 
-def passed(ledger: Ledger, session: Earlier, since: float, until: float) -> dict[str, int]:
+def passed(ledger: Database, session: Earlier, since: float, until: float) -> dict[str, int]:
     """For each model, the largest context that a session sent on from without compacting."""
     rows = ledger.query(
         """SELECT model, max(context) FROM (
@@ -67,27 +67,26 @@ def passed(ledger: Ledger, session: Earlier, since: float, until: float) -> dict
     return dict(rows)
 
 
-def transcripts(ledger: Ledger, root: str) -> dict[str, str]:
+def transcripts(ledger: Database, root: str) -> dict[str, str]:
     """The path of each session's main transcript."""
     return dict(
         ledger.query("SELECT session, path FROM files WHERE root = ? AND agent = ''", (root,))
     )
 
 
-def explained(ledger: Ledger) -> set[tuple[str, str]]:
+def explained(ledger: Database) -> set[tuple[str, str]]:
     """The compactions that a setting or a flag was seen to cause, by session and id."""
     return set(ledger.query("SELECT session, compaction FROM explained"))
 
 
-def note_explained(ledger: Ledger, session_id: str, compaction_id: str) -> None:
+def note_explained(ledger: Database, session_id: str, compaction_id: str) -> None:
     row = session_id, compaction_id
-    known = ledger.query("SELECT 1 FROM explained WHERE (session, compaction) = (?, ?)", row)
-    if not (known or ledger.forgotten([session_id])):
+    if not ledger.query("SELECT 1 FROM explained WHERE (session, compaction) = (?, ?)", row):
         with ledger.transaction() as db:
             db.execute("INSERT OR IGNORE INTO explained VALUES (?, ?)", row)
 
 
-def overrun(ledger: Ledger, folder: str | None, model: str, long: bool, now: float) -> int:
+def overrun(ledger: Database, folder: str | None, model: str, long: bool, now: float) -> int:
     """How far a session in a folder ran past the default, within the last month."""
     rows = ledger.query(
         "SELECT tokens FROM overruns WHERE (project, model, long) = (?, ?, ?) AND time > ?",
@@ -96,7 +95,7 @@ def overrun(ledger: Ledger, folder: str | None, model: str, long: bool, now: flo
     return rows[0][0] if rows else 0
 
 
-def note_overrun(ledger: Ledger, folder: str, model: str, long: bool, tokens: int) -> None:
+def note_overrun(ledger: Database, folder: str, model: str, long: bool, tokens: int) -> None:
     with ledger.transaction() as db:
         row = (folder, model_key(model), long, tokens, time.time())
         db.execute("INSERT OR REPLACE INTO overruns VALUES (?, ?, ?, ?, ?)", row)

@@ -117,11 +117,13 @@ class Gauge:
         causes = [b for b in beliefs.stated if b.origin in (Origin.SETTINGS, Origin.FLAG)]
         if not (causes and self.place.root) or thread.agent:
             return
+        ledger, session_id = self.workspace.ledger, self.place.session_id
         for compaction in thread.compactions:
             if compaction.auto and compaction.id not in self._noted:
-                if ranges.admits(ranges.bracket(compaction, ""), causes[0].figure.tokens):
-                    with (ledger := self.workspace.ledger).hurried():
-                        precedents.note_explained(ledger, self.place.session_id, compaction.id)
+                fits = ranges.admits(ranges.bracket(compaction, ""), causes[0].figure.tokens)
+                if fits and not ledger.forgotten([session_id]):
+                    with ledger.hurried():
+                        precedents.note_explained(ledger, session_id, compaction.id)
                 self._noted.add(compaction.id)
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
