@@ -40,7 +40,9 @@ def has_1m_suffix(model: str) -> bool:
 @lru_cache(maxsize=256)
 def _key(model: str, pattern: str) -> str:
     name = model[:200].lower().removesuffix("[1m]")
-    spelt = re.sub("[ _]", "-", name)  # as people and some gateways write it
+    if (key := name.removeprefix("claude-")) in _table() or not name:
+        return key  # the usual case, which need not wait for a pattern to compile
+    spelt = name.replace(" ", "-").replace("_", "-")  # as people and some gateways write it
     if match := re.fullmatch(pattern, spelt) or re.fullmatch(pattern, "claude-" + spelt):
         number = (match[2] or match[3]).replace(".", "-").removesuffix("-0")
         return f"{match[1] or match[4]}-{number}"
