@@ -123,7 +123,7 @@ def test_no_command_shows_one_and_no_store_holds_one(planted):
 def test_nothing_that_the_window_or_the_tray_shows_holds_one(planted):
     report = report_of(planted)
     shown = [
-        (i.label, i.name, i.preview, i.tool, fulltext.full_text(report.status.path, i).text)
+        (i.label, i.name, i.preview, i.tool, fulltext.full_text(report.status, i).text)
         for i in report.items
     ]
     told = [

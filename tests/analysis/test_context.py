@@ -1,7 +1,7 @@
 import pytest
 
 from brimful.analysis.context.estimator import WEIGHTS, estimate, features, pixel_tokens
-from brimful.model.part import Kind, Part
+from brimful.model.part import Call, Kind, Part
 from tests.helpers import report_of, status_of, use
 
 ADVISED = {
@@ -125,7 +125,10 @@ def test_the_estimator_counts_classes_and_runs():
 
 def test_the_estimator_counts_all_of_a_long_text_and_a_call_s_wrapping():
     assert counted(Part(Kind.REPLY, "a " * 50_000))["word"] == 50_000
-    assert counted(Part(Kind.TOOL_CALL, input={"a": 1, "b": 2})) == {"tool call": 1, "argument": 2}
+    assert counted(Part(Kind.TOOL_CALL, call=Call(arguments={"a": 1, "b": 2}))) == {
+        "tool call": 1,
+        "argument": 2,
+    }
 
 
 @pytest.mark.parametrize(

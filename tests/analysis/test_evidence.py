@@ -92,7 +92,7 @@ def test_an_image_is_sized_by_pixels_once(session, model, expected):
     report = report_of(session)
     assert composition(report)["images"] == expected
     assert report.status.context.tokens - 20_050 - expected < 30
-    assert fulltext.full_text(report.status.path, report.items[-1]).image.startswith(b"\x89PNG")
+    assert fulltext.full_text(report.status, report.items[-1]).image.startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("data", ["", "!!!", "AAAA", None, 5])
@@ -252,13 +252,13 @@ def test_a_subagent_in_progress_records_is_billed_and_opens(session, tmp_path):
     report = report_of(session)
     assert (report.status.context.tokens, report.cost.requests) == (20_100, 2)
     opened = report_of(session, "old")
-    assert fulltext.full_text(opened.status.path, opened.items[0]).text == "From inside"
+    assert fulltext.full_text(opened.status, opened.items[0]).text == "From inside"
 
 
 def test_search_reads_the_full_text(session):
     use(session, 20_000, "Read", CODE * 500 + "Needle", file_path="a")
     report = report_of(session)
-    found = fulltext.search_items(report.status.path, report.items, "nEEdle")
+    found = fulltext.search_items(report.status, report.items, "nEEdle")
     assert [index for some in found for index in some or ()] == [results(report)[0].index]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from brimful.clients.claude import tail
+from brimful.analysis.context.tally import Tally
 from brimful.demo.writer import Writer
 from brimful.services.embedded import statusline
 from brimful.store import feed
@@ -87,12 +87,12 @@ def test_an_append_reads_only_the_last_step_and_stores_no_text(workspace, sessio
     work(session, 20_000, turns=40)
     tallied(workspace, session.path, 200_000)
     work(session, 190_000, turns=1)
-    offsets, records_at = [], tail.records_at
-    monkeypatch.setattr(tail, "records_at", lambda s, at: offsets.append(at) or records_at(s, at))
+    rows, has = [], Tally.has
+    monkeypatch.setattr(Tally, "has", lambda *asked: rows.append(asked) or has(*asked))
     assert sum(tallied(workspace, session.path, 200_000).values()) == 200_000
-    assert len(offsets) == 7
-    stored = feed.mark_file(session.session_id).read_text()
-    assert len(stored) < 600 and "cart" not in stored
+    assert len(rows) == 7
+    stored = feed.mark_file(session.session_id).read_bytes()
+    assert len(stored) < 600 and b"cart" not in stored
 
 
 def test_a_cycle_too_long_to_fold_has_no_categories_until_the_next(workspace, session, monkeypatch):

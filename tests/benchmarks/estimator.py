@@ -14,37 +14,54 @@ from scipy.optimize import nnls
 
 from brimful.analysis.context import estimator
 from brimful.analysis.context.attribution import TINY, Attribution
+from brimful.analysis.context.observer import Observer
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import content, roots, tail
+from brimful.clients.claude import roots
+from brimful.fold import Fold
 from brimful.model.catalog import find_model
-from brimful.model.source import Cursor
 from tests.benchmarks import corpus
 
 WIDE = list(estimator.WEIGHTS).index("CJK character or emoji")
 
 
+class Sampler(Observer):
+    """Finds the steps that add only text results, and what each response said."""
+
+    def __init__(self, agent):
+        super().__init__(Thread(agent))
+        self.added, self.found, self.said = [], [], {}
+
+    def take(self, row, into):
+        into.extend(part for part in row.parts() if part.sent)
+
+    def prompt(self, row):
+        super().prompt(row)
+        self.take(row, self.added)
+
+    def injected(self, row):
+        super().injected(row)
+        self.take(row, self.added)
+
+    result = injected
+
+    def reply(self, row, request):
+        last, count = self.thread.last, self.thread.count
+        super().reply(row, request)
+        if self.thread.count > count:
+            only_results = {part.kind for part in self.added} == {"tool_result"}
+            if only_results and last and last.final and last.model == request.model:
+                self.found.append((request, self.added[:], request.context - last.total))
+            self.added.clear()
+        self.take(row, self.said.setdefault(request and request.key, []))
+
+
 def samples(source):
     """Steps that add only text results, and responses with no thinking: request, parts, tokens."""
-    thread, added, found, said = Thread(source.agent), [], [], {}
-
-    def add(record, offset):
-        last, count = thread.last, thread.count
-        if not thread.add(record):
-            return
-        parts = [part for part in content.parts(record) if part.sent]
-        if thread.count > count:
-            now, only_results = thread.last, {part.kind for part in added} == {"tool_result"}
-            if only_results and last and last.final and last.model == now.model:
-                found.append((now, added[:], now.context - last.total))
-            added.clear()
-        if record.type == "assistant" and record.message:
-            said.setdefault(record.message.id, []).extend(parts)
-        else:
-            added.extend(parts)
-
-    tail.read(source.path, Cursor(), add)
-    for request in thread.requests:
-        parts = said.get(request.id)
+    fold = Fold(source, lambda: Sampler(source.agent))
+    fold.advance()
+    found = fold.sink.found
+    for request in fold.sink.thread.requests:
+        parts = fold.sink.said.get(request.key)
         if request.final and parts and {part.kind for part in parts} <= {"reply", "tool_call"}:
             found.append((request, parts, request.reply))
     return [sample for sample in found if find_model(sample[0].model) and sample[2] >= 60]

@@ -9,6 +9,7 @@ from brimful import paths
 from brimful.redact import MARK, RULES_VERSION
 from brimful.store import redacting
 from brimful.store.cache import DIGESTS, Cache
+from brimful.store.ledger import Ledger
 from brimful.store.redacting import RedactedDatabase
 from brimful.store.schema import MIGRATIONS
 
@@ -16,7 +17,7 @@ SECRET = "Vb3nQ8sLw1Zr6TkXy4Hd9Jm2"
 
 
 def open_ledger(wait=True):
-    return closing(RedactedDatabase(paths.data_file("ledger.db"), MIGRATIONS, True, wait))
+    return closing(Ledger(wait))
 
 
 def released_ledger(title=f"<password>{SECRET}</password> fails"):

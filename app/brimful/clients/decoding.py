@@ -1,12 +1,14 @@
 """Decodes JSON that another program wrote, which may be damaged or of an unexpected type."""
 
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 DECODE_ERRORS = (ValueError, RecursionError)
+_MOST_TORN = 64  # unclosed objects in one line; each costs a scan of it
 _SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 
 
@@ -27,3 +29,19 @@ def typed(data: Raw | bytes, kind: Any = Any) -> Any:
     except DECODE_ERRORS:
         repaired = repair(bytes(data))
         return None if repaired == bytes(data) else typed(repaired, kind)
+
+
+def whole_objects(text: str, wanted: Callable[[dict[str, Any]], bool]) -> Iterator[str]:
+    """The `wanted` JSON objects in a text that also holds broken ones."""
+    import json
+
+    decode, at, failures = json.JSONDecoder().raw_decode, 0, 0
+    # Quotes inside a JSON string are escaped, so this finds only where an object may begin.
+    while failures < _MOST_TORN and (start := text.find('{"', at)) >= 0:
+        try:
+            value, at = decode(text, start)
+        except DECODE_ERRORS:
+            at, failures = start + 1, failures + 1
+        else:
+            if wanted(value):
+                yield text[start:at]

@@ -10,10 +10,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from brimful.model.extension import Extensions
 from brimful.model.limit import Beliefs, Feed, LimitFacts
 from brimful.model.process import Process, Registration
 from brimful.model.source import AgentMeta, Source
 from brimful.model.status import Presence
+from brimful.model.transcripts import Transcripts
 from brimful.model.words import Words
 
 
@@ -54,6 +56,9 @@ class Files(Protocol):
 
     def neighbours(self, main: Source) -> list[Source]:
         """Other sessions that are cheap to list and likely to share its limit, newest first."""
+
+    def side_sources(self, main: Source) -> list[Source]:
+        """A session's other files: its subagents', and those that only add to its cost."""
 
     def session_of(self, source: Source) -> str:
         """The session of a file, also where its name does not tell."""
@@ -134,6 +139,8 @@ class Client(Struct, frozen=True, kw_only=True):
     words: Words
     homes: Homes
     files: Files
+    transcripts: Transcripts
+    extensions: Extensions
     processes: Processes
     limits: Limits
     resuming: Resuming

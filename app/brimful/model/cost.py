@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from brimful.formats import count, dollars
+
 BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 
@@ -36,6 +38,32 @@ class Cost(Struct, frozen=True):
     unpriced_models: tuple[str, ...]
     rows: tuple[CostRow, ...]
     prices_dated: str
+
+
+class Inheritance(Struct, frozen=True, kw_only=True):
+    """A fork's file holds copies of another session's requests. Each request counts only once."""
+
+    own_requests: int
+    own_usd: float | None
+    inherited_requests: int
+    inherited_usd: float | None
+    # The inherited ones that count in the fork's cost, since no record of their session is left.
+    counted_requests: int
+    counted_usd: float | None
+
+    @property
+    def text(self) -> str:
+        if not self.counted_requests:
+            where = "which count under that session"
+        elif self.counted_requests == self.inherited_requests:
+            where = "which count here, since Brimful has no record of that session"
+        else:
+            where = f"of which {dollars(self.counted_usd)} counts here, having no other record"
+        return (
+            f"{dollars(self.own_usd)} is its own. It inherited "
+            f"{count(self.inherited_requests, 'request')} ({dollars(self.inherited_usd)}) "
+            f"from the session it was forked from, {where}."
+        )
 
 
 class CacheMiss(Struct, frozen=True):

@@ -1,7 +1,9 @@
 """Tools, MCP servers, skills, plugins and agents: what extends a client."""
 
+from collections.abc import Collection
 from enum import StrEnum
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
@@ -46,3 +48,12 @@ class Extension(Struct, frozen=True):
     uses: int
     parent: str | None = None  # the server of an MCP tool
     items: tuple[int, ...] = ()
+
+
+class Extensions(Protocol):
+    """What a client's settings say about its extensions."""
+
+    def configured(self, root: Path | None, cwd: str | None) -> list[Configured]: ...
+
+    def plugin_of(self, name: str, plugins: Collection[str]) -> str | None:
+        """The plugin that an extension of this name comes from, given those that are known."""

@@ -5,9 +5,8 @@ from enum import StrEnum
 from msgspec import Struct
 
 from brimful import formats
-from brimful.clients.claude.tools import mcp_server
 from brimful.model.figure import Basis
-from brimful.model.part import Kind
+from brimful.model.part import Action, Kind
 from brimful.redact import preview, shown
 
 
@@ -56,8 +55,8 @@ _CATEGORY = {
 }
 
 
-def category_of(kind: Kind, name: str) -> Category:
-    return Category.MCP_TOOLS if mcp_server(name) and kind is Kind.TOOL_SCHEMA else _CATEGORY[kind]
+def category_of(kind: Kind, server: str | None = None) -> Category:
+    return Category.MCP_TOOLS if server and kind is Kind.TOOL_SCHEMA else _CATEGORY[kind]
 
 
 class State(StrEnum):
@@ -71,7 +70,7 @@ class State(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
-class Item(Struct, frozen=True, gc=False):
+class Item(Struct, frozen=True, kw_only=True, gc=False):
     """Fields named `raw_` are unredacted: compare them, and show only the properties."""
 
     index: int
@@ -85,7 +84,7 @@ class Item(Struct, frozen=True, gc=False):
     end: int | None  # and of the first that no longer does
     step: int  # the thread's position when it was written
     time: float | None
-    offset: int  # of its line in the transcript
+    offset: int  # its row's `ref`, which finds it in the transcript
     tool: str | None
     tool_use_id: str | None
     raw_name: str  # its file, command, skill, agent or attachment type
@@ -94,6 +93,10 @@ class Item(Struct, frozen=True, gc=False):
     is_file: bool = False  # whether the name is a file's path
     listed: bool = False  # a line in a listing, not the thing itself
     error: bool = False
+    failed: bool = False  # an error that is neither a refusal nor a search that found nothing
+    action: Action | None = None  # of the tool that it calls, answers or describes
+    server: str | None = None  # the MCP server that it belongs to
+    raw_words: str = ""  # the start of a prompt, as the user typed it
 
     @property
     def preview(self) -> str:

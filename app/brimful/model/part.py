@@ -1,5 +1,6 @@
 """One piece of what the model is sent, such as a prompt, a tool call or an image."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -24,15 +25,74 @@ class Kind(StrEnum):
     SUMMARY = "summary"
 
 
+class Action(StrEnum):
+    """What a tool does, whatever its client calls it."""
+
+    READ = "read"
+    SEARCH = "search"
+    EDIT = "edit"
+    WRITE = "write"  # a whole file
+    SHELL = "shell"
+    DELEGATE = "delegate"  # to a subagent
+    SKILL = "skill"
+    LOAD = "load"  # other tools' schemas
+    TASK = "task"  # keeps the task list
+    OTHER = "other"
+
+
+CHANGES = (Action.EDIT, Action.WRITE)
+
+
+class Task(Struct, frozen=True):
+    """An entry of the model's task list. In an update, None leaves a field as it was."""
+
+    id: str
+    text: str | None
+    status: str | None  # "pending", "in_progress", or anything else once it is over
+
+
+class Call(Struct, gc=False):
+    """A tool call."""
+
+    id: str | None = None
+    tool: str = ""
+    action: Action = Action.OTHER
+    arguments: dict[str, Any] = {}  # in the client's own terms: count or show them, nothing more
+    subject: str = ""  # its file, command, pattern or address
+    file: str = ""
+    server: str | None = None  # of an MCP tool
+    starts: str = ""  # the skill or the type of subagent
+    reads: Sequence[str] = ()  # the words that a shell command gives to programs that read files
+    only_looks: bool = False  # it ends in a search, which fails merely by finding nothing
+    tasks: Sequence[Task] = ()
+    replaces_tasks: bool = False  # `tasks` is the whole list
+
+
+class Outcome(Struct, gc=False):
+    """How a tool call ended."""
+
+    call_id: str | None
+    error: bool
+    created: bool  # it wrote a file that did not exist
+
+
 class Part(Struct, gc=False):
     kind: Kind
     text: str = ""
     name: str = ""  # of a tool, file, skill, agent or attachment
     tool_use_id: str | None = None
-    input: dict[str, Any] | None = None  # of a tool call
+    call: Call | None = None
     image: str | None = None  # base64; a PDF too
     error: bool = False
+    refused: bool = False  # the error is the user's or the client's refusal to run the tool
     sent: bool = True
     listed: bool = False  # a name or a line in a listing, not the thing itself
     removed: bool = False  # taken off a listing
     loads: bool = False  # stands for a tool schema that is not in the transcript
+    action: Action | None = None  # of a tool schema
+    server: str | None = None  # of an MCP tool's schema, or of a server's instructions
+    words: str = ""  # a prompt as the user typed it, without the client's wrapping
+    command: str | None = None  # the command or skill that a prompt runs
+    deferred: dict[str, str | None] | None = None  # tools offered by name alone, and their servers
+    task_id: str | None = None  # of the task that a result says was created
+    finished: str | None = None  # the id of the background task whose end it announces

@@ -5,14 +5,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from brimful.clients.claude.tools import mcp_server
 from brimful.model import habits
-from brimful.model.cost import CacheMiss, Cost, CostRow
+from brimful.model.cost import CacheMiss, Cost, CostRow, Inheritance
 from brimful.model.extension import Extension
 from brimful.model.figure import Basis
 from brimful.model.item import CATEGORIES, Category, Item
 from brimful.model.part import Kind
 from brimful.model.status import Level, Status, level_of
+from brimful.model.words import Words
 from brimful.settings import HabitThresholds, Levels
 
 Grouping = Literal["item", "tool", "file", "server"]
@@ -25,7 +25,7 @@ class Share(Struct, frozen=True):
     basis: Basis
 
 
-class Step(Struct, frozen=True, gc=False):
+class Step(Struct, frozen=True, kw_only=True, gc=False):
     """One request on the trajectory."""
 
     number: int  # from 0
@@ -79,7 +79,7 @@ class Clue(Struct, frozen=True):
     title: str
     detail: str
     action: str
-    paste: str | None = None  # ready for Claude Code's prompt
+    paste: str | None = None  # ready for the client's prompt
     tokens: int | None = None
     usd: float | None = None
     evidence: tuple[int, ...] = ()  # indexes of items
@@ -114,6 +114,8 @@ class Report(Struct, frozen=True):
     cost_over_time: tuple[tuple[float, float], ...]
     unbilled_compactions: int  # older clients do not record what writing a summary cost
     open_tasks: tuple[str, ...]
+    words: Words
+    inheritance: Inheritance | None  # where it holds requests that another session made
     clues: tuple[Clue, ...] = ()  # most at stake first
     partial: bool = False  # earlier cycles lack their items; a whole report numbers them anew
 
@@ -172,7 +174,7 @@ class Report(Struct, frozen=True):
 
 def _group(item: Item, by: Grouping) -> object:
     if by == "server":
-        return item.name if item.kind is Kind.MCP_INSTRUCTIONS else mcp_server(item.tool or "")
+        return item.name if item.kind is Kind.MCP_INSTRUCTIONS else item.server
     if by == "file":
         return item.raw_name if item.is_file else None
     return item.tool if by == "tool" else item.index

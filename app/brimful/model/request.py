@@ -1,41 +1,51 @@
-"""One API call, read from the `usage` of its lines."""
+"""One API call, and the one rule for joining what several lines or files say about it."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 COMPACTION = "compaction"  # the agent of the calls that write summaries
 
 
 class Claim(IntEnum):
-    """How good a file's claim is to have made a request. The lowest is credited with it."""
+    """How sure a file is that its session made a request. Lower is surer."""
 
     OWN = 0
-    UNWITNESSED = 1  # refers to an `api-request` record that its file lacks, as forks do
+    UNWITNESSED = 1  # the file has the response but no record of sending it, as forks do
     SUBAGENT = 2
-    NESTED = 3
-    COPY = 4
+    NESTED = 3  # a subagent's row, copied into its parent's file
+    COPY = 4  # marked as coming from another session
 
 
-class Request(Struct, array_like=True, gc=False):
-    id: str
+class Request(Struct, array_like=True, kw_only=True, gc=False):
+    """Its five buckets of tokens never overlap."""
+
+    id: str  # the API's
+    key: str  # the same wherever this request is recorded, and different for any other
     model: str
     time: float | None
     context: int  # the input that the window held
     reply: int  # the output that joins it
-    input: int
-    cache_read: int
-    cache_write_5m: int
-    cache_write_1h: int
-    output: int
+    input: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+    output: int = 0
     thinking: int = 0
     searches: int = 0
     fast: bool = False
     us_only: bool = False
     final: bool = True  # otherwise the output is the placeholder of a stream's start
-    claim: int = Claim.OWN
-    agent: str = ""
+    attempt: int = 0  # rises each time that another model takes over in mid-stream
     extra: bool = False  # billed within another request, as an advisor is
+    # Who says that it made the request.
+    claim: int = Claim.OWN
+    born: float = 0.0  # when that file began
+    session: str = ""
+    agent: str = ""
+    # Its place in its thread.
     previous: int = -1  # the thread's position before it
     growth: int | None = None  # since the request before it in its cycle
 
@@ -50,3 +60,45 @@ class Request(Struct, array_like=True, gc=False):
     @property
     def cache_write(self) -> int:
         return self.cache_write_5m + self.cache_write_1h
+
+
+def credit(request: Request) -> tuple[int, float, str, str]:
+    """Of the files that record a request, the lowest of these is credited with it.
+
+    That is the surest, and then the oldest. The ids only make the choice the same every time.
+    """
+    return request.claim, request.born, request.session, request.agent
+
+
+def merge(a: Request, b: Request) -> Request:
+    """Two records of one request as one. The result is the same in either order.
+
+    Counts grow while a response streams, so the record with the largest is the one to believe.
+    """
+    later = (b.attempt, b.output, b.context) > (a.attempt, a.output, a.context)
+    owner = b if credit(b) < credit(a) else a
+    return replace(
+        b if later else a,
+        time=min(a.time, b.time) if a.time and b.time else a.time or b.time,
+        final=a.final or b.final,
+        claim=owner.claim,
+        born=owner.born,
+        session=owner.session,
+        agent=owner.agent,
+    )
+
+
+class Billed(Struct, gc=False):
+    """The requests that a file has recorded since they were last collected."""
+
+    requests: dict[str, Request] = {}
+    withdrawn: list[str] = []  # keys given earlier, of requests that now have another
+
+    def add(self, requests: Iterable[Request]) -> None:
+        for request in requests:
+            known = self.requests.get(request.key)
+            self.requests[request.key] = merge(known, request) if known else request
+
+    def withdraw(self, key: str) -> None:
+        self.requests.pop(key, None)
+        self.withdrawn.append(key)

@@ -40,4 +40,9 @@ class Cursor(Struct, array_like=True):
     seal: int = 0
     inode: int = 0
     stamp: str = ""  # empty until the end of the file is reached
-    skipped: int = 0
+    skipped: int = 0  # damaged lines
+    seen: str = ""  # the file's stamp at the last read, wherever that ended
+
+
+class Replaced(Exception):
+    """The file is no longer the one that a cursor was reading."""

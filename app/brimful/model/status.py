@@ -62,6 +62,7 @@ class Runway(Struct, frozen=True):
 
 class Status(Struct, frozen=True):
     session_id: str
+    client: str
     agent: str
     path: str
     title: str | None
@@ -80,6 +81,7 @@ class Status(Struct, frozen=True):
     auto_compact: bool
     fill: float | None
     level: Level
+    advice: str | None  # what to do about it, in the same words everywhere
     runway: Runway | None
     burn: Burn | None
     habits: Score | None
@@ -140,18 +142,3 @@ def level_of(fill: float | None, low: int | None, levels: Levels) -> Level:
     if percent >= levels.warning or (low is not None and low <= levels.runway_requests):
         return Level.WARNING
     return Level.NOTICE if percent >= levels.notice else Level.OK
-
-
-_ADVICE = {
-    Level.NOTICE: "Plan a {} at the next break in the work.",
-    Level.WARNING: "Finish this step, then {} and name what to keep.",
-    Level.CRITICAL: "Run {} now, naming what to keep.",
-}
-
-
-def advice(level: Level, compact: str) -> str:
-    """What to do at `notice` or above. `compact` is the client's command."""
-    return _ADVICE[level].format(compact)
-
-
-ADVICE = {level: advice(level, "/compact") for level in _ADVICE}

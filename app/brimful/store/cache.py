@@ -1,4 +1,4 @@
-"""The evidence cache: a redacted digest and a skim of each session that has been looked into.
+"""The evidence cache: a redacted digest and an outline of each session that has been looked into.
 
 It can be deleted at any time, and forgets a session when its transcript goes.
 """
@@ -12,7 +12,7 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.store.redacting import RedactedDatabase
 
-DIGESTS, SKIMS = _TABLES = "digests", "skims"
+DIGESTS, OUTLINES = _TABLES = "digests", "skims"
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",

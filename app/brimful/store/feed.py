@@ -41,7 +41,7 @@ def _file(session_id: str) -> Path:
 
 def mark_file(session_id: str) -> Path:
     """Where the status line keeps its place in the evidence fold."""
-    return folder() / f"mark-{Path(session_id).name}.json"
+    return folder() / f"mark-{Path(session_id).name}.msgpack"
 
 
 def survey_file(session_id: str) -> Path:

@@ -6,14 +6,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from brimful import heap
+from brimful import clients, heap
+from brimful.analysis.meter.metered import MeteredThread
+from brimful.analysis.meter.thread import Thread
 from brimful.clients.files import can_open
+from brimful.fold import SLICE
 from brimful.model.source import Source
 from brimful.store import pool
 from brimful.store.ledger import Ledger
-from brimful.store.reading import UNREADABLE, Reading, Update
+from brimful.store.reading import UNREADABLE, Reading
+from brimful.store.rows import Update
 
-SLICE = 400_000  # bytes read before other work gets a turn
 _BATCH = 16_000_000  # bytes read between commits
 _BATCHES_PER_COMMIT = 14
 
@@ -24,8 +27,17 @@ class Job(Struct, frozen=True):
     grown: bool  # it was read before, so it is active and worth a checkpoint
 
 
-def _has_changed(source: Source, stamp: str | None) -> bool:
-    return can_open(source.path) if stamp == UNREADABLE else stamp != source.stamp
+def _job(source: Source, root: str, known: tuple[str, int] | None) -> Job | None:
+    """None where the ledger has all that today's translator makes of a file."""
+    if known is None:
+        return Job(source, root, grown=False)
+    stamp, format = known
+    if stamp == UNREADABLE:
+        return Job(source, root, grown=True) if can_open(source.path) else None
+    if stamp != source.stamp:
+        return Job(source, root, grown=True)
+    outdated = format < clients.named(source.client).transcripts.FORMAT
+    return Job(source, root, grown=False) if outdated else None
 
 
 def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = True) -> list[Job]:
@@ -33,10 +45,11 @@ def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = Tr
     known = ledger.stamps(str(root)) if whole else ledger.stamps_of([s.path for s in sources])
     if whole and (gone := known.keys() - {source.path for source in sources}):
         ledger.drop_files(gone)
-    changed = [source for source in sources if _has_changed(source, known.get(source.path))]
-    forgotten = ledger.forgotten(source.session_id for source in changed) if changed else set()
-    changed.sort(key=lambda source: -source.modified)
-    return [Job(s, str(root), s.path in known) for s in changed if s.session_id not in forgotten]
+    name = str(root)
+    jobs = [job for source in sources if (job := _job(source, name, known.get(source.path)))]
+    forgotten = ledger.forgotten(job.source.session_id for job in jobs) if jobs else set()
+    jobs.sort(key=lambda job: -job.source.modified)
+    return [job for job in jobs if job.source.session_id not in forgotten]
 
 
 def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
@@ -52,25 +65,27 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 def _read_batch(jobs: list[Job]) -> bytes:
     heap.pause()  # in a process of its own, and the fold makes no cycles
-    entries = []
+    updates = []
     for job in jobs:
-        reading = Reading(job.source, job.root, detailed=False)
+        reading = Reading(job.source, job.root, Thread)
         reading.advance()
-        entries.append(reading.entry())
-    return msgspec.msgpack.encode(entries)  # quicker to pass between processes than a pickle
+        updates.append(reading.update())
+    return msgspec.msgpack.encode(updates)  # quicker to pass between processes than a pickle
 
 
 def _in_slices(ledger: Ledger, jobs: Sequence[Job]) -> Iterator[int]:
     for batch in _batches(jobs):
-        entries = []
+        updates = []
         for job in batch:
             checkpoint = ledger.checkpoint(job.source.path) if job.grown else None
-            reading = Reading(job.source, job.root, checkpoint, detailed=job.grown)
+            reading = Reading(
+                job.source, job.root, MeteredThread if job.grown else Thread, checkpoint
+            )
             while not reading.advance(SLICE):
                 yield 0
-            entries.append(reading.entry())
+            updates.append(reading.update())
             yield job.source.size
-        ledger.save(entries)
+        ledger.save(updates)
 
 
 def _next_commit(done: list[bool]) -> int:

@@ -1,136 +1,114 @@
-"""One transcript being folded, and what that gives the ledger."""
+"""One transcript being read for the ledger."""
 
-from contextlib import suppress
-from typing import Any
+from msgspec.structs import astuple
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import astuple, replace
-
-from brimful import __version__
+from brimful import clients
+from brimful.analysis.meter.metered import MeteredThread
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import roots, tail
-from brimful.model.source import Cursor, Source
+from brimful.fold import Fold
+from brimful.model.source import Source
 from brimful.model.time import seconds
 from brimful.store.precedents import history_limit
+from brimful.store.rows import FileRow, SessionRow, Update, request_row
 
 UNREADABLE = "unreadable"  # in place of a stamp
-Rows = list[tuple[Any, ...]]
-# Another release's fold may mean something else by the same fields.
-FORMAT = f"{__version__}:{len(Thread.__struct_fields__)}"
 
 
-class _Checkpoint(Struct, array_like=True):
-    format: str
-    cursor: Cursor
-    thread: Thread
+class Reading(Fold[Thread]):
+    """History reads a finished file once, as a plain `Thread`.
 
+    A file that is still growing is read as a `MeteredThread`, whose checkpoint the pie, the status
+    line and history then share.
+    """
 
-class Update(Struct, array_like=True):
-    """Rows for the ledger's tables, in the order of their columns."""
-
-    session_id: str
-    file: tuple[Any, ...]
-    session: tuple[Any, ...] | None
-    requests: Rows
-    compactions: Rows
-    resumes: bool  # it builds on an earlier entry for the file
-
-
-class Reading:
     def __init__(
-        self, source: Source, root: str, checkpoint: bytes | None = None, detailed: bool = True
+        self, source: Source, root: str, depth: type[Thread], checkpoint: bytes | None = None
     ) -> None:
-        self.source, self.root, self._detailed = source, root, detailed
+        super().__init__(source, lambda: depth(source.agent))
+        self.root = root
         self.error: str | None = None
-        self._trims_early = True  # keeps a long first read small, unless it turns out to need more
-        self.start_over()
-        if checkpoint:
-            with suppress(ValueError):
-                self._resume(msgspec.msgpack.decode(checkpoint, type=_Checkpoint))
+        self._resumes = self.resume(checkpoint, depth, lambda thread: thread)
+        self.saved_offset = self.cursor.offset if self._resumes else -1
 
-    def _resume(self, stored: _Checkpoint) -> None:
-        if stored.format == FORMAT:
-            self.cursor, self.thread, self._resumes = stored.cursor, stored.thread, True
-            self.saved_offset = self.cursor.offset
+    @property
+    def thread(self) -> Thread:
+        return self.sink
 
-    def start_over(self) -> None:
-        self.cursor, self.thread = Cursor(), Thread(self.source.agent, self._detailed)
+    def restart(self) -> None:
+        super().restart()
         self._resumes, self.saved_offset = False, -1
 
-    def _read(self, budget: int | None) -> bool:
-        return tail.read(self.source.path, self.cursor, self.thread.add, budget, in_bulk=True)
-
     def advance(self, budget: int | None = None) -> bool:
-        """Fold what has been appended. False means that `budget` bytes were not enough."""
+        """A file that cannot be read sets `error`, and counts as done."""
         try:
-            try:
-                done = self._read(budget)
-            except tail.StartOver:
-                self.start_over()
-                self._trims_early = False
-                done = self._read(budget)
+            done = super().advance(budget)
         except OSError as error:
             self.error = error.strerror or "Cannot be read"
             return True
         self.error = None
-        if (done or self._trims_early) and self.thread.detailed:
-            self.thread.trim()
+        # Trimming on the way keeps a long first read small. After a restart it waits for the end,
+        # or the event that needed the past would restart the read for ever.
+        if (done or not self.restarts) and isinstance(self.sink, MeteredThread):
+            self.sink.trim()
         return done
 
-    def entry(self, limit: int | None = None) -> Update:
+    def _session(self, limit: int | None) -> SessionRow | None:
+        source, thread, facts = self.source, self.sink, self.sink.facts
+        row = SessionRow(
+            id=self.session_id,
+            client=source.client,
+            main=int(not source.agent),
+            project=facts.cwd,
+            started=self.reader.facts.began,
+            updated=seconds(thread.updated),
+        )
+        if source.agent:
+            return row
+        if not (thread.updated or thread.count):
+            return None
+        if limit is None:
+            limit = history_limit(source.client, self.root, thread)
+        return row._replace(
+            branch=facts.branch,
+            title=facts.title,
+            version=facts.version,
+            first=thread.first,
+            peak=thread.peak,
+            # A peak under another model is no share of this one's limit.
+            limit=limit if thread.accepted == thread.peak else None,
+        )
+
+    def update(self, limit: int | None = None) -> Update:
         """`limit` is the session's, where a meter has resolved it."""
-        source, thread, cursor = self.source, self.thread, self.cursor
-        id = source.session_id or thread.session_id or roots.session_of(source) or source.agent
-        checkpoint = None
-        if thread.detailed:
+        source, thread, cursor, id = self.source, self.sink, self.cursor, self.session_id
+        format, checkpoint = clients.named(source.client).transcripts.FORMAT, None
+        if isinstance(thread, MeteredThread):
             thread.drop_text()
             thread.habits.series.clear()
-            stored = replace(thread, billing=replace(thread.billing, unsaved={}))
-            checkpoint = msgspec.msgpack.encode(_Checkpoint(FORMAT, cursor, stored))
-        started = thread.billing.opened or seconds(thread.born)
-        born = started or 0.0
-        requests = [
-            (r.id, id, r.agent, r.claim, born, r.time, r.model, r.context, r.input,
-             r.cache_read, r.cache_write_5m, r.cache_write_1h, r.output, r.searches, int(r.fast),
-             int(r.us_only), int(r.extra))
-            for r in thread.billing.unsaved.values()
-        ]  # fmt: skip
-        session, compactions = None, []
-        if source.agent:
-            session = (
-                id,
-                0,
-                thread.cwd,
-                *[None] * 3,
-                started,
-                seconds(thread.updated),
-                *[None] * 3,
-            )
-        elif thread.born or thread.count:
-            if limit is None:
-                limit = history_limit(source.client, self.root, thread)
-            # A peak under another model is no share of this one's limit.
-            limit = limit if thread.accepted == thread.peak else None
-            session = (
-                id, 1, thread.cwd, thread.branch, thread.title, thread.version, started,
-                seconds(thread.updated), thread.first, thread.peak, limit,
-            )  # fmt: skip
-            compactions = [(id, *astuple(each)) for each in thread.compactions]
-        stamp = UNREADABLE if self.error else cursor.stamp
-        file = (
-            source.path,
-            self.root,
-            id,
-            source.agent,
-            stamp,
-            cursor.offset,
-            cursor.skipped,
-            self.error,
-            checkpoint,
+            checkpoint = self.checkpoint(thread)
+        file = FileRow(
+            path=source.path,
+            client=source.client,
+            root=self.root,
+            session=id,
+            agent=source.agent,
+            stamp=UNREADABLE if self.error else cursor.stamp,
+            offset=cursor.offset,
+            skipped=cursor.skipped,
+            error=self.error,
+            checkpoint=checkpoint,
+            format=format,
         )
-        return Update(id, file, session, requests, compactions, self._resumes)
+        billed = self.billed()
+        return Update(
+            file=file,
+            session=self._session(limit),
+            requests=[request_row(each, source.agent, format) for each in billed.requests.values()],
+            compactions=[] if source.agent else [(id, *astuple(c)) for c in thread.compactions],
+            withdrawn=list(billed.withdrawn),
+            resumes=self._resumes,
+        )
 
     def saved(self) -> None:
-        self.thread.billing.unsaved.clear()
+        self.collected()
         self._resumes, self.saved_offset = True, self.cursor.offset

@@ -48,6 +48,14 @@ MIGRATIONS = (
     CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID
     """,
     """
+    ALTER TABLE files ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
+    ALTER TABLE files ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
+    ALTER TABLE requests ADD COLUMN attempt INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE requests ADD COLUMN source TEXT NOT NULL DEFAULT '';
+    ALTER TABLE requests ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    UPDATE requests SET source = iif(agent = 'compaction', 'model-calls', agent)
+        WHERE agent != '' AND claim != 3;
     CREATE TABLE explained (
         session TEXT, compaction TEXT, PRIMARY KEY (session, compaction)
     ) WITHOUT ROWID;

@@ -37,12 +37,27 @@ class Known(NamedTuple):
     first: int | None
     peak: int | None
     limit: int | None
+    client: str
 
 
 def _price(prices: Prices, model: str, slot: int, size: int, *counts: int) -> float | None:
     fast, us_only, searches, plain, read, short, hour, output = counts
-    request = Request("", model, slot * SLOT, size * TIER_STEP, 0, plain, read, short, hour, output)
-    request.searches, request.fast, request.us_only = searches, bool(fast), bool(us_only)
+    request = Request(
+        id="",
+        key="",
+        model=model,
+        time=slot * SLOT,
+        context=size * TIER_STEP,
+        reply=0,
+        input=plain,
+        cache_read=read,
+        cache_write_5m=short,
+        cache_write_1h=hour,
+        output=output,
+        searches=searches,
+        fast=bool(fast),
+        us_only=bool(us_only),
+    )
     return prices.usd(request)
 
 
@@ -70,7 +85,7 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
                 SELECT *, price(model, slot, size, fast, us_only, searches, {", ".join(BUCKETS)})
                 AS usd FROM alike
             )
-            INSERT INTO spend
+            INSERT INTO spend ({", ".join(Spend._fields)})
             SELECT session, slot, model, sum(requests), sum(iif(usd IS NULL, lines, 0)), sum(usd),
                 {_NAMED_SUMS}
             FROM priced GROUP BY 1, 2, 3"""
@@ -83,13 +98,12 @@ def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spen
     """Requests with no time are in slot 0, and within no range of dates."""
     first = 0 if since is None and until is None else max(1, (since or 0) // SLOT)
     span = (first, (until or 1e12) // SLOT)
-    return list(
-        map(Spend._make, ledger.query("SELECT * FROM spend WHERE slot >= ? AND slot < ?", span))
-    )
+    sql = f"SELECT {', '.join(Spend._fields)} FROM spend WHERE slot >= ? AND slot < ?"
+    return list(map(Spend._make, ledger.query(sql, span)))
 
 
 def sessions(ledger: Ledger) -> list[Known]:
-    columns = 'id, project, branch, title, version, started, updated, first, peak, "limit"'
+    columns = 'id, project, branch, title, version, started, updated, first, peak, "limit", client'
     return list(map(Known._make, ledger.query(f"SELECT {columns} FROM sessions")))
 
 

@@ -207,7 +207,7 @@ def test_subagents_beside_their_sessions_are_opened_once_and_new_ones_found(root
 
     def agents(session):
         main = roots.find_main(root, session.session_id)
-        return [source.agent for source in roots.side_sources(main, flat=True)]
+        return [source.agent for source in roots.side_sources(main)]
 
     sessions, opened, session_of = [Writer(root) for _ in range(3)], [], roots.session_of
     for number, session in enumerate(sessions):

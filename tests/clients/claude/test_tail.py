@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from brimful.clients import jsonl
 from brimful.clients.claude import tail
+from brimful.clients.claude.records import LINES
 from brimful.demo.writer import Writer
 from brimful.model.source import Cursor
 from tests.helpers import report_of, run_json, status_of, use
@@ -122,7 +124,7 @@ def test_a_cycle_of_parents_ends(session):
 
 
 def test_a_line_past_the_limit_is_skipped(session, monkeypatch):
-    monkeypatch.setattr(tail, "LONGEST_LINE", 6_000_000)
+    monkeypatch.setattr(jsonl, "LONGEST_LINE", 6_000_000)
     session.reply(20_000)
     session.prompt("long but allowed " + "x" * 5_000_000)
     append(session, b"y" * 9_000_000)
@@ -170,7 +172,7 @@ def test_an_open_transcript_can_be_moved_and_deleted(session):
         session.path.rename(session.path.with_suffix(".moved")).unlink()
         seen.append(record.type)
 
-    tail.read(str(session.path), Cursor(), meddle)
+    LINES.read(str(session.path), Cursor(), meddle)
     assert seen == ["assistant"] and not session.path.exists()
 
 

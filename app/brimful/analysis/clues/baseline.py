@@ -4,23 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from brimful.analysis.clues.case import Case, largest, rule, total
-from brimful.clients.claude import tools
 from brimful.formats import count, tokens
 from brimful.model.extension import Loading
 from brimful.model.item import Category, Item
-from brimful.model.part import Kind
+from brimful.model.part import Action, Kind
 from brimful.model.report import Clue
 
 _FAIR_CHANCE = 10  # requests before anything is called unused
-_ADVICE = {
-    Category.MEMORY_FILES: (
-        "Memory files",
-        "Move what is rarely needed into skills or path-scoped rules.",
-        "/memory",
-    ),
-    Category.SKILLS: ("Skill listings", "Remove the skills and plugins you do not use.", "/plugin"),
-    Category.MCP_TOOLS: ("MCP servers", "Switch off those this project does not need.", "/mcp"),
-}
+_OPTIONAL = (Action.TASK, Action.OTHER)  # no session can do without the other built-in tools
 
 
 @rule
@@ -29,10 +20,11 @@ def unused_tools(case: Case) -> Iterator[Clue]:
         return
     groups: dict[str | None, list[Item]] = defaultdict(list)
     for each in case.report.extensions:
+        schemas = [case.report.items[index] for index in each.items]
         large = (each.tokens or 0) >= case.limits.unused_tokens
-        optional = each.kind == "tool" and large and each.name not in tools.ESSENTIAL
+        optional = each.kind == "tool" and large and all(i.action in _OPTIONAL for i in schemas)
         if each.state is Loading.LOADED and (optional or each.kind == "mcp_tool"):
-            groups[each.parent] += [case.report.items[index] for index in each.items]
+            groups[each.parent] += schemas
     for server, schemas in groups.items():
         if total(schemas) >= case.limits.unused_tokens:
             unused = count(len(schemas), f"unused {server or 'built-in'} tool")
@@ -43,8 +35,8 @@ def unused_tools(case: Case) -> Iterator[Clue]:
                 schemas,
                 title=f"{tokens(total(schemas))} tokens go to {unused}",
                 detail=f"Loaded with every request and never called: {largest(schemas)}.",
-                action="Start Claude Code without them.",
-                paste=f"claude --disallowedTools {' '.join(names[:20])}",
+                action=f"Start {case.words.product} without them.",
+                paste=f"{case.words.without_tools} {' '.join(names[:20])}",
                 time=None,
             )
 
@@ -53,7 +45,24 @@ def unused_tools(case: Case) -> Iterator[Clue]:
 def heavy_baseline(case: Case) -> Iterator[Clue]:
     start = case.report.compactions[-1].request if case.report.compactions else 0
     opening = [i for i in case.held if i.first <= start and (i.listed or i.kind is not Kind.SKILL)]
-    for category, (what, action, paste) in _ADVICE.items():
+    advice = {
+        Category.MEMORY_FILES: (
+            "Memory files",
+            "Move what is rarely needed into skills or path-scoped rules.",
+            case.words.memory,
+        ),
+        Category.SKILLS: (
+            "Skill listings",
+            "Remove the skills and plugins you do not use.",
+            case.words.plugins,
+        ),
+        Category.MCP_TOOLS: (
+            "MCP servers",
+            "Switch off those this project does not need.",
+            case.words.servers,
+        ),
+    }
+    for category, (what, action, paste) in advice.items():
         items = [item for item in opening if item.category is category]
         if total(items) >= case.limits.baseline_tokens:
             yield case.clue(

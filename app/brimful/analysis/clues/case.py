@@ -5,18 +5,19 @@ from functools import cached_property
 from typing import Any
 
 from brimful.analysis.report import handoff
-from brimful.clients.claude.rule import STANDARD
 from brimful.model.item import Item
 from brimful.model.part import Kind
 from brimful.model.report import Clue, Report, basis_of
 from brimful.settings import ClueThresholds
 
 _HIGH, _MEDIUM = 0.15, 0.04  # of the limit
+_USUAL_LIMIT = 200_000  # to judge a stake by, where the real one is not known
 
 
 class Case:
     def __init__(self, report: Report, limits: ClueThresholds) -> None:
         self.report, self.limits, self.status = report, limits, report.status
+        self.words = report.words
         self.held = report.in_context()
         # Unlike its number, this names the cycle however much of the session has been read.
         self.cycle = report.compactions[-1].time if report.compactions else 0
@@ -32,7 +33,7 @@ class Case:
     def clue(self, key: object, items: list[Item], **fields: Any) -> Clue:
         """Unless `fields` say otherwise, its stake is its items, and its severity their share."""
         stake = fields.setdefault("tokens", total(items))
-        share = (stake or 0) / (self.status.limit.tokens or STANDARD)
+        share = (stake or 0) / (self.status.limit.tokens or _USUAL_LIMIT)
         defaults: dict[str, Any] = {
             "severity": "high" if share >= _HIGH else "medium" if share >= _MEDIUM else "low",
             "basis": basis_of(items),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from brimful.analysis.clues.case import Case, largest, rule, times, total
 from brimful.formats import basename, count, dollars, percent, tokens
 from brimful.model.report import Clue
-from brimful.model.status import ADVICE, Level
+from brimful.model.status import Level
 
 _LATEST_COMPACTIONS = 20
 _NOTABLE_SHARE = 0.1  # of the session's cost
@@ -14,7 +14,7 @@ _NOTABLE_SHARE = 0.1  # of the session's cost
 @rule
 def window_pressure(case: Case) -> Iterator[Clue]:
     status = case.status
-    if action := ADVICE.get(status.level):
+    if action := status.advice:
         goal = "of the way to auto-compact" if status.auto_compact else "full"
         yield case.clue(
             f"{status.cycle}:{status.level}",
@@ -50,7 +50,7 @@ def compaction(case: Case) -> Iterator[Clue]:
         yield case.clue(
             each.number,
             again or dropped,
-            title=f"{'Auto-compact' if auto else 'Your /compact'} dropped {what}",
+            title=f"{'Auto-compact' if auto else 'Your ' + case.words.compact} dropped {what}",
             detail=detail,
             action="Next time, compact at a break of your choosing, and name what to keep.",
             paste=case.compact,

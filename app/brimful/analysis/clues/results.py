@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from brimful.analysis.clues.case import Case, largest, rule, times, total
-from brimful.clients.claude import tools
 from brimful.formats import basename, count, tokens
 from brimful.model.figure import Basis
 from brimful.model.item import Item
-from brimful.model.part import Kind
+from brimful.model.part import Action, Kind
 from brimful.model.report import Clue
 from brimful.redact import HEAD
 
@@ -25,18 +24,18 @@ def _alike(items: Iterable[Item], key: Callable[[Item], object]) -> Iterable[lis
     return groups.values()
 
 
-def _narrower(item: Item) -> dict[str, str]:
-    if item.tool in tools.READS:
-        action = "Have Claude read it in ranges."
+def _narrower(case: Case, item: Item) -> dict[str, str]:
+    if item.action is Action.READ:
+        action = f"Have {case.words.assistant} read it in ranges."
         paste = f"Search {basename(item.name)} first, then read only the lines you need."
-    elif item.tool in tools.SHELLS:
-        action = "Have Claude filter the output."
+    elif item.action is Action.SHELL:
+        action = f"Have {case.words.assistant} filter the output."
         paste = "Send long output to a file, and show only the errors or the last 40 lines."
-    elif item.tool in tools.AGENTS:
+    elif item.action is Action.DELEGATE:
         action = "Ask subagents for less."
         paste = "Have subagents report in under 300 words, with the details in a file."
     else:
-        action = "Have Claude narrow the call."
+        action = f"Have {case.words.assistant} narrow the call."
         paste = f"Call {item.tool or 'tools'} with a narrower query, or from a subagent."
     return {"action": action, "paste": paste}
 
@@ -51,13 +50,15 @@ def oversized_result(case: Case) -> Iterator[Clue]:
                 [item],
                 title=f"{item.label} returned {item.size} tokens",
                 detail="It is sent again with every request until the next compaction.",
-                **_narrower(item),
+                **_narrower(case, item),
             )
 
 
 def _repeated_reads(case: Case) -> Iterator[list[Item]]:
     """The same lines of an unchanged file come back as the same text."""
-    reads = (i for i in case.results if i.tool in tools.READS and not i.error and i.tokens > _STUB)
+    reads = (
+        i for i in case.results if i.action is Action.READ and not i.error and i.tokens > _STUB
+    )
     for same in _alike(reads, lambda item: (item.raw_name, item.digest)):
         if len(same) >= max(2, case.limits.repeated_reads):
             yield same
@@ -72,7 +73,7 @@ def repeated_read(case: Case) -> Iterator[Clue]:
             same,
             title=f"{name} was read {times(len(same))} without changing",
             detail="Every copy is still in the context.",
-            action="Point Claude to the copy that it has.",
+            action=f"Point {case.words.assistant} to the copy that it has.",
             paste=f"{name} is in your context and has not changed: do not read it again.",
             tokens=total(same[1:]),
         )
@@ -89,7 +90,7 @@ def duplicate_result(case: Case) -> Iterator[Clue]:
                 same,
                 title=f"{same[0].label} gave the same result {times(len(same))}",
                 detail="Every copy is still in the context.",
-                action="Have Claude reuse earlier results.",
+                action=f"Have {case.words.assistant} reuse earlier results.",
                 paste="Before repeating a call, check whether its result is in your context.",
                 tokens=total(same[1:]),
             )
@@ -153,7 +154,7 @@ def binary_in_context(case: Case) -> Iterator[Clue]:
 
 @rule
 def noisy_bash(case: Case) -> Iterator[Clue]:
-    shell = [item for item in case.results if item.tool in tools.SHELLS]
+    shell = [item for item in case.results if item.action is Action.SHELL]
     noisy = [item for item in shell if item.tokens > case.limits.noisy_tokens]
     if len(noisy) >= case.limits.noisy_results:
         yield case.clue(
@@ -161,7 +162,7 @@ def noisy_bash(case: Case) -> Iterator[Clue]:
             noisy,
             title=f"{count(len(noisy), 'shell command')} printed {tokens(total(noisy))} tokens",
             detail=f"Largest: {largest(noisy)}.",
-            **_narrower(noisy[0]),
+            **_narrower(case, noisy[0]),
         )
 
 
@@ -175,5 +176,5 @@ def thinking_heavy(case: Case) -> Iterator[Clue]:
             title=f"{tokens(total(thinking))} tokens are thinking",
             detail=f"Visible output is {tokens(visible)}. Thinking is billed, and is kept.",
             action="Lower the effort for routine steps.",
-            paste="/effort medium",
+            paste=case.words.less_effort,
         )

@@ -54,6 +54,11 @@ class Attribution:
         self._ratios: deque[float] = deque(maxlen=_CALIBRATION_STEPS)
         self.factor = 1.0
 
+    @property
+    def ratios(self) -> tuple[float, ...]:
+        """The latest true sizes over their estimates."""
+        return tuple(ratio for ratio in self._ratios if ratio > 0)
+
     def restart(self) -> None:
         self._ratios.clear()
         self.factor = 1.0

@@ -1,25 +1,35 @@
 """What ties a thread's items together: calls and their results, tasks, and what is on offer."""
 
+from msgspec import Struct
+
 from brimful.analysis.context.tasks import Tasks
-from brimful.analysis.meter.skills import command_name
-from brimful.clients.claude import content, tools
-from brimful.model.part import Kind, Part
+from brimful.model.part import Action, Call, Kind, Part
 from brimful.redact import head, shown
 
-# An item's tool, its name, and whether that is a file's path.
-Identity = tuple[str | None, str, bool]
+
+class Identity(Struct, frozen=True, gc=False):
+    """What an item is about. A result has the identity of its call."""
+
+    name: str = ""
+    is_file: bool = False
+    tool: str | None = None
+    action: Action | None = None
+    server: str | None = None
+    only_looks: bool = False
+
+
+_NAMELESS = Identity()
 
 
 class Calls:
     def __init__(self) -> None:
         self.tasks = Tasks()
-        self.skimmed_calls: dict[str, int] = {}
         self.prompts: list[int] = []
-        self.deferred: set[str] = set()
+        self.deferred: dict[str, str | None] = {}  # tools offered by name alone, and their servers
         self.withdrawn: set[tuple[Kind, str]] = set()
         self.started: dict[int, str] = {}  # the skill or agent type that each call started
         self.described: dict[str | None, str] = {}  # and the id of each such call, by its subject
-        self.calls: dict[str | None, tuple[int, Identity]] = {}
+        self.by_id: dict[str | None, tuple[int, Identity]] = {}
         self.handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
         self._full_names: dict[str, str] = {}
 
@@ -27,44 +37,48 @@ class Calls:
         """A plugin's skill is invoked as `plugin:skill`, but its text names only its folder."""
         self._full_names[invoked.rpartition(":")[2]] = invoked
 
+    def _called(self, call: Call, index: int) -> Identity:
+        name, tool, server = head(call.subject), shown(call.tool), shown(call.server)
+        identity = Identity(name, bool(call.file), tool, call.action, server, call.only_looks)
+        self.by_id[call.id or ""] = index, identity
+        if call.tasks or call.replaces_tasks:
+            self.tasks.called(call)
+        elif call.starts:
+            self.started[index] = call.starts
+            self._name_in_full(call.starts)
+            self.described[name] = call.id or ""
+        return identity
+
     def identify(self, part: Part, index: int) -> Identity:
         """Take note of the part that becomes item `index`."""
-        if (arguments := part.input) is not None:
-            file = tools.file_path(arguments)
-            identity = shown(part.name), head(file or tools.subject(arguments)), bool(file)
-            self.calls[part.tool_use_id or ""] = index, identity
-            if part.name in tools.TASKS:
-                self.tasks.called(part)
-            elif started := tools.extension(part.name, arguments):
-                self.started[index] = started
-                self._name_in_full(started)
-                self.described[identity[1]] = part.tool_use_id or ""
-            return identity
+        if part.call:
+            return self._called(part.call, index)
         kind, name = part.kind, part.name
-        if part.tool_use_id in self.calls and not name:
-            identity = self.calls[part.tool_use_id][1]
-            if identity[0] in tools.TASKS:
+        if part.tool_use_id in self.by_id and not name:
+            identity = self.by_id[part.tool_use_id][1]
+            if identity.action is Action.TASK:
                 self.tasks.answered(part)
-            elif identity[0] in tools.AGENTS:
+            elif identity.action is Action.DELEGATE:
                 self.handed_back.setdefault(part.tool_use_id, index)
             return identity
+        if part.finished:
+            self.handed_back[part.finished] = index
+            return Identity("background task's result")
         if kind is Kind.PROMPT:
             self.prompts.append(index)
-            self._name_in_full(command_name(part.text) or "")
-        elif kind is Kind.SKILL and not part.listed:
-            name = self._full_names.get(name, name)
+            self._name_in_full(part.command or "")
         if not name:
-            if task := content.finished_task(part.text):
-                self.handed_back[task] = index
-                return None, "background task's result", False
-            return None, "", False
+            return _NAMELESS
         if part.listed:
             self.withdrawn.discard((kind, name))
-        elif name == content.DEFERRED_TOOLS:
-            self.deferred.update(part.text.split())
+        elif kind is Kind.SKILL:
+            name = self._full_names.get(name, name)
+        elif part.deferred:
+            self.deferred |= part.deferred
         is_path = kind is Kind.MEMORY or (kind is Kind.INJECTED and ("/" in name or "\\" in name))
-        return shown(name) if kind is Kind.TOOL_SCHEMA else None, name, is_path
+        tool = shown(name) if kind is Kind.TOOL_SCHEMA else None
+        return Identity(name, is_path, tool, part.action, shown(part.server))
 
     def withdraw(self, part: Part) -> None:
         self.withdrawn.add((part.kind, part.name))
-        self.deferred.discard(part.name)
+        self.deferred.pop(part.name, None)

@@ -42,11 +42,13 @@ class Composition:
 
     def fitted(self, context: int) -> tuple[int, ...]:
         """Tokens by category, with what the items cannot explain as the remainder."""
-        tokens = self._tokens.copy()
-        tokens[0] = self.unrecorded
-        excess = sum(tokens) - context
-        if excess <= 0:
-            tokens[0] -= excess
-            return tuple(tokens)
-        start = _CONVERSATION if 2 * excess <= sum(tokens[_CONVERSATION:]) else 0
-        return (*tokens[:start], *share(context - sum(tokens[:start]), tokens[start:]))
+        return fit((self.unrecorded, *self._tokens[1:]), context)
+
+
+def fit(categories: tuple[int, ...], context: int) -> tuple[int, ...]:
+    """Make categories sum to `context`: the unrecorded one grows, or the conversation shrinks."""
+    excess = sum(categories) - context
+    if excess <= 0:
+        return categories[0] - excess, *categories[1:]
+    start = _CONVERSATION if 2 * excess <= sum(categories[_CONVERSATION:]) else 0
+    return (*categories[:start], *share(context - sum(categories[:start]), categories[start:]))

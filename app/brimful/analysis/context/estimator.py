@@ -97,8 +97,8 @@ def features(part: Part) -> tuple[int, ...]:
     counts = _count(data[:_CHUNK])
     for start in range(_CHUNK, len(data), _CHUNK):
         counts = tuple(map(add, counts, _count(data[start : start + _CHUNK])))
-    if part.input is not None:
-        return *counts, 0, 1, len(part.input)
+    if part.call:
+        return *counts, 0, 1, len(part.call.arguments)
     return *counts, not part.listed, 0, 0  # the lines of a listing share one message's wrapping
 
 

@@ -1,7 +1,7 @@
 """The items of one thread: which are in context, and how many tokens each holds."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from brimful.analysis.context.attribution import Attribution, Fresh
 from brimful.analysis.context.calls import Calls
-from brimful.analysis.context.composition import Composition
+from brimful.analysis.context.composition import Composition, fit
 from brimful.analysis.context.estimator import estimate
-from brimful.analysis.context.outline import Bookmark, Skim
-from brimful.analysis.meter.thread import START, Thread
-from brimful.clients.claude import content
-from brimful.clients.claude.records import Record
-from brimful.clients.claude.tail import StartOver
-from brimful.clients.decoding import typed
+from brimful.analysis.context.observer import Observer
+from brimful.analysis.context.outline import Notes, Outline
+from brimful.analysis.meter.metered import MeteredThread, metered
+from brimful.analysis.meter.thread import START
 from brimful.model.catalog import Model, find_model
+from brimful.model.events import Boundary, Facts, NeedsPast, Row
 from brimful.model.figure import Basis
 from brimful.model.item import CATEGORIES, Item, State, category_of
 from brimful.model.part import Kind, Part
@@ -59,131 +58,143 @@ class Cut(Struct, frozen=True):
     dropped: tuple[int, ...]
 
 
-class Evidence:
-    """Folds records into a thread, and keeps an item for each part of them."""
+class Evidence(Observer):
+    """The deepest sink. It keeps an item for each part of each row."""
 
-    def __init__(self, agent: str = "", keep_text: bool = True) -> None:
-        self.thread = Thread(agent)
-        self.keep_text = keep_text  # otherwise previews go when their item leaves the context
+    thread: MeteredThread
+
+    def __init__(self, agent: str = "") -> None:
+        super().__init__(MeteredThread(agent))
         self.items: list[Item] = []
         self.points: list[Point] = []
         self.cuts: list[Cut] = []
         self.held: dict[int, None] = {}  # the items in context, in order
         self.composition = Composition()
-        self.links = Calls()
+        self.calls = Calls()
         self.attribution = Attribution()
+        self.outlined = Notes()  # of the cycles that have no items
+        self._outlined_requests = 0
         self._model: Model | None = None
         self._output: list[Fresh] = []
         self._added: list[Fresh] = []
-        self._rows: dict[str | None, int] = {}
+        self._refs: dict[str | None, int] = {}
         self._standing: dict[str, int] = {}
-        self._shapes: dict[str | None, tuple[Record, int]] = {}
-        self._shape_of: dict[str | None, str | None] = {}
-        self._shape: str | None = None
+        self._schemas_recorded = False  # the client records every tool schema that it sends
         self._reshaped = False
-        self._skimmed = 0, 0  # requests and compactions
 
-    def follow(self, skim: Skim, marked: Iterable[tuple[Record, Bookmark]]) -> None:
-        """Begin where a skim ended, just before a compaction. Only marked rows become items."""
-        thread = self.thread = skim.thread
-        thread.detailed, self.links.skimmed_calls = True, skim.calls
-        self.cuts = [Cut(request, offset, (), ()) for request, offset in skim.cuts]
+    def follow(self, outline: Outline, recalled: Iterable[Row]) -> None:
+        """Begin where an outline ended, just before a compaction. Its bookmarks become items."""
+        thread, notes = metered(outline.thread), outline.notes
+        self.thread, self.outlined, self._outlined_requests = thread, notes, thread.count
+        self.cuts = [Cut(request, ref, (), ()) for request, ref in notes.cuts]
         starts = [cut.request for cut in self.cuts]
         self.points = [
             Point(bisect_right(starts, n), (each.context, *_NOTHING), None, False, each.context, 0)
             for n, each in enumerate(thread.requests)
         ]
-        end, self._skimmed = thread.at, (len(thread.requests), len(self.cuts))
-        for record, mark in marked:
-            if record.shape:
-                self._define_shape(record, mark.offset)
-                continue
-            thread.at, self._model = mark.at, find_model(mark.model)
-            for part in content.parts(record):
-                time = seconds(record.timestamp)
-                index = self._append(part, time, mark.offset, mark.count, _ON_PATH, [])
-                self._drop([index], State.COMPACTED, _REPLACED, mark.count)
+        end, marks = thread.at, {(mark.ref, mark.id): mark for mark in notes.bookmarks}
+        for row in recalled:
+            if mark := marks.get((row.ref, row.id)):
+                thread.at, self._model = mark.at, find_model(mark.model)
+                for part in row.parts():
+                    index = self._append(part, seconds(row.time), row.ref, mark.count, _ON_PATH, [])
+                    self._drop([index], State.COMPACTED, _REPLACED, mark.count)
         thread.at, self._model = end, find_model(thread.model)
 
-    def add(self, record: Record, offset: int) -> None:
+    def describe(self, facts: Facts) -> None:
+        self.thread.describe(facts)
+        self._model = find_model(facts.model)
+
+    def linked(self, id: str, parent: str | None, ref: int) -> None:
+        self.thread.linked(id, parent, ref)
+        self._refs[id] = ref
+
+    def prompt(self, row: Row) -> None:
+        rewinds = self.thread.rewinds
+        self.thread.prompt(row)
+        if self.thread.rewinds > rewinds:
+            self._rewind(self._refs.get(row.parent, row.ref) if row.parent else -1)
+        self._take(row)
+
+    def reply(self, row: Row, request: Request | None) -> None:
         thread = self.thread
-        count, rewinds, model = len(thread.requests), thread.rewinds, thread.model
-        if not thread.add(record):
-            if record.shape:
-                self._define_shape(record, offset)
-            elif record.shape_hash:
-                self._shape_of[record.id] = record.shape_hash
-            elif record.data:  # a prompt's parent can be a progress row
-                self._rows[record.uuid] = offset
-            return
-        if thread.model is not model:
-            self._model = find_model(thread.model)
-        self._rows[record.uuid] = offset
+        count, before = len(thread.requests), thread.last
+        thread.reply(row, request)
         if len(thread.requests) > count:
-            if self._shapes:
-                self._apply_shape(record.request_ref, count)
             self._settle(thread.requests[-1])
-        elif thread.rewinds > rewinds:
-            self._rewind(self._rows.get(record.parent_uuid, offset) if record.parent_uuid else -1)
-        elif not record.message:
-            self._note(record, offset)
-        time, last = seconds(record.timestamp), thread.last
-        answers = last and record.message and record.message.id == last.id
-        for part in content.parts(record):
+        elif before and request and request.context and request.context != before.context:
+            self._recount(request.context, before.context)
+        self._take(row, answers=bool(request and request.context))
+
+    def result(self, row: Row) -> None:
+        self.thread.result(row)
+        self._take(row)
+
+    def injected(self, row: Row) -> None:
+        self.thread.injected(row)
+        self._take(row)
+
+    def _take(self, row: Row, answers: bool = False) -> None:
+        """Make items of a row. One that `answers` the last request shares its output count."""
+        self._refs[row.id] = row.ref
+        time, first = seconds(row.time), len(self.thread.requests)
+        for part in row.parts():
             if part.removed:
-                self.links.withdraw(part)
+                self.calls.withdraw(part)
                 continue
-            if part.loads and self._shapes:  # the shape that follows holds the schema
+            if part.loads and self._schemas_recorded:  # the schema itself is about to come
                 part = Part(Kind.INJECTED, part.text, part.name)
             fresh = self._output if answers and part.kind in _OUTPUT else self._added
-            self._append(part, time, offset, len(thread.requests), _ON_PATH, fresh)
-
-    def _note(self, record: Record, offset: int) -> None:
-        if len(self.thread.compactions) > len(self.cuts):
-            self._compact(record, offset)
-        elif record.microcompact_metadata:
-            self._clear_results(set(content.cleared_results(record)))
-        elif record.attachment and not self._shapes:
-            attached = typed(record.attachment, content.AttachmentHead)
-            if attached and attached.type == "prompt_snapshot":
-                self._stand(record, offset, self.thread.count, whole=False)
+            self._append(part, time, row.ref, first, _ON_PATH, fresh)
 
     def _append(
-        self,
-        part: Part,
-        time: float | None,
-        offset: int,
-        first: int,
-        reason: str,
-        fresh: list[Fresh],
+        self, part: Part, time: float | None, ref: int, first: int, reason: str, fresh: list[Fresh]
     ) -> int:
         kind, index, model = part.kind, len(self.items), self._model
         if model and model.drops_thinking and kind is Kind.PROMPT:
             self._drop_thinking()
-        tool, name, is_file = self.links.identify(part, index)
-        size, category = estimate(part, model), category_of(kind, name)
+        about = self.calls.identify(part, index)
+        size, category = estimate(part, model), category_of(kind, about.server)
         tokens = round(size)
         if part.sent:
-            state, end = _IN_CONTEXT, None
             self.held[index] = None
             self.composition.change(category, tokens)
             fresh.append(Fresh(index, kind, size, tokens))
-        else:
-            state, end, reason = State.NOT_SENT, first, _UNSENT
         self.items.append(
             Item(
-                index, kind, category, tokens, _ESTIMATED, state, reason, first, end,
-                self.thread.at, time, offset, tool, part.tool_use_id, name, head(part.text),
-                hash(part.image or part.text), is_file, part.listed, part.error,
+                index=index,
+                kind=kind,
+                category=category,
+                tokens=tokens,
+                basis=_ESTIMATED,
+                state=_IN_CONTEXT if part.sent else State.NOT_SENT,
+                reason=reason if part.sent else _UNSENT,
+                first=first,
+                end=None if part.sent else first,
+                step=self.thread.at,
+                time=time,
+                offset=ref,
+                tool=about.tool,
+                tool_use_id=part.tool_use_id,
+                raw_name=about.name,
+                raw_head=head(part.text),
+                digest=hash(part.image or part.text),
+                is_file=about.is_file,
+                listed=part.listed,
+                error=part.error,
+                failed=part.error and not (part.refused or about.only_looks),
+                action=about.action,
+                server=about.server,
+                raw_words=part.words and head(part.words),
             )
-        )  # fmt: skip
+        )
         return index
 
     def exchange(self, tool_use_id: str | None, agent: str) -> tuple[Item | None, Item | None]:
         """The call that started a subagent, and the item in which it handed back its result."""
-        links, id = self.links, tool_use_id or "none"
-        call = self.items[links.calls[id][0]] if id in links.calls else None
-        result = links.handed_back.get(agent, links.handed_back.get(id))
+        calls, id = self.calls, tool_use_id or "none"
+        call = self.items[calls.by_id[id][0]] if id in calls.by_id else None
+        result = calls.handed_back.get(agent, calls.handed_back.get(id))
         return call, None if result is None else self.items[result]
 
     def _resize(self, fresh: list[Fresh]) -> None:
@@ -237,12 +248,20 @@ class Evidence:
         )
         self._output, self._added, self._reshaped = [], [], False
 
+    def _recount(self, context: int, was: int) -> None:
+        """The last request's input was corrected, as when another model took over."""
+        now, at = self.composition, self.thread.at
+        now.settle(now.total + context - was)
+        tokens = fit(self.points[at].tokens, context)
+        self.points[at] = replace(
+            self.points[at], tokens=tokens, unrecorded=now.unrecorded, cleared=now.cleared
+        )
+
     def _drop(self, indexes: list[int], state: State, reason: str, end: int | None = None) -> None:
         end = self.thread.count if end is None else end
         for index in indexes:
             item = self.items[index]
-            text = item.raw_head if self.keep_text or item.kind is Kind.PROMPT else ""
-            self.items[index] = replace(item, state=state, reason=reason, end=end, raw_head=text)
+            self.items[index] = replace(item, state=state, reason=reason, end=end)
             self.composition.change(item.category, -item.tokens)
             del self.held[index]
 
@@ -255,20 +274,20 @@ class Evidence:
         thinking = [index for index in self.held if self.items[index].kind is Kind.THINKING]
         self._drop(thinking, State.NOT_SENT, "This model drops its thinking at the next prompt.")
 
-    def _clear_results(self, ids: set[str]) -> None:
+    def cleared(self, call_ids: Sequence[str]) -> None:
+        ids = set(call_ids)
         results = (i for i in self._conversation() if i.kind in (Kind.TOOL_RESULT, Kind.IMAGE))
         cleared = [item.index for item in results if item.tool_use_id in ids]
         self._drop(cleared, State.COMPACTED, "A micro-compaction emptied it.")
 
-    def _compact(self, record: Record, offset: int) -> None:
+    def compacted(self, row: Row, boundary: Boundary) -> None:
+        self.thread.compacted(row, boundary)
         self.size_output()
-        meta, rows = record.compact_metadata, self._rows
-        conversation = self._conversation()
-        offsets: set[int | None] | range = set()
-        if meta and meta.preserved_messages:
-            offsets = {rows.get(uuid) for uuid in meta.preserved_messages.uuids or ()}
-        elif meta and (segment := meta.preserved_segment) and segment.head_uuid in rows:
-            offsets = range(rows[segment.head_uuid], rows.get(segment.tail_uuid, offset) + 1)
+        refs, conversation = self._refs, self._conversation()
+        refs[row.id] = offset = row.ref
+        offsets: set[int | None] | range = {refs.get(id) for id in boundary.kept}
+        if (span := boundary.kept_span) and span[0] in refs:
+            offsets = range(refs[span[0]], refs.get(span[1], offset) + 1)
         kept = [item.index for item in conversation if item.offset in offsets]
         dropped = [item.index for item in conversation if item.offset not in offsets]
         reason = f"Compaction {len(self.cuts) + 1} replaced it with a summary."
@@ -282,8 +301,9 @@ class Evidence:
 
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""
-        if (requests := self._skimmed[0]) and START - self._skimmed[1] <= self.thread.at < requests:
-            raise StartOver  # what comes back has no items
+        requests = self._outlined_requests
+        if requests and START - len(self.outlined.cuts) <= self.thread.at < requests:
+            raise NeedsPast  # what comes back has no items
         self.size_output()
         at, standing = self.thread.at, set(self._standing.values())
         kept = set(self.cuts[START - at - 1].kept) if at < START else set()
@@ -308,21 +328,9 @@ class Evidence:
             self.composition.unrecorded = self.points[at].unrecorded
             self.composition.cleared = self.points[at].cleared
 
-    def _define_shape(self, record: Record, offset: int) -> None:
-        self._shapes[record.shape_hash] = record, offset
-        self._shape_of[None] = record.shape_hash
-
-    def _apply_shape(self, request_ref: str | None, number: int) -> None:
-        # A side call, such as for a title, has a shape of its own: go by the request's, if it says.
-        shape = self._shape_of.pop(request_ref, None) if request_ref else self._shape_of.get(None)
-        shape = shape or self._shape or self._shape_of.get(None)
-        if shape != self._shape and shape in self._shapes:
-            self._shape = shape
-            self._stand(*self._shapes[shape], number, whole=True)
-
-    def _stand(self, record: Record, offset: int, first: int, whole: bool) -> None:
-        """Bring the system prompt and the tool schemas up to date."""
-        parts = {part.name: part for part in content.standing(record)}
+    def standing(self, row: Row, whole: bool) -> None:
+        self._schemas_recorded |= whole
+        parts, first = {part.name: part for part in row.parts()}, self.thread.count
         had_tools = len(self._standing) > 1
         for name, index in list(self._standing.items()):
             changed = hash(parts[name].text) != self.items[index].digest if name in parts else whole
@@ -331,11 +339,8 @@ class Evidence:
                 self._reshaped = True
         # A snapshot names the tools only after the first request has held them.
         late = not whole and not had_tools and self.thread.last is not None
-        time, first, fresh = (
-            seconds(record.timestamp),
-            0 if late else first,
-            [] if late else self._added,
-        )
+        time, offset = seconds(row.time), row.ref
+        first, fresh = (0, []) if late else (first, self._added)
         for name, part in parts.items():
             if name not in self._standing:
                 self._standing[name] = self._append(part, time, offset, first, _STANDING, fresh)

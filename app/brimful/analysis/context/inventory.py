@@ -1,15 +1,13 @@
 """Every tool, MCP server, skill, plugin and agent of a thread, and whether it is loaded or used."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
 
 from brimful.analysis.context.evidence import Evidence
-from brimful.clients.claude.tools import mcp_server
 from brimful.model.extension import KINDS, Configured, Extension, ExtensionKind, Loading
 from brimful.model.item import Item, State
-from brimful.model.part import Kind
+from brimful.model.part import Action, Kind
 from brimful.redact import shown
 
 _OF_ITEM: dict[Kind, ExtensionKind] = {
@@ -22,13 +20,7 @@ _OF_ITEM: dict[Kind, ExtensionKind] = {
 Key = tuple[ExtensionKind, str]
 
 
-def _tool_key(tool: str) -> Key:
-    return "mcp_tool" if mcp_server(tool) else "tool", tool
-
-
-def _server_name(name: str) -> str:
-    """As it stands in the names of the server's tools."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+PluginOf = Callable[[str, Collection[str]], str | None]  # given a name, and the known plugins
 
 
 class Inventory:
@@ -40,6 +32,13 @@ class Inventory:
         self._loaded: Counter[Key] = Counter()
         self._items: dict[Key, list[int]] = {}
         self._keys: dict[int, Key] = {}
+        self._servers: dict[str, str] = {}  # of each MCP tool
+        self._has_schemas = False  # the transcript records the tools that are loaded
+
+    def _tool_key(self, tool: str, server: str | None) -> Key:
+        if server:
+            self._servers[tool] = server
+        return "mcp_tool" if server else "tool", tool
 
     def _file(self, key: Key, item: Item) -> None:
         self._items.setdefault(key, []).append(item.index)
@@ -48,27 +47,29 @@ class Inventory:
     def _take(self, evidence: Evidence) -> None:
         for item in evidence.items[self._seen :]:
             if item.kind is Kind.TOOL_CALL and item.tool:
-                self._uses[_tool_key(item.tool)] += 1
-                if started := shown(evidence.links.started.get(item.index)):
-                    self._uses["skill" if item.tool == "Skill" else "agent", started] += 1
+                self._uses[self._tool_key(item.tool, item.server)] += 1
+                if started := shown(evidence.calls.started.get(item.index)):
+                    self._uses["skill" if item.action is Action.SKILL else "agent", started] += 1
             elif item.kind is Kind.TOOL_SCHEMA and item.tool:
-                self._file(_tool_key(item.tool), item)
+                self._file(self._tool_key(item.tool, item.server), item)
+                self._has_schemas |= item.action is Action.SHELL
             elif kind := _OF_ITEM.get(item.kind):
-                name = _server_name(item.name) if kind == "mcp_server" else item.name
+                name = item.server or item.name
                 self._file((kind, name), item)
                 if kind == "skill" and not item.listed:  # its text comes only by being used
                     self._loaded[kind, name] = 1
         self._seen = len(evidence.items)
 
     def extensions(
-        self, evidence: Evidence, configured: Sequence[Configured]
+        self, evidence: Evidence, configured: Sequence[Configured], plugin_of: PluginOf
     ) -> tuple[Extension, ...]:
         self._take(evidence)
-        typed: Counter[Key] = Counter(("skill", name) for name in evidence.thread.skills.used)
-        skimmed = {_tool_key(tool): n for tool, n in evidence.links.skimmed_calls.items()}
-        uses = (self._uses + Counter(skimmed)) | typed | self._loaded
-        deferred = {_tool_key(shown(name) or "") for name in evidence.links.deferred}
-        withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.links.withdrawn}
+        typed: Counter[Key] = Counter(("skill", name) for name in evidence.thread.used_skills)
+        notes, offered = evidence.outlined, evidence.calls.deferred
+        outlined = {self._tool_key(t, notes.servers.get(t)): n for t, n in notes.calls.items()}
+        uses = (self._uses + Counter(outlined)) | typed | self._loaded
+        deferred = {self._tool_key(shown(t) or "", shown(server)) for t, server in offered.items()}
+        withdrawn = {(_OF_ITEM.get(kind), name) for kind, name in evidence.calls.withdrawn}
         now = (evidence.items[index] for index in evidence.held)
         listed_now = {_OF_ITEM.get(item.kind) for item in now if item.listed}
         held_of: dict[Key, list[int]] = {}
@@ -86,7 +87,13 @@ class Inventory:
                 state = Loading.USED
             tokens = sum(i.tokens for i in items if held) if own or key in deferred else None
             found[key] = Extension(
-                *key, state, source, tokens, uses[key], mcp_server(key[1]), tuple(held or own)
+                *key,
+                state,
+                source,
+                tokens,
+                uses[key],
+                self._servers.get(key[1]),
+                tuple(held or own),
             )
 
         servers = {e.parent for e in found.values() if e.parent}
@@ -98,10 +105,10 @@ class Inventory:
             ]
             found["mcp_server", name] = _combine("mcp_server", name, members, "its tools")
         recorded = {kind for kind, _ in self._items} | (
-            {"mcp_server"} if deferred or ("tool", "Bash") in self._items else set()
+            {"mcp_server"} if deferred or self._has_schemas else set()
         )
         for each in configured:
-            name = shown(_server_name(each.name) if each.kind == "mcp_server" else each.name) or ""
+            name = shown(each.name) or ""
             if (
                 each.kind != "plugin"
                 and (each.kind, name) not in found
@@ -112,17 +119,13 @@ class Inventory:
                 found[each.kind, name] = Extension(
                     each.kind, name, state, shown(each.place) or "", 0 if missing else None, 0
                 )
-        plugins = {
-            name.partition(":")[0]: ""
-            for kind, name in found
-            if kind in ("skill", "agent") and ":" in name
-        }
+        named = (plugin_of(name, ()) for kind, name in found if kind in ("skill", "agent"))
+        plugins = dict.fromkeys(filter(None, named), "")
         plugins |= {
             shown(each.name) or "": each.place for each in configured if each.kind == "plugin"
         }
         for name, place in plugins.items():
-            prefixes = (f"{name}:", f"plugin_{name}_")
-            members = [e for e in found.values() if e.name.startswith(prefixes)]
+            members = [e for e in found.values() if plugin_of(e.name, (name,)) == name]
             found["plugin", name] = _combine(
                 "plugin", name, members, shown(place) or "its skills and agents"
             )

@@ -1,55 +1,77 @@
-"""A long session's earlier cycles, reduced to what its present needs: no text but its title."""
+"""A long session's earlier cycles, reduced to what its present needs. It holds no conversation."""
 
 from msgspec import Struct
 
+from brimful.analysis.context.observer import Observer
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import content, tools
-from brimful.clients.claude.records import Message, Record
+from brimful.model.events import Boundary, Row
+from brimful.model.part import Action
+from brimful.model.request import Request
 from brimful.redact import shown
 
-_LASTING = tools.TASKS | tools.AGENTS | {"Skill"}
+_LASTING = (Action.TASK, Action.DELEGATE, Action.SKILL)
 
 
 class Bookmark(Struct, array_like=True, gc=False):
-    """A record to read again, and where its thread stood after it."""
+    """A row to read again, and where its thread stood after it."""
 
-    offset: int
-    uuid: str | None
+    ref: int
+    id: str | None
     count: int
     at: int
     model: str | None
 
 
-class Skim(Struct, array_like=True, gc=False):
-    """It marks prompts, tasks, skills, subagents and request shapes, and counts the other calls."""
+class Notes(Struct, array_like=True, gc=False):
+    """What an outline adds to its thread."""
 
-    thread: Thread
     bookmarks: list[Bookmark] = []
-    cuts: list[tuple[int, int]] = []  # each compaction's next request, and its offset
-    calls: dict[str, int] = {}
-    marked_calls: set[str] = set()
+    cuts: list[tuple[int, int]] = []  # each compaction's next request, and its ref
+    calls: dict[str, int] = {}  # how often each tool was called in rows with no bookmark
+    servers: dict[str, str] = {}  # the server of each MCP tool among them
+    awaited: set[str | None] = set()  # bookmarked calls whose results have not come yet
 
-    def add(self, record: Record, offset: int) -> None:
+
+class Outline(Observer):
+    """Bookmarks prompts, tasks, skills and subagents, and only counts other calls."""
+
+    def __init__(self, thread: Thread, notes: Notes | None = None) -> None:
+        super().__init__(thread)
+        self.notes = notes or Notes()
+
+    def _mark(self, ref: int, id: str | None) -> None:
         thread = self.thread
-        if not thread.add(record):
-            lasts = bool(record.shape or content.nested(record))
-        elif record.message:
-            lasts = self._has_lasting_call(record.message) or thread.typed_at is record.timestamp
-        else:
-            lasts = False
-            if len(thread.compactions) > len(self.cuts):
-                self.cuts.append((thread.count, offset))
-        if lasts:
-            mark = Bookmark(offset, record.uuid, thread.count, thread.at, thread.model)
-            self.bookmarks.append(mark)
+        self.notes.bookmarks.append(Bookmark(ref, id, thread.count, thread.at, thread.model))
 
-    def _has_lasting_call(self, message: Message) -> bool:
-        blocks = message.content if isinstance(message.content, list) else ()
-        for block in blocks:
-            if block.name in _LASTING or block.tool_use_id in self.marked_calls:
-                self.marked_calls.update(each.id for each in blocks if each.id)
-                return True
-        for block in blocks:
-            if block.name and (name := shown(block.name)):
-                self.calls[name] = self.calls.get(name, 0) + 1
-        return False
+    def prompt(self, row: Row) -> None:
+        self.thread.prompt(row)
+        self._mark(row.ref, row.id)
+
+    def reply(self, row: Row, request: Request | None) -> None:
+        self.thread.reply(row, request)
+        notes, tools = self.notes, row.tools()
+        for _, action, _ in tools:
+            if action in _LASTING:
+                notes.awaited.update(call.id for call in row.calls())
+                self._mark(row.ref, row.id)
+                return
+        for tool, _, server in tools:
+            if name := shown(tool):
+                notes.calls[name] = notes.calls.get(name, 0) + 1
+                if server:
+                    notes.servers[name] = shown(server) or ""
+
+    def result(self, row: Row) -> None:
+        self.thread.result(row)
+        if awaited := self.notes.awaited:
+            answered = [each.call_id for each in row.outcomes() if each.call_id in awaited]
+            if answered:
+                awaited.difference_update(answered)
+                self._mark(row.ref, row.id)
+
+    def compacted(self, row: Row, boundary: Boundary) -> None:
+        self.thread.compacted(row, boundary)
+        self.notes.cuts.append((self.thread.count, row.ref))
+
+    def subagent(self, agent: str, call_id: str | None, ref: int) -> None:
+        self._mark(ref, None)

@@ -9,13 +9,12 @@ from operator import add, sub
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from brimful import formats
 from brimful.analysis.cost.prices import SEARCH_USD, Prices, Rates, usd_at
 from brimful.model.catalog import display_name, model_key
-from brimful.model.cost import BUCKETS, CacheMiss, Cost, CostRow, Tokens
-from brimful.model.request import Claim, Request
+from brimful.model.cost import BUCKETS, CacheMiss, Cost, CostRow, Inheritance, Tokens
+from brimful.model.request import Billed, Claim, Request, merge
 
 _SMALLEST_MISS = 1_000
 
@@ -41,6 +40,7 @@ def dearest_first(rows: Iterable[CostRow]) -> list[CostRow]:
 class _Group(NamedTuple):
     """Requests that are priced together."""
 
+    counted: bool  # they are credited to this session, not to another that also records them
     claim: int
     model: str
     agent: str
@@ -63,47 +63,77 @@ class _Sum(Struct, gc=False):
 class Bill:
     """The requests of all of a session's files, each once, summed as they come."""
 
-    def __init__(self, prices: Prices) -> None:
-        self.prices = prices
-        self._requests: dict[str, Request] = {}
-        self._sums: defaultdict[tuple[int, str, str, Rates | None], _Sum] = defaultdict(_Sum)
+    def __init__(self, prices: Prices, session_id: str) -> None:
+        self.prices, self._session_id = prices, session_id
+        self.requests: dict[str, Request] = {}
+        self._sums: defaultdict[tuple[bool, int, str, str, Rates | None], _Sum] = defaultdict(_Sum)
 
     def _enter(self, request: Request, sign: int) -> None:
         rates = self.prices.rates(request)
-        usd = usd_at(rates, request)
+        usd, counted = usd_at(rates, request), request.session == self._session_id
         sums = self._sums[
-            request.claim, request.model, request.agent, None if usd is None else rates
+            counted, request.claim, request.model, request.agent, None if usd is None else rates
         ]
         sums.lines += sign
         sums.requests += 0 if request.extra else sign
         sums.searches += sign * request.searches
         sums.tokens = tuple(map(add if sign > 0 else sub, sums.tokens, request.buckets))
         if sign < 0:
-            sums.spent.pop(request.id, None)
+            sums.spent.pop(request.key, None)
         elif usd is not None and request.time:
-            sums.spent[request.id] = request.time, usd
+            sums.spent[request.key] = request.time, usd
 
     def add(self, requests: Iterable[Request]) -> None:
+        """Take in what a file, or the ledger, says about some requests."""
         for request in requests:
-            if known := self._requests.get(request.id):
+            if known := self.requests.get(request.key):
                 self._enter(known, -1)
-                owner = min(known, request, key=lambda each: each.claim)
-                fuller = max(request, known, key=lambda each: each.output)
-                request = replace(fuller, claim=owner.claim, agent=owner.agent)
-            self._requests[request.id] = request
+                request = merge(known, request)
+            self.requests[request.key] = request
             self._enter(request, 1)
 
+    def take(self, billed: Billed) -> None:
+        for key in billed.withdrawn:
+            if known := self.requests.pop(key, None):
+                self._enter(known, -1)
+        self.add(billed.requests.values())
+
     def repriced(self, prices: Prices) -> "Bill":
-        bill = Bill(prices)
-        bill.add(self._requests.values())
+        bill = Bill(prices, self._session_id)
+        bill.add(self.requests.values())
         return bill
 
+    def _groups(self) -> dict[_Group, _Sum]:
+        return {_Group(*key): sums for key, sums in self._sums.items() if sums.lines}
+
     def _own(self) -> dict[_Group, _Sum]:
-        """Without the requests that a fork copied from the session that made them."""
-        groups = {_Group(*key): sums for key, sums in self._sums.items() if sums.lines}
-        witnessed = any(group.claim == Claim.OWN for group in groups)
+        """What the session costs: all but the requests that count under another session."""
+        return {group: sums for group, sums in self._groups().items() if group.counted}
+
+    def inheritance(self) -> Inheritance | None:
+        """None unless some of the requests were made by another session."""
+        groups = self._groups()
+        # A file with no record of sending any request may come from a client that keeps none.
+        witnessed = any(group.claim == Claim.OWN and group.counted for group in groups)
         copies = (Claim.COPY, Claim.UNWITNESSED) if witnessed else (Claim.COPY,)
-        return {group: sums for group, sums in groups.items() if group.claim not in copies}
+        inherited = [group for group in groups if not group.counted or group.claim in copies]
+        if not inherited:
+            return None
+
+        def total(some: list[_Group]) -> tuple[int, float | None]:
+            priced = [usd for each in some if each.rates for usd in groups[each].split(each.rates)]
+            return sum(groups[each].requests for each in some), dollars(priced) if some else 0.0
+
+        own = total([group for group in groups if group not in inherited])
+        copied, counted = total(inherited), total([group for group in inherited if group.counted])
+        return Inheritance(
+            own_requests=own[0],
+            own_usd=own[1],
+            inherited_requests=copied[0],
+            inherited_usd=copied[1],
+            counted_requests=counted[0],
+            counted_usd=counted[1],
+        )
 
     def _rows(self, key: Callable[[_Group], str], label: Callable[[str], str]) -> list[CostRow]:
         merged: dict[str, list[tuple[Rates | None, _Sum]]] = {}

@@ -8,7 +8,7 @@ from brimful.formats import dollars, duration, percent, tokens
 from brimful.model.alert import CLUE, Alert, Mark
 from brimful.model.report import Report
 from brimful.model.request import Request
-from brimful.model.status import Level, Status, advice
+from brimful.model.status import Level, Status
 from brimful.model.words import Words
 from brimful.settings import QUIET_CLUES, Levels, Settings
 
@@ -36,7 +36,7 @@ def is_rearmed(
     return any(request.total < floor * mark.limit for request in since)
 
 
-def level_alert(status: Status, settings: Settings, words: Words) -> Alert | None:
+def level_alert(status: Status, settings: Settings) -> Alert | None:
     wanted = settings.notifications
     if status.level is Level.CRITICAL and wanted.critical:
         level = Level.CRITICAL
@@ -50,7 +50,7 @@ def level_alert(status: Status, settings: Settings, words: Words) -> Alert | Non
         session_id=status.session_id,
         key=f"{level}:{status.cycle}",
         title=f"{status.name}: {percent(status.fill)} {goal}",
-        body=f"{status.context} of {status.limit}{left}. {advice(level, words.compact)}",
+        body=f"{status.context} of {status.limit}{left}. {status.advice}",
         urgent=level is Level.CRITICAL,
         mark=mark_of(status),
         covers=(f"{Level.WARNING}:{status.cycle}",),
@@ -69,9 +69,7 @@ def habits_alert(status: Status, settings: Settings, words: Words) -> Alert | No
 
 def meter_alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]:
     """Those that need no evidence."""
-    yield from filter(
-        None, (level_alert(status, settings, words), habits_alert(status, settings, words))
-    )
+    yield from filter(None, (level_alert(status, settings), habits_alert(status, settings, words)))
     if (
         status.limit.tokens is None
         and status.context.tokens
@@ -105,7 +103,7 @@ def cache_alert(
         return None
     return Alert(
         session_id=status.session_id,
-        key=f"cache:{last.id}",
+        key=f"cache:{last.key}",
         title=f"{status.name}: the cache expires in {duration(left)}",
         body=f"After that, the next prompt writes {tokens(last.total)} tokens again, about "
         f"{dollars(usd)} at list prices. Reply now, or {words.compact} before a longer break.",

@@ -1,14 +1,13 @@
 """Work habits: an inferred reading of how tools are used. It says nothing of answer quality."""
 
 import zlib
-from typing import Any
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from brimful.clients.claude import tools
-from brimful.clients.claude.records import Block
 from brimful.formats import basename
 from brimful.model.habits import SIGNALS
+from brimful.model.part import Action, Call, Outcome
 
 _HEALTHY_READS_PER_EDIT = 1.5
 _CALL_WEIGHT = 0.04  # of one call in the moving read-to-edit ratio
@@ -17,6 +16,9 @@ _SMOOTHING = 0.2
 _SHORT_SPAN = 8  # tool calls
 _REPEATS = 3
 _REMEMBERED_FILES = 5_000
+# Looking an enum's member up is slow, and these are needed for every call.
+_WRITE, _EDIT, _SHELL = Action.WRITE, Action.EDIT, Action.SHELL
+_LOOKS = (Action.READ, Action.SEARCH)
 
 
 def _digest(text: str) -> int:
@@ -40,22 +42,18 @@ class Habits(Struct, array_like=True, gc=False):
     lost: tuple[float, ...] = (0, 0, 0, 0, 0)
     series: dict[int, tuple[int, tuple[float, ...]]] = {}  # by the thread's count of requests
 
-    def called(self, tool: str, id: str | None, arguments: dict[str, Any], step: int) -> None:
-        edited = 0
-        if tool in tools.WRITES:
-            file = _digest(basename(tools.file_path(arguments)))
-            if tool == "Write":  # only the result tells a new file from a rewrite
-                self._await(id, False, file)
-            else:
-                self._edit(file, rewrite=False, new=False)
-            edited = file
-        elif tool in tools.SHELLS:
-            command = tools.subject(arguments)
-            self._await(id, True, _digest(command))
-            if words := tools.shell_reads(command):
-                self._read(words)
-        elif tool in tools.READS or tool in tools.SEARCHES:
-            self._read([tools.subject(arguments)])
+    def called(self, call: Call, step: int) -> None:
+        edited, action = 0, call.action
+        if action is _WRITE:  # only the result tells a new file from a rewrite
+            self._await(call.id, False, edited := _digest(basename(call.file)))
+        elif action is _EDIT:
+            self._edit(edited := _digest(basename(call.file)), rewrite=False, new=False)
+        elif action is _SHELL:
+            self._await(call.id, True, _digest(call.subject))
+            if call.reads:
+                self._read(call.reads)
+        elif action in _LOOKS:
+            self._read([call.subject])
         else:
             return
         self.recent = [*self.recent[1 - _SHORT_SPAN :], (edited, step)]
@@ -66,15 +64,14 @@ class Habits(Struct, array_like=True, gc=False):
             self.waiting.clear()
         self.waiting[id or ""] = shell, digest
 
-    def answered(self, result: Block, step: int) -> None:
-        if not (call := self.waiting.pop(result.tool_use_id or "", None)):
+    def answered(self, result: Outcome, step: int) -> None:
+        if not (call := self.waiting.pop(result.call_id or "", None)):
             return
         shell, digest = call
         if not shell:
-            new = b"File created" in bytes(memoryview(result.content)[:60])
-            if not result.is_error:
-                self._edit(digest, rewrite=not new, new=new)
-        elif result.is_error:
+            if not result.error:
+                self._edit(digest, rewrite=not result.created, new=result.created)
+        elif result.error:
             self.failures = self.failures + 1 if digest == self.failing else 1
             self.failing = digest
         elif digest == self.failing or self.failures >= _REPEATS:
@@ -89,7 +86,7 @@ class Habits(Struct, array_like=True, gc=False):
         self.recent = []
         self.series[step + 1] = self.edits, self.lost
 
-    def _read(self, files: list[str]) -> None:
+    def _read(self, files: Sequence[str]) -> None:
         if len(self.known) > _REMEMBERED_FILES:
             self.known.clear()
         self.known.update(_digest(basename(file)) for file in files)

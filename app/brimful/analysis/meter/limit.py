@@ -25,6 +25,7 @@ def facts_of(thread: Thread) -> LimitFacts:
         version=thread.version,
         remark=thread.remark,
         accepted=thread.accepted,
+        switched_at=thread.switched_at,
         response_id=latest[0].id if latest else None,
     )
 

@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 
+from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.runway import SAMPLE, burn, runway
 from brimful.analysis.meter.thread import Thread
 from brimful.model import habits
+from brimful.model.client import Client
 from brimful.model.limit import Limit
 from brimful.model.status import LastCompaction, Level, Presence, Status, level_of
 from brimful.model.time import seconds
 from brimful.redact import shown
 from brimful.settings import Settings
+
+_ADVICE = {
+    Level.NOTICE: "Plan a {} at the next break in the work.",
+    Level.WARNING: "Finish this step, then {} and name what to keep.",
+    Level.CRITICAL: "Run {} now, naming what to keep.",
+}
 
 
 def status_of(
@@ -18,15 +26,18 @@ def status_of(
     settings: Settings,
     *,
     session_id: str,
+    client: Client,
     path: str,
     presence: Presence,
     skipped: int,
 ) -> Status:
+    thread = metered(thread)
     context, last, recent = thread.context(), thread.last, thread.recent(SAMPLE + 1)
     fill = left = None
     if context.tokens is not None and limit.limit.tokens:
         fill = context.tokens / limit.limit.tokens
         left = runway(recent, limit.limit.tokens - context.tokens)
+    level = level_of(fill, left.low if left else None, settings.levels)
     ttl = None if thread.cache_hour is None else 3600 if thread.cache_hour else 300
     compaction = None
     if thread.compactions:
@@ -38,11 +49,12 @@ def status_of(
     work, sent = thread.habits, (seconds(thread.sent_at) or last.time) if last else None
     return Status(
         session_id=session_id,
+        client=client.name,
         agent=thread.agent,
         path=path,
-        title=shown(presence.name) or thread.title,
+        title=shown(presence.name) or thread.facts.title,
         project=thread.cwd,
-        branch=thread.branch,
+        branch=thread.facts.branch,
         model=thread.model,
         client_version=thread.version,
         live=presence.live,
@@ -55,7 +67,8 @@ def status_of(
         model_window=limit.model_window,
         auto_compact=limit.auto_compact,
         fill=fill,
-        level=level_of(fill, left.low if left else None, settings.levels),
+        level=level,
+        advice=_ADVICE[level].format(client.words.compact) if level in _ADVICE else None,
         runway=left,
         burn=burn(recent),
         habits=habits.score(work.edits, work.lost, fill, settings.habits)
@@ -68,8 +81,8 @@ def status_of(
         cache_seconds=ttl,
         updated=seconds(thread.updated),
         typed_at=seconds(thread.typed_at),
-        active_skills=tuple(sorted(thread.skills.used)),
-        inactive_skills=tuple(sorted(thread.skills.listed - thread.skills.used)),
+        active_skills=tuple(sorted(thread.used_skills)),
+        inactive_skills=tuple(sorted(thread.listed_skills - thread.used_skills)),
         skipped_lines=skipped,
     )
 

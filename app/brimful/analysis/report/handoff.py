@@ -4,9 +4,8 @@ import re
 
 from msgspec import Struct
 
-from brimful.clients.claude import tools
 from brimful.model.item import Item, State
-from brimful.model.part import Kind
+from brimful.model.part import CHANGES, Action, Kind
 from brimful.model.report import Report
 from brimful.redact import preview
 
@@ -15,7 +14,6 @@ _SUBSTANTIAL = 40  # characters: a shorter prompt is "yes" or "go on", not a goa
 _BRIEF = 15  # the latest prompt counts from this length
 _SCRATCH = r"(?i)^/(private/)?tmp/|^/var/folders/|[/\\](scratchpad|AppData.Local.Temp)[/\\]"
 _FAILURE_SPAN = 30  # requests after which a failure is old news
-_REFUSED = ("The user doesn't want", "<tool_use_error>", "Permission ", "[Request interrupted")
 
 
 class Handoff(Struct, frozen=True):
@@ -29,15 +27,7 @@ class Handoff(Struct, frozen=True):
 
 
 def _words(item: Item, width: int) -> str:
-    """A prompt as the user typed it: the client wraps slash commands in tags."""
-    text = re.sub(
-        r"(?s)<system_instruction>.*?(</system_instruction>|$)", "", item.raw_head
-    ).strip()
-    if text.startswith("<command-"):
-        name = re.search(r"<command-name>([^<]*)", text)
-        arguments = re.search(r"<command-args>([^<]+)", text)
-        text = f"{name[1]} {arguments[1]}" if name and arguments else ""
-    return "" if text.startswith(("<bash-", "/compact", "/model")) else preview(text, width)
+    return preview(item.raw_words, width)
 
 
 def _relative(path: str, project: str | None) -> str:
@@ -48,8 +38,8 @@ def _relative(path: str, project: str | None) -> str:
     )
 
 
-def _files(items: list[Item], names: frozenset[str], project: str | None) -> list[str]:
-    used = (i for i in reversed(items) if i.kind is Kind.TOOL_RESULT and i.tool in names)
+def _files(items: list[Item], actions: tuple[Action, ...], project: str | None) -> list[str]:
+    used = (i for i in reversed(items) if i.kind is Kind.TOOL_RESULT and i.action in actions)
     files = dict.fromkeys(_relative(i.name, project) for i in used if i.is_file and not i.error)
     return [file for file in files if not re.search(_SCRATCH, file)]
 
@@ -62,15 +52,12 @@ def _failure(items: list[Item], since: int) -> str | None:
         prompts += item.kind is Kind.PROMPT
         if item.first < since or prompts > 1:
             break
-        if item.kind is Kind.TOOL_RESULT and item.tool in tools.SHELLS:
+        if item.kind is Kind.TOOL_RESULT and item.action is Action.SHELL:
             last = item.raw_name.rpartition("&&")[2].strip()
             program = " ".join(last.split()[:2])
             if not item.error:
                 worked.add(program)
-            # A search that finds nothing exits with an error too.
-            elif not (
-                program in worked or tools.shell_reads(last) or item.raw_head.startswith(_REFUSED)
-            ):
+            elif item.failed and program not in worked:
                 return f"`{preview(item.name, 120)}`: {preview(item.raw_head, 240)}"
     return None
 
@@ -87,14 +74,16 @@ def gather(report: Report) -> Handoff:
     requests = [
         t for t in latest if t != goal and len(t) >= (_BRIEF if t == latest[-1] else _SUBSTANTIAL)
     ]
-    edited = _files(held, tools.WRITES, project)
+    edited = _files(held, CHANGES, project)
     replies = [item for item in held if item.kind is Kind.REPLY and item.raw_head]
     return Handoff(
         goal=goal,
         requests=tuple(requests[-4:]),
         tasks=report.open_tasks[:15],
         edited=tuple(edited[:15]),
-        read=tuple(file for file in _files(held, tools.READS, project) if file not in edited)[:8],
+        read=tuple(file for file in _files(held, (Action.READ,), project) if file not in edited)[
+            :8
+        ],
         failure=_failure(held, len(report.steps) - _FAILURE_SPAN),
         last_reply=preview(replies[-1].raw_head, 400) if replies else None,
     )
@@ -112,7 +101,9 @@ def compact_command(report: Report) -> str:
         "the last failure": preview(handoff.failure or "", 240),
     }
     named = [f"Keep {what}: {text.rstrip('.')}." for what, text in keep.items() if text]
-    return " ".join(["/compact", *named, "Keep decisions and their reasons. Drop raw tool output."])
+    return " ".join(
+        [report.words.compact, *named, "Keep decisions and their reasons. Drop raw tool output."]
+    )
 
 
 def note(report: Report) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from brimful.clients.claude.tools import mcp_server
 from brimful.model.habits import Score
 from brimful.model.item import Category, Item
 from brimful.model.part import Kind
@@ -31,7 +30,7 @@ def _baseline_name(item: Item) -> str | None:
     if item.kind is Kind.MEMORY:
         return f"memory file {item.name}"
     if item.category is Category.MCP_TOOLS:
-        return f"MCP server {mcp_server(item.tool or '') or item.name}"
+        return f"MCP server {(item.tool and item.server) or item.name}"
     return item.category.label.lower() if item.first == 0 and item.kind is not Kind.PROMPT else None
 
 

@@ -7,9 +7,8 @@ from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.cost.bill import cache_miss
 from brimful.analysis.cost.prices import Prices, usd_at
 from brimful.analysis.meter.habits import Habits
-from brimful.clients.claude.tools import READS
 from brimful.model.item import Item
-from brimful.model.part import Kind
+from brimful.model.part import Action, Kind
 from brimful.model.report import CompactionView, Step
 
 _SOON = 30  # requests after a compaction
@@ -38,12 +37,23 @@ class Trajectory:
             habit = thread.habits.series.get(number + 1, habit)
             steps.append(
                 Step(
-                    number, request.id, request.time, request.model, point.cycle,
-                    request.context, request.reply, request.growth, point.tokens, point.cause,
-                    usd_at(rates, request), read_usd,
-                    cache_miss(thread.requests, number, point.reshaped, prices), *habit,
+                    number=number,
+                    id=request.id,
+                    time=request.time,
+                    model=request.model,
+                    cycle=point.cycle,
+                    context=request.context,
+                    output=request.reply,
+                    growth=request.growth,
+                    tokens=point.tokens,
+                    cause=point.cause,
+                    usd=usd_at(rates, request),
+                    read_usd=read_usd,
+                    miss=cache_miss(thread.requests, number, point.reshaped, prices),
+                    edits=habit[0],
+                    lost=habit[1],
                 )
-            )  # fmt: skip
+            )
         return tuple(steps)
 
     def compactions(self) -> tuple[CompactionView, ...]:
@@ -66,7 +76,7 @@ class Trajectory:
             reads = (
                 i
                 for i in soon
-                if i.tool in READS and i.kind is Kind.TOOL_RESULT and i.first > cut.request
+                if i.action is Action.READ and i.kind is Kind.TOOL_RESULT and i.first > cut.request
             )
             summaries = (i.index for i in soon if i.kind is Kind.SUMMARY and i.offset > cut.offset)
             views.append(

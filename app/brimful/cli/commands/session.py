@@ -38,8 +38,9 @@ def _about_thread(parser: Parser) -> None:
 def _read(arguments: Arguments, recent: bool = False) -> "Report":
     from brimful.services.session import inspection
 
+    depth = inspection.Depth.RECENT if recent else inspection.Depth.WHOLE
     with Workspace(arguments.root) as workspace:
-        return inspection.report(workspace, arguments.session, arguments.agent, recent)
+        return inspection.report(workspace, arguments.session, arguments.agent, depth)
 
 
 def _emit(

@@ -10,7 +10,7 @@ from brimful import formats
 from brimful.cli.output import iso
 from brimful.model.cost import Cost
 from brimful.model.report import Clue, Grouping, Report, Step, crossings, jumps
-from brimful.model.status import ADVICE, Level, Status
+from brimful.model.status import Level, Status
 from brimful.redact import preview, redact
 from brimful.services.history.history import Session
 from brimful.services.session import handoff, serialize
@@ -19,12 +19,13 @@ from brimful.settings import Levels
 
 # Bytes. JSON takes 1.8 a token on current models, and the client refuses 25,000 tokens.
 USUAL, MOST = 3_500, 40_000
+# The words are for the levels at which the status has no advice of its own.
 _VERDICTS = {
     Level.UNKNOWN: ("unknown", "The limit is not known: /context in the session reveals it."),
     Level.OK: ("not_needed", "No need to compact."),
-    Level.NOTICE: ("at_next_break", ADVICE[Level.NOTICE]),
-    Level.WARNING: ("soon", ADVICE[Level.WARNING]),
-    Level.CRITICAL: ("now", ADVICE[Level.CRITICAL]),
+    Level.NOTICE: ("at_next_break", ""),
+    Level.WARNING: ("soon", ""),
+    Level.CRITICAL: ("now", ""),
 }
 
 
@@ -174,7 +175,7 @@ def hogs(report: Report, by: Grouping, limit: int | None) -> Answer:
     return _listing(summary, data, "hogs", len(found), limit)
 
 
-def cost(found: Cost, about: Json, newest_first: bool = False) -> Answer:
+def cost(found: Cost, about: Json, newest_first: bool = False, note: str = "") -> Answer:
     rows = [
         {"key": row.key, "label": row.label, "usd": row.usd, "requests": row.requests}
         for row in (found.rows[::-1] if newest_first else found.rows)[:50]
@@ -184,7 +185,13 @@ def cost(found: Cost, about: Json, newest_first: bool = False) -> Answer:
     if found.unpriced_models:
         summary += " That leaves out the models with no known price."
     data = about | to_builtins(msgspec.structs.replace(found, rows=())) | {"rows": rows}
-    return _listing(summary, data, "rows", len(found.rows), None)
+    return _listing(f"{summary} {note}".strip(), data, "rows", len(found.rows), None)
+
+
+def session_cost(report: Report) -> Answer:
+    fork = report.inheritance
+    about = {"session_id": report.status.session_id, "inheritance": to_builtins(fork)}
+    return cost(report.cost, about, note=fork.text if fork else "")
 
 
 def context_growth(report: Report, levels: Levels, smallest: int, limit: int | None) -> Answer:
@@ -228,6 +235,7 @@ def timeline(report: Report, limit: int | None) -> Answer:
 
 def suggestion(report: Report) -> Answer:
     verdict, advice = _VERDICTS[report.status.level]
+    advice = report.status.advice or advice
     if report.status.context.tokens is None:
         advice = "There is nothing to compact yet."
     data = _meter(report.status) | {

@@ -79,7 +79,7 @@ class Tools:
         """Cost at API list prices: of one session, or of all that fit a project and dates."""
         if not (project or since or until or by != "model"):
             report = self._desk.report(self._desk.locate(session))
-            return answers.cost(report.cost, {"session_id": report.status.session_id})
+            return answers.session_cost(report)
         if session:
             hint = "Leave out `session`, or else `project`, `since`, `until` and `by`."
             raise Refusal("A session's cost is for the whole of it, by model", hint)

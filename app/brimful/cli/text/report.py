@@ -109,6 +109,8 @@ def report(found: Report) -> None:
         )
     heading("Cost")
     cost_text.show(found.cost, "Model")
+    if found.inheritance:
+        say(found.inheritance.text)
     if found.unbilled_compactions:
         say(
             (

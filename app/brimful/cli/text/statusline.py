@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from brimful import formats, palette
 from brimful.model.item import Category
-from brimful.model.status import ADVICE, Level, Status
+from brimful.model.status import Level, Status
 from brimful.services.embedded.statusline import Line
 from brimful.settings import Segment
 
@@ -171,7 +171,7 @@ def _advice(line: Line, width: int) -> Iterator[Row]:
     status = line.status
     if (status.fill or 0) * 100 + 1e-9 < line.settings.levels.notice:
         return
-    texts = [ADVICE[status.level], _BRIEFLY[status.level]]
+    texts = [status.advice or "", _BRIEFLY[status.level]]
     known = {c: n for c, n in line.composition.items() if c is not Category.UNRECORDED}
     if known and status.context.tokens:
         top = max(known, key=known.__getitem__)

@@ -82,7 +82,7 @@ _PUBLIC_MODEL = (
     rf"(?:{_FAMILY}-{_NUMBER}|{_NUMBER}-{_FAMILY})(?:[-@]20[23]\d[01]\d[0-3]\d)?(?:-v\d(?::\d)?)?"
     rf"|{_FAMILY}|{SYNTHETIC}"
 )
-_TOOLS = tools.ESSENTIAL | {"WebFetch", "WebSearch", "TodoWrite", "DeferredToolPlaceholder"}
+_TOOLS = {*tools.ACTIONS, "WebFetch", "WebSearch", "DeferredToolPlaceholder"}
 _FREE_FORM = ("input", "toolUseResult", "input_schema", "schema")  # any value may be the user's
 _FILLER = "lorem ipsum dolor sit amet "
 _DEEPEST = 40

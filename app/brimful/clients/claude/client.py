@@ -1,6 +1,6 @@
 """Claude Code's entry in the table of clients."""
 
-from brimful.clients.claude import homes, limit, registry, resuming, roots
+from brimful.clients.claude import extensions, homes, limit, reader, registry, resuming, roots
 from brimful.model.client import Client
 from brimful.model.words import Words
 
@@ -20,6 +20,8 @@ CLIENT = Client(
     ),
     homes=homes,
     files=roots,
+    transcripts=reader,
+    extensions=extensions,
     processes=registry,
     limits=limit,
     resuming=resuming,

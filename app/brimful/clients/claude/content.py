@@ -1,14 +1,17 @@
 """Splits a record into the parts that the model is sent."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from brimful.clients.claude import tools
 from brimful.clients.claude.records import SYNTHETIC, Block, Record, Usage, version
 from brimful.clients.decoding import typed
-from brimful.model.part import Kind, Part
+from brimful.model.part import Call, Kind, Outcome, Part
 from brimful.redact import shown
 
 
@@ -31,7 +34,7 @@ class AttachmentHead(Struct):
     came: _Call | None = None
 
 
-DEFERRED_TOOLS = "deferred tools"  # the part that lists them, one name a line
+_REFUSALS = ("The user doesn't want", "<tool_use_error>", "Permission ", "[Request interrupted")
 # User rows that the client writes in the user's name.
 INJECTED_STARTS = (
     "<local-command-", "<task-notification", "<system-reminder", "<ide_",
@@ -92,6 +95,36 @@ def is_typed(record: Record, text: str) -> bool:
     return not (record.is_meta or record.is_compact_summary or text.startswith(INJECTED_STARTS))
 
 
+def command_name(text: str) -> str | None:
+    """The slash command that a prompt runs."""
+    match = re.search(r"<command-name>/?([^<\s]{1,100})<", text[:400]) if text[:1] == "<" else None
+    return match[1] if match else None
+
+
+def _words(text: str) -> str:
+    """A prompt as the user typed it. Commands for the client or the shell say nothing."""
+    if "<system_instruction>" in text:
+        text = re.sub(r"(?s)<system_instruction>.*?(</system_instruction>|$)", "", text)
+    text = text.strip()
+    if text.startswith("<command-"):
+        name = re.search(r"<command-name>([^<]*)", text)
+        arguments = re.search(r"<command-args>([^<]+)", text)
+        text = f"{name[1]} {arguments[1]}" if name and arguments else ""
+    return "" if text.startswith(("<bash-", "/compact", "/model")) else text
+
+
+def _prompt(text: str, name: str = "", sent: bool = True) -> Part:
+    return Part(Kind.PROMPT, text, name, sent=sent, words=_words(text), command=command_name(text))
+
+
+def _finished_task(text: str) -> str | None:
+    """The id of the background task, such as a subagent, whose end this text announces."""
+    head = text[:400]
+    if "<task-notification>" not in head:
+        return None
+    return head.partition("<task-id>")[2].partition("<")[0] or None
+
+
 def _said(record: Record, text: str) -> Part:
     if record.type == "assistant":
         return Part(Kind.REPLY, text)
@@ -100,7 +133,14 @@ def _said(record: Record, text: str) -> Part:
     if record.is_meta and text.startswith("Base directory for this skill:"):
         folder = text[:1000].partition("\n")[0].replace("\\", "/").rstrip("/ ")
         return Part(Kind.SKILL, text, folder.rpartition("/")[2], record.source_tool_use_id)
-    return Part(Kind.PROMPT if is_typed(record, text) else Kind.INJECTED, text)
+    if is_typed(record, text):
+        return _prompt(text)
+    return Part(Kind.INJECTED, text, finished=_finished_task(text))
+
+
+def _schema(tool: str, text: str, loads: bool = False) -> Part:
+    action, server = tools.action_of(tool), tools.mcp_server(tool)
+    return Part(Kind.TOOL_SCHEMA, text, tool, loads=loads, action=action, server=server)
 
 
 def _image(source: Any, tool_use_id: str | None = None) -> Part:
@@ -117,29 +157,55 @@ def _result(block: Block) -> Iterator[Part]:
                 others.append(_image(inner.get("source"), block.tool_use_id))
             elif inner.get("type") == "tool_reference":
                 name = _text(inner.get("tool_name"))
-                others.append(Part(Kind.TOOL_SCHEMA, name, name, loads=True))
+                others.append(_schema(name, name, loads=True))
             else:
                 texts.append(_text(inner.get("text", inner)))
         content = texts
+    text, error = _text(content), block.is_error is True
     yield Part(
-        Kind.TOOL_RESULT, _text(content), "", block.tool_use_id, error=block.is_error is True
+        Kind.TOOL_RESULT,
+        text,
+        tool_use_id=block.tool_use_id,
+        error=error,
+        refused=error and text.startswith(_REFUSALS),
+        task_id=tools.created_task(text),
     )
     yield from others
 
 
-def tool_input(block: Block) -> dict[str, Any]:
-    value = typed(block.input)
-    return value if isinstance(value, dict) else {}
+def blocks(record: Record) -> Sequence[Block]:
+    content = record.message.content if record.message else None
+    return content if isinstance(content, list) else ()
 
 
-def _message(record: Record, content: list[Block]) -> Iterator[Part]:
-    for block in content:
+def calls(record: Record) -> list[Call]:
+    found = []
+    for block in blocks(record):
+        if block.type and block.type.endswith("tool_use"):
+            value = typed(block.input)
+            arguments = value if isinstance(value, dict) else {}
+            found.append(tools.read_call(block.id, block.name or "", arguments))
+    return found
+
+
+def outcomes(record: Record) -> list[Outcome]:
+    return [
+        Outcome(
+            b.tool_use_id, bool(b.is_error), b"File created" in bytes(memoryview(b.content)[:60])
+        )
+        for b in blocks(record)
+    ]
+
+
+def _message(record: Record, known_calls: Sequence[Call]) -> Iterator[Part]:
+    unsaid = iter(known_calls)
+    for block in blocks(record):
         kind = block.type or ""
         if kind == "text":
             yield _said(record, _text(typed(block.text)))
         elif kind.endswith("tool_use"):
-            arguments = tool_input(block)
-            yield Part(Kind.TOOL_CALL, _arguments(arguments), block.name or "", block.id, arguments)
+            call = next(unsaid)
+            yield Part(Kind.TOOL_CALL, _arguments(call.arguments), call.tool, call.id, call)
         elif kind.endswith("tool_result"):
             yield from _result(block)
         elif kind.endswith("thinking"):
@@ -190,13 +256,18 @@ def _attachment(record: Record) -> list[Part]:
         case "agent_listing_delta":
             return _listing(Kind.AGENT, get("addedTypes"), get("addedLines"), get("removedTypes"))
         case "mcp_instructions_delta":
-            return _listing(
+            found = _listing(
                 Kind.MCP_INSTRUCTIONS, get("addedNames"), get("addedBlocks"), get("removedNames")
             )
+            return [replace(part, server=tools.server_name(part.name)) for part in found]
         case "deferred_tools_delta":
-            names = "\n".join(strings(get("addedNames")))
+            names = strings(get("addedNames"))
+            servers = {name: tools.mcp_server(name) for name in names}
             gone = _listing(Kind.TOOL_SCHEMA, None, None, get("removedNames"))
-            return [Part(Kind.INJECTED, names, DEFERRED_TOOLS), *gone]
+            return [
+                Part(Kind.INJECTED, "\n".join(names), "deferred tools", deferred=servers),
+                *gone,
+            ]
     if kind in _NEVER_SENT and not record.rendered:
         return []
     hook = kind.startswith("hook_")
@@ -205,16 +276,10 @@ def _attachment(record: Record) -> list[Part]:
     if hook and not text:
         return []
     sent = bool(record.rendered) or version(record.version) < _RENDERS_SINCE
-    typed_ahead = kind == "queued_command" and get("commandMode") == "prompt"
     name = _text(get("hookName") or get("filename") or kind)
-    return [
-        Part(
-            Kind.HOOK if hook else Kind.PROMPT if typed_ahead else Kind.INJECTED,
-            text,
-            name,
-            sent=sent,
-        )
-    ]
+    if kind == "queued_command" and get("commandMode") == "prompt":
+        return [_prompt(text, name, sent)]
+    return [Part(Kind.HOOK if hook else Kind.INJECTED, text, name, sent=sent)]
 
 
 def standing(record: Record) -> list[Part]:
@@ -229,13 +294,11 @@ def standing(record: Record) -> list[Part]:
         name = _text(tool.get("name"))
         if name != "DeferredToolPlaceholder":
             schema = compact_json(tool.get("input_schema") or tool.get("schema"))
-            found.append(
-                Part(Kind.TOOL_SCHEMA, f"{_text(tool.get('description'))}\n{schema}", name)
-            )
+            found.append(_schema(name, f"{_text(tool.get('description'))}\n{schema}"))
     return found
 
 
-def parts(record: Record) -> list[Part]:
+def parts(record: Record, known_calls: Sequence[Call] | None = None) -> list[Part]:
     """What a conversation row adds to the context. `toolUseResult` and blobs add nothing."""
     if record.message:
         content = record.message.content
@@ -243,7 +306,7 @@ def parts(record: Record) -> list[Part]:
             return []
         if isinstance(content, str):
             return [_said(record, content)]
-        return list(_message(record, content))
+        return list(_message(record, calls(record) if known_calls is None else known_calls))
     if record.attachment:
         return _attachment(record)
     if record.subtype == "local_command":
@@ -257,16 +320,6 @@ def cleared_results(record: Record) -> list[str]:
     """The tool results that a micro-compaction, in clients 2.1.12 to 2.1.22, emptied."""
     value = typed(record.microcompact_metadata)
     return strings(value.get("compactedToolIds")) if isinstance(value, dict) else []
-
-
-def finished_task(text: str) -> str | None:
-    """The id of the background task, such as a subagent, whose end this text announces."""
-    head = text[:400]
-    return (
-        head.partition("<task-id>")[2].partition("<")[0] or None
-        if "<task-notification>" in head
-        else None
-    )
 
 
 def nested(record: Record) -> tuple[str, Record] | None:

@@ -1,13 +1,14 @@
 """The skills, agents, plugins and MCP servers that are configured on disk. Only names are kept."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Raw, Struct
 
 from brimful.clients.claude.controls import project_folder, settings_files, state_file
+from brimful.clients.claude.tools import server_name
 from brimful.clients.files import open_shared, read_json
 from brimful.model.extension import Configured
 
@@ -54,7 +55,7 @@ def _in_folder(folder: Path, prefix: str = "") -> Iterator[Configured]:
 
 def _servers(servers: _Servers | None, path: Path, prefix: str = "") -> Iterator[Configured]:
     for name in servers.mcp_servers if servers else ():
-        yield Configured("mcp_server", prefix + name, str(path))
+        yield Configured("mcp_server", server_name(prefix + name), str(path))
 
 
 def _plugins(root: Path, cwd: str | None) -> Iterator[Configured]:
@@ -84,3 +85,10 @@ def configured(root: Path | None, cwd: str | None) -> list[Configured]:
         if state := read_json(path := state_file(root), _State):
             found += [*_servers(state, path), *_servers(state.projects.get(cwd or ""), path)]
     return found
+
+
+def plugin_of(name: str, plugins: Collection[str]) -> str | None:
+    """The plugin that a skill, agent or server comes from. A server's must be among `plugins`."""
+    if ":" in name:
+        return name.partition(":")[0]
+    return next((each for each in plugins if name.startswith(f"plugin_{each}_")), None)

@@ -4,20 +4,22 @@ Only the fields that Brimful uses are named. Large values stay `Raw` until someo
 """
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from brimful.clients.decoding import DECODE_ERRORS, repair, typed
+from brimful.clients.decoding import typed
+from brimful.clients.jsonl import Lines
 
 Count = Annotated[int, Meta(ge=0, le=10**9)] | None
 NOTHING = Raw(b"")
 SYNTHETIC = "<synthetic>"  # the model of a reply that the client made up, such as for an error
 ROWS = frozenset({"user", "assistant", "attachment", "system"})
 _USED = ROWS | {"progress", "api-request", "api-request-shape"}
+# Only a whole record has one of these. The rows and blocks nested in a record have none.
+_ENVELOPE = frozenset({"sessionId", "parentUuid", "leafUuid", "shapeHash"})
 
 
 class CacheWrites(Struct, gc=False):
@@ -90,6 +92,12 @@ class Progress(Struct, rename="camel", gc=False):
     message: "Record | str | None" = None
 
 
+class ToolUse(Struct, rename="camel", gc=False):
+    """The client's own copy of a tool's result, which the model is not sent."""
+
+    resolved_model: Any = None  # of a subagent
+
+
 class Record(Struct, rename="camel", gc=False):
     """The commonest fields stand in the order that clients write them, which decodes quickest."""
 
@@ -106,6 +114,8 @@ class Record(Struct, rename="camel", gc=False):
     parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
     uuid: str | None = None
     timestamp: str | None = None
+    tool_use_result: ToolUse | list[Raw] | str | float | bool | None = None
+    request_id: str | None = None
     subtype: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -123,6 +133,8 @@ class Record(Struct, rename="camel", gc=False):
     id: str | None = None
     shape_hash: str | None = None
     shape: Raw = NOTHING
+    params: Raw = NOTHING
+    model_usage: Raw = NOTHING
     custom_title: str | None = None
     ai_title: str | None = None
     summary: str | None = None
@@ -132,22 +144,16 @@ class _Kind(Struct):
     type: Any = None
 
 
-_decoder = msgspec.json.Decoder(Record)
-decode, decode_lines = _decoder.decode, _decoder.decode_lines
+def _is_unused(line: bytes) -> bool:
+    kind = typed(line, _Kind)
+    return kind is not None and isinstance(kind.type, str) and kind.type not in _USED
 
 
-def salvage(line: bytes) -> Sequence[Record] | None:
-    """The records of a line that `decode` rejected, or None where it is unreadable.
+def is_record(value: dict[str, Any]) -> bool:
+    return "type" in value and not _ENVELOPE.isdisjoint(value)
 
-    A blank line holds none, and two writers can leave two on one line.
-    """
-    line = repair(line)
-    try:
-        return decode_lines(line)
-    except DECODE_ERRORS:
-        kind = typed(line, _Kind)
-        unused = kind is not None and isinstance(kind.type, str) and kind.type not in _USED
-        return () if unused else None
+
+LINES = Lines(Record, is_record, _is_unused)
 
 
 def iterations(usage: Usage) -> list[Usage]:

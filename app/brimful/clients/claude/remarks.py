@@ -13,6 +13,7 @@ from brimful.redact import plain
 
 _NUMBER = r"([0-9][0-9.,]{0,12}[km]?)"
 _OUTPUT = "<local-command-stdout>"
+_CHOSEN = (_OUTPUT + "Set model to", _OUTPUT + "Kept model as")
 
 
 class _ContextUsage(Struct):
@@ -58,8 +59,24 @@ def read_remark(record: Record, text: str) -> Remark | None:
     return Remark("/context", time, window, buffer) if window else None
 
 
-def asks_for_1m(text: str) -> bool | None:
-    """Whether /model output names a 1M window; None for any other text."""
-    if not text.startswith(_OUTPUT + "Set model to"):
+def chosen_model(text: str) -> tuple[str | None, bool] | None:
+    """The model that /model output names, and whether with a 1M window. None for other text.
+
+    An alias such as "opusplan" names no one model.
+    """
+    if not text.startswith(_CHOSEN):
         return None
-    return "1m context" in text[:200].lower() or "[1m]" in text[:200].lower()
+    said = plain(text[:300]).partition("</")[0].partition("\n")[0].lower()
+    long = "1m context" in said or "[1m]" in said
+    if found := re.search(r"[\w./:@-]*claude-[\w.:@-]+", said):
+        return found[0], long
+    if found := re.search(r"\b(opus|sonnet|haiku|fable|mythos) ([0-9](?:\.[0-9]+)?)", said):
+        return f"claude-{found[1]}-{found[2].replace('.', '-')}", long
+    other = re.search(r"model (?:to|as) `?([\w./:@-]*[0-9-][\w./:@-]*)", said)
+    return other[1] if other else None, long
+
+
+def long_models(record: Record, text: str) -> list[str]:
+    """The models that the head of /context output names with a 1M window."""
+    head = plain(text[:1000]) if is_output(record, text) else ""
+    return re.findall(r"[\w./:@-]{1,100}\[1m\]", head) if "Context Usage" in head else []

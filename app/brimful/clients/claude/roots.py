@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from brimful import paths
 from brimful.clients.claude import conflicts, tail
-from brimful.clients.claude.records import version
+from brimful.clients.claude.records import LINES
 from brimful.clients.files import extended, open_shared, plain, read_json
+from brimful.clients.jsonl import stamp
 from brimful.model.source import COMPACTION_CALLS, SYNC_COPY, AgentMeta, Source
 from brimful.model.time import seconds
 from brimful.redact import shown
 
 _CALLS_FILE = "calls.jsonl.record"
 _SETTLED = 60  # seconds
-_FOLDERS_SINCE = (2, 1, 20)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -42,7 +42,7 @@ def _source(path: str, session_id: str, agent: str) -> Source:
         status = os.stat(extended(path))  # noqa: PTH116  (Windows' directory listings lag behind appends)
     except (OSError, ValueError):
         return Source(path, session_id, agent, "missing", 0, 0.0)
-    return Source(path, session_id, agent, tail.stamp(status), status.st_size, status.st_mtime)
+    return Source(path, session_id, agent, stamp(status), status.st_size, status.st_mtime)
 
 
 def _identify(name: str, session_folder: str) -> tuple[str, str] | None:
@@ -165,13 +165,9 @@ def session_of(source: Source) -> str:
     if source.session_id:
         return source.session_id
     with suppress(OSError), open_shared(source.path) as stream:
-        for record in tail.records_at(stream, 0):
+        for record in LINES.records_at(stream, 0):
             return record.session_id or ""
     return ""
-
-
-def keeps_agents_flat(client: str | None) -> bool:
-    return (0,) < version(client) < _FOLDERS_SINCE
 
 
 @lru_cache(maxsize=64)
@@ -199,10 +195,10 @@ def _with_copies(path: Path) -> list[Path]:
     return [path, *copies.get(path.name, ())]
 
 
-def side_sources(main: Source, flat: bool = False) -> list[Source]:
+def side_sources(main: Source) -> list[Source]:
     """A session's subagents, compaction calls and conflict copies.
 
-    Clients of 2.0 kept subagents `flat`, beside the session's own file.
+    Clients of 2.0 kept subagents beside the session's own file.
     """
     path, id = Path(main.path), main.session_id
     own = conflicts.original_name(path.name)
@@ -216,9 +212,8 @@ def side_sources(main: Source, flat: bool = False) -> list[Source]:
             copy = file != path and _classify(str(file), file.name, "", 1)
             if copy and copy.modified:
                 found.append(replace(copy, agent=_copy_agent(copy.path)))
-    if flat:
-        agents = _flat_agents(path.parent, _version_of(path.parent)).get(id, ())
-        found += [_source(each.path, id, each.agent) for each in agents]
+    agents = _flat_agents(path.parent, _version_of(path.parent)).get(id, ())
+    found += [_source(each.path, id, each.agent) for each in agents]
     return sorted(found, key=lambda source: source.path)
 
 

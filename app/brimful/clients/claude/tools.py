@@ -3,19 +3,42 @@
 import re
 from typing import Any
 
-SHELLS = frozenset({"Bash", "PowerShell"})
-READS = frozenset({"Read", "NotebookRead"})
-SEARCHES = frozenset({"Grep", "Glob", "LS", "LSP"})
-EDITS = frozenset({"Edit", "MultiEdit", "NotebookEdit"})
-WRITES = EDITS | {"Write"}
-AGENTS = frozenset({"Agent", "Task"})
-TASKS = frozenset({"TodoWrite", "TaskCreate", "TaskUpdate"})
-ESSENTIAL = SHELLS | READS | SEARCHES | WRITES | AGENTS | {"Skill", "ToolSearch"}
+from brimful.model.part import Action, Call, Task
+
+ACTIONS = {
+    tool: action
+    for action, tools in {
+        Action.SHELL: "Bash PowerShell",
+        Action.READ: "Read NotebookRead",
+        Action.SEARCH: "Grep Glob LS LSP",
+        Action.EDIT: "Edit MultiEdit NotebookEdit",
+        Action.WRITE: "Write",
+        Action.DELEGATE: "Agent Task",
+        Action.SKILL: "Skill",
+        Action.LOAD: "ToolSearch",
+        Action.TASK: "TodoWrite TaskCreate TaskUpdate",
+    }.items()
+    for tool in tools.split()
+}
+_OTHER, _SHELL = Action.OTHER, Action.SHELL  # looking an enum's member up is slow
 _SUBJECTS = ("command", "pattern", "url", "query", "skill", "description", "subject", "path")
 _SHELL_READ = (
     r"(?:^|&&|;|\n|\$\() {0,8}(?:cat|head|tail|less|bat|nl|rg|grep|awk|sed -n|Get-Content"
     r"|git (?:show|diff|grep|blame)) ([^|;&\n>]{1,400}+)(?!(?<!2)>)"
 )
+
+
+def action_of(tool: str) -> Action:
+    return ACTIONS.get(tool, _OTHER)
+
+
+def mcp_server(tool: str) -> str | None:
+    return tool.split("__")[1] if tool.startswith("mcp__") else None
+
+
+def server_name(name: str) -> str:
+    """A server's name as it stands in the names of its tools."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def _string(arguments: dict[str, Any], *keys: str) -> str:
@@ -25,27 +48,50 @@ def _string(arguments: dict[str, Any], *keys: str) -> str:
     return ""
 
 
-def file_path(arguments: dict[str, Any]) -> str:
-    return _string(arguments, "file_path", "notebook_path")
-
-
-def subject(arguments: dict[str, Any]) -> str:
-    """What a call is about: its file, command, pattern or address."""
-    return file_path(arguments) or _string(arguments, *_SUBJECTS)
-
-
-def extension(tool: str, arguments: dict[str, Any]) -> str:
-    """The skill or agent type that a call uses."""
-    if tool == "Skill":
-        return _string(arguments, "skill", "command").lstrip("/")
-    return _string(arguments, "subagent_type") or "general-purpose" if tool in AGENTS else ""
-
-
-def mcp_server(tool: str) -> str | None:
-    return tool.split("__")[1] if tool.startswith("mcp__") else None
-
-
-def shell_reads(command: str) -> list[str]:
+def _shell_reads(command: str) -> list[str]:
     """The words given to commands that read files, such as cat, rg and sed -n."""
     found = re.findall(_SHELL_READ, command[:2000])
     return [word.strip("'\"") for words in found for word in words.split()]
+
+
+def _read_tasks(call: Call) -> None:
+    get = call.arguments.get
+    if call.tool == "TodoWrite" and isinstance(todos := get("todos"), list):
+        call.replaces_tasks = True
+        call.tasks = [
+            Task(f"todo {number}", str(todo.get("content")), str(todo.get("status")))
+            for number, todo in enumerate(todos)
+            if isinstance(todo, dict)
+        ]
+    elif call.tool == "TaskCreate" and get("subject"):  # its result gives its real id
+        call.tasks = [Task(call.id or "", str(get("subject")), "pending")]
+    elif call.tool == "TaskUpdate":
+        text, status = (_string(call.arguments, key) or None for key in ("subject", "status"))
+        call.tasks = [Task(str(get("taskId")), text, status)]
+
+
+def created_task(result: str) -> str | None:
+    """The id that a result gives to a new task."""
+    found = re.match(r"Task #([0-9]+)", result) if result.startswith("Task #") else None
+    return found[1] if found else None
+
+
+def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
+    action, file = ACTIONS.get(tool, _OTHER), _string(arguments, "file_path", "notebook_path")
+    call = Call(id, tool, action, arguments, file or _string(arguments, *_SUBJECTS), file)
+    if file:
+        pass  # the commonest calls need nothing more
+    elif action is _SHELL:
+        call.reads = _shell_reads(call.subject)
+        call.only_looks = bool(
+            call.reads and _shell_reads(call.subject.rpartition("&&")[2].strip())
+        )
+    elif action is Action.DELEGATE:
+        call.starts = _string(arguments, "subagent_type") or "general-purpose"
+    elif action is Action.SKILL:
+        call.starts = _string(arguments, "skill", "command").lstrip("/")
+    elif action is Action.TASK:
+        _read_tasks(call)
+    if action is _OTHER:
+        call.server = mcp_server(tool)
+    return call

@@ -20,12 +20,22 @@ def read_request(id: str, model: str, time: float | None, usage: Usage) -> Reque
     hour = write if hour > write else hour
     details, tools = usage.output_tokens_details, usage.server_tool_use
     return Request(
-        id, model, time, context, output, plain, read, write - hour, hour, output,
-        details.thinking_tokens or 0 if details else 0,
-        tools.web_search_requests or 0 if tools else 0,
-        usage.speed == "fast",
-        usage.inference_geo == "us",
-    )  # fmt: skip
+        id=id,
+        key=id,
+        model=model,
+        time=time,
+        context=context,
+        reply=output,
+        input=plain,
+        cache_read=read,
+        cache_write_5m=write - hour,
+        cache_write_1h=hour,
+        output=output,
+        thinking=details.thinking_tokens or 0 if details else 0,
+        searches=tools.web_search_requests or 0 if tools else 0,
+        fast=usage.speed == "fast",
+        us_only=usage.inference_geo == "us",
+    )
 
 
 def take_iterations(request: Request, iterations: list[Usage]) -> list[Request]:
@@ -42,7 +52,7 @@ def take_iterations(request: Request, iterations: list[Usage]) -> list[Request]:
         declined = fell_back and each.type == "message" and each.output_tokens
         if declined or each.type in ("advisor_message", "compaction"):
             model = shown(each.model) or request.model
-            if extra := read_request(f"{request.id}:{number}", model, request.time, each):
+            if extra := read_request(f"{request.key}:{number}", model, request.time, each):
                 extra.extra, extra.claim, extra.agent = True, request.claim, request.agent
                 extra.us_only = request.us_only
                 extras.append(extra)

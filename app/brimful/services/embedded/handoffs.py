@@ -25,7 +25,7 @@ _CLEAR_TAKES = 60  # seconds at most from the end of one session to the start of
 def _note(workspace: Workspace, place: Place) -> str:
     if not place.source.size:
         return ""
-    opened = inspection.inspect(workspace, place, recent=True)
+    opened = inspection.inspect(workspace, place, depth=inspection.Depth.RECENT)
     opened.advance()
     return handoff.note(report) if (report := opened.report()).steps else ""
 

@@ -9,7 +9,7 @@ from brimful import clients, formats
 from brimful.analysis.meter import alerts
 from brimful.clients.claude.payloads import Payload
 from brimful.model.alert import Alert
-from brimful.model.status import Level, Status, advice
+from brimful.model.status import Level, Status
 from brimful.model.words import Words
 from brimful.services.embedded import caller
 from brimful.services.monitor.sent_alerts import LOOK_BACK, SentAlerts
@@ -22,7 +22,7 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
     # Switching a desktop notification off leaves its message on: `hooks.messages` is for that.
     settings = replace(settings, notifications=Notifications())
     notice = f"{Level.NOTICE}:{status.cycle}"
-    if alert := alerts.level_alert(status, settings, words):
+    if alert := alerts.level_alert(status, settings):
         title = alert.title.removeprefix(f"{status.name}: ")
         yield replace(alert, title=title, covers=(*alert.covers, notice))
     elif status.level is Level.NOTICE:
@@ -30,7 +30,7 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
             session_id=status.session_id,
             key=notice,
             title=f"{formats.percent(status.fill)} of the limit",
-            body=f"{status.context} of {status.limit}. {advice(status.level, words.compact)}",
+            body=f"{status.context} of {status.limit}. {status.advice}",
             mark=alerts.mark_of(status),
         )
     if alert := alerts.habits_alert(status, settings, words):

@@ -1,22 +1,24 @@
 """What the status line shows, in a time that the size of the session or history never sets."""
 
-import os
+import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from brimful import paths
 from brimful.analysis.context.tally import Mark, Tally
-from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import payloads, tail
+from brimful.analysis.meter.metered import MeteredThread, metered
+from brimful.clients.claude import payloads
 from brimful.clients.claude.payloads import Payload
-from brimful.clients.claude.records import Message, Record, Usage
-from brimful.clients.files import open_shared, read_json
+from brimful.fold import Fold
+from brimful.model.events import NeedsPast, Row
 from brimful.model.item import Category
 from brimful.model.limit import Feed
+from brimful.model.request import Request
+from brimful.model.source import Replaced
 from brimful.model.status import Status
 from brimful.redact import shown
 from brimful.services.embedded import caller
@@ -26,6 +28,7 @@ from brimful.store import feed
 
 _LONGEST_FOLD = 16_000_000  # bytes; cycles beyond this get a bar without categories
 _NEAR_THE_END = 500_000
+_NOT_COMPACTED = 0.9  # a count this close to the one before a compaction is from before it
 
 
 class Line(Struct, frozen=True):
@@ -49,55 +52,75 @@ def _pass_on(payload: Payload, session_id: str) -> None:
         feed.write_plan(feed.PlanUsage(**used))
 
 
-def _catch_up(thread: Thread, payload: Payload) -> bool:
+def _is_news(thread: MeteredThread, tokens: int) -> bool:
+    """Whether the client's count is of a response that the transcript does not show yet.
+
+    Clients go on giving the old count after /clear and after a compaction.
+    """
+    # With an advisor the client reports the sum of several iterations, which no window held.
+    counts = [(r.context, r.input + r.cache_read + r.cache_write) for r in thread.recent(1)]
+    if not tokens or any(tokens in each for each in counts):
+        return False
+    if thread.last is None and thread.compactions:
+        before = thread.compactions[-1].before or thread.compactions[-1].pre_tokens
+        return tokens < _NOT_COMPACTED * (before or math.inf)
+    return thread.last is not None or thread.last_command != "clear"
+
+
+def _catch_up(thread: MeteredThread, payload: Payload) -> bool:
     """Add the client's last response where the thread lacks it, and say whether it did.
 
     The transcript lags behind the client, and shows a rewind only with the next prompt.
     """
-    thread.cwd = thread.cwd or shown(payload.cwd)
-    thread.version = thread.version or payload.version
-    thread.model = thread.model or payload.model
-    # With an advisor the client reports the sum of several iterations, which no window held.
-    counts = [(r.context, r.input + r.cache_read + r.cache_write) for r in thread.recent(1)]
-    if not payload.input_tokens or any(payload.input_tokens in each for each in counts):
+    thread.facts = replace(
+        thread.facts,
+        cwd=thread.cwd or shown(payload.cwd),
+        version=thread.version or payload.version,
+        model=thread.model or payload.model,
+    )
+    if not _is_news(thread, payload.input_tokens):
         return False
-    usage = Usage(input_tokens=payload.input_tokens, output_tokens=payload.output_tokens)
+    heard = Request(
+        id="heard",
+        key="heard",
+        model=thread.model or "unknown",
+        time=None,
+        context=payload.input_tokens,
+        reply=payload.output_tokens,
+    )
     passed = thread.passed, thread.passed_at
-    thread.add(Record(type="assistant", message=Message("heard", thread.model, "end_turn", usage)))
+    thread.reply(Row(), heard)
     thread.passed, thread.passed_at = passed  # an unseen compaction may lie between the two
     return True
 
 
-def _fold(tally: Tally, path: str, offset: int, context: int) -> dict[Category, int]:
-    with open_shared(path) as stream:
-        size = os.fstat(stream.fileno()).st_size
-        if size - offset > _LONGEST_FOLD:
-            raise tail.StartOver
-        while offset < size:
-            for record in tail.records_at(stream, offset):
-                tally.add(record, offset)
-            offset = max(stream.tell(), offset + 1)
-    return tally.composition(context)
-
-
-def _starts(place: Place, mark: Mark | None) -> Iterator[tuple[Tally, int]]:
-    if mark:
-        yield Tally(mark), mark.offset
+def _starts(fold: Fold[Tally], checkpoint: bytes) -> Iterator[None]:
+    """Set the fold to each place that it could start from, the quickest first."""
+    if fold.resume(checkpoint, Mark, Tally):
+        yield
     for back in 1, 0:  # the cycle before this one holds the rows that the compaction kept
-        yield Tally(), tail.compaction_offset(place.source.path, back)
-    yield Tally(whole=False), max(0, place.source.size - _NEAR_THE_END)
+        fold.start_at(fold.cycle_start(back), Tally())
+        yield
+    fold.start_at(max(0, fold.source.size - _NEAR_THE_END), Tally(whole=False))
+    yield
 
 
 def composition(place: Place, context: int) -> dict[Category, int]:
     """From the stored mark if it holds, else from the last cycles, which the window bounds."""
-    path, file = place.source.path, feed.mark_file(place.session_id)
-    mark: Mark | None = read_json(file, Mark)
-    for tally, offset in _starts(place, mark):
-        with suppress(tail.StartOver):
-            found = _fold(tally, path, offset, context)
-            if tally.mark != mark:
+    fold, file, checkpoint = Fold(place.source, Tally), feed.mark_file(place.session_id), b""
+    with suppress(OSError):
+        checkpoint = file.read_bytes()
+    for _ in _starts(fold, checkpoint):
+        if place.source.size - fold.cursor.offset > _LONGEST_FOLD:
+            continue
+        with suppress(NeedsPast, Replaced):
+            tally, was = fold.sink, fold.sink.mark
+            fold.reader.advance(tally, None)
+            found = tally.shares(context)
+            if tally.mark and tally.mark != was:
                 with suppress(OSError):
-                    paths.write_atomically(file, msgspec.json.encode(tally.mark))
+                    fold.start_at(tally.mark.ref, tally)  # the next call reads that row again
+                    paths.write_atomically(file, fold.checkpoint(tally.mark))
             return found
     return {}
 
@@ -109,7 +132,7 @@ def read_line(data: bytes) -> Line:
         place = caller.place_of(workspace, payload)
         _pass_on(payload, place.session_id)
         meter, caught_up = caller.read_meter(workspace, place)
-        thread = meter.reading.thread if caught_up else Thread()
+        thread = metered(meter.reading.thread) if caught_up else MeteredThread()
         heard = _catch_up(thread, payload)
         status = meter.gauge.status(thread, place.source.path, meter.reading.cursor.skipped)
         if not (caught_up or heard):

@@ -17,6 +17,7 @@ from brimful import __version__
 from brimful.analysis.report import summary as digests
 from brimful.analysis.report.summary import Digest
 from brimful.errors import BrimfulError
+from brimful.fold import SLICE
 from brimful.model.cost import Cost
 from brimful.model.habits import Score
 from brimful.model.report import Share
@@ -28,7 +29,6 @@ from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 from brimful.store import pool
 from brimful.store.cache import DIGESTS, Cache
-from brimful.store.indexer import SLICE
 
 T = TypeVar("T")
 Work = Generator[float, None, T]
@@ -61,7 +61,7 @@ class Stats(Struct, frozen=True):
 def _read(workspace: Workspace, place: Place) -> Iterator[Digest | None]:
     """None between slices, and then the digest of a transcript that can be read."""
     with suppress(BrimfulError):
-        inspection = Inspection(workspace, Gauge(workspace, place), keep_text=False)
+        inspection = Inspection(workspace, Gauge(workspace, place))
         while not inspection.advance(SLICE):
             yield None
         yield digests.digest_of(inspection.report())

@@ -32,6 +32,7 @@ class Session(Struct, frozen=True):
     """Requests, tokens and dollars are those within the filter's dates."""
 
     session_id: str
+    client: str
     title: str | None
     project: str | None
     project_name: str
@@ -173,6 +174,7 @@ class History:
             found.append(
                 Session(
                     session_id=id,
+                    client=known.client,
                     title=known.title,
                     project=None if project == UNKNOWN else project,
                     project_name=self.projects.get(project, UNKNOWN),

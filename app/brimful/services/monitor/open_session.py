@@ -4,13 +4,14 @@ from collections.abc import Callable, Generator, Iterator
 
 from brimful.analysis.report import handoff
 from brimful.errors import BrimfulError
+from brimful.fold import SLICE
 from brimful.model.report import Report
 from brimful.services.monitor.loop import Monitor
 from brimful.services.monitor.problems import explain
 from brimful.services.monitor.scheduler import Priority
-from brimful.services.session.inspection import Inspection, inspect
+from brimful.services.session.credit import index_rivals
+from brimful.services.session.inspection import Depth, Inspection, inspect
 from brimful.services.workspace import Place
-from brimful.store.indexer import SLICE
 
 
 class _Thread:
@@ -34,7 +35,8 @@ class _Thread:
             workspace = self._monitor.workspace
             place, known = workspace.locate(self.session_id), self._inspection
             if known is None or known.gauge.place.source.path != place.source.path:
-                known = inspect(workspace, place, self._agent, recent=True, hurried=True)
+                yield from index_rivals(workspace, place)
+                known = inspect(workspace, place, self._agent, Depth.FIRST_SIGHT)
             yield from self._show(known, place)
             if known.partial:  # the present is on screen: now read all that came before
                 yield None  # for the interface to draw it first
@@ -87,7 +89,7 @@ def dismiss(monitor: Monitor, session_id: str, clue_id: str, dismissed: bool = T
 
 def compact_command(monitor: Monitor, session_id: str) -> Generator[None, None, str]:
     workspace = monitor.workspace
-    inspection = inspect(workspace, workspace.locate(session_id), recent=True)
+    inspection = inspect(workspace, workspace.locate(session_id), depth=Depth.RECENT)
     while not inspection.advance(SLICE):
         yield None
     return handoff.compact_command(inspection.report())

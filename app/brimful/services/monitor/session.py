@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from brimful import clients
 from brimful.analysis.meter import alerts
 from brimful.errors import BrimfulError
+from brimful.fold import SLICE
 from brimful.model.alert import Alert
 from brimful.model.request import Request
 from brimful.model.status import Status
 from brimful.services.monitor.sent_alerts import LOOK_BACK
-from brimful.services.session.inspection import Inspection
+from brimful.services.session.inspection import Depth, Inspection
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Place, Running, Workspace
-from brimful.store.indexer import SLICE
 
 
 def read_status(workspace: Workspace, place: Place) -> Generator[None, None, Status]:
@@ -96,22 +96,23 @@ class LiveSession:
         found = (*alerts.meter_alerts(status, settings, words), cache, *self._evidence_alerts)
         return [alert for alert in found if alert]
 
-    def _inspect(self, cycles: int) -> Inspection:
-        return Inspection(self._workspace, self._meter.gauge, keep_text=False, last_cycles=cycles)
+    def _inspect(self, depth: Depth) -> Inspection:
+        return Inspection(self._workspace, self._meter.gauge, depth=depth)
 
     def inspect(self, now: float) -> Iterator[None]:
         """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
         self.uninspected = False
         # It is put back only if it succeeds: after a failure the next one starts afresh.
         inspection, self._inspection = self._inspection, None
-        inspection = inspection or self._inspect(cycles=2)  # it may have been compacted just now
+        # Two cycles, since it may have been compacted just now.
+        inspection = inspection or self._inspect(Depth.LAST_TWO_CYCLES)
         with suppress(BrimfulError):  # its file has just gone
             while not inspection.advance(SLICE // 2):
                 yield None
             report = inspection.report()
             compacted = report.compactions and report.compactions[-1].dropped
             # One cycle lets go of what was dropped.
-            self._inspection = self._inspect(cycles=1) if compacted else inspection
+            self._inspection = self._inspect(Depth.LAST_CYCLE) if compacted else inspection
             # The inspection reads only the last cycles, which may not hold the title.
             report = replace(report, status=self.status or report.status)
             found = alerts.evidence_alerts(report, self._workspace.settings, now)

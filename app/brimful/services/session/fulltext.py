@@ -1,18 +1,17 @@
 """Full text, read from the transcript on demand and redacted on the way out. None is stored."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import BinaryIO
 
 from msgspec import Struct
 
+from brimful import clients
 from brimful.analysis.context.estimator import image_bytes
-from brimful.clients.claude import content, tail
-from brimful.clients.files import open_shared
 from brimful.errors import BrimfulError
 from brimful.model.item import Item
 from brimful.model.part import Kind, Part
+from brimful.model.status import Status
 from brimful.redact import redact
 
 LONGEST = 400_000  # characters of one item that are shown
@@ -25,25 +24,15 @@ class FullText(Struct, frozen=True):
     cut: int = 0  # characters left out
 
 
-def _parts(stream: BinaryIO, offset: int) -> list[Part]:
-    found: list[Part] = []
-    for record in tail.records_at(stream, offset):
-        if record.data and (inner := content.nested(record)):
-            record = inner[1]
-        found += content.parts(record) or content.standing(record)
-    return found
-
-
-def _open(path: str) -> BinaryIO:
+def _parts_at(status: Status, refs: Iterable[int]) -> Iterator[list[Part]]:
     try:
-        return open_shared(path)
+        yield from clients.named(status.client).transcripts.parts_at(status.path, refs)
     except OSError as error:
-        raise BrimfulError(f"Cannot read {path}: {error.strerror}") from None
+        raise BrimfulError(f"Cannot read {status.path}: {error.strerror}") from None
 
 
-def full_text(path: str, item: Item) -> FullText:
-    with _open(path) as stream:
-        parts = _parts(stream, item.offset)
+def full_text(status: Status, item: Item) -> FullText:
+    (parts,) = _parts_at(status, [item.offset])
     part = next((part for part in parts if hash(part.image or part.text) == item.digest), None)
     if part is None:
         raise BrimfulError("The transcript has changed since this item was read.")
@@ -63,20 +52,20 @@ def snippet(text: str, needle: str) -> str | None:
     return "…" * (at > 60) + " ".join(safe[max(0, at - 60) : at + len(needle) + 120].split())
 
 
-def search_items(path: str, items: Sequence[Item], query: str) -> Iterator[list[int] | None]:
+def search_items(status: Status, items: Sequence[Item], query: str) -> Iterator[list[int] | None]:
     """The indexes of the items whose full text or label holds `query`, a slice at a time."""
     needle, found, began = query.lower(), [], time.monotonic()
-    with _open(path) as stream:
-        for offset, same in groupby(items, key=lambda item: item.offset):
-            hits = {hash(p.text) for p in _parts(stream, offset) if snippet(p.text, needle)}
-            for item in same:
-                named = (
-                    needle in f"{item.tool} {item.raw_name}".lower()
-                    and needle in f"{item.tool or ''} {item.name}".lower()
-                )
-                if named or item.digest in hits:
-                    found.append(item.index)
-            if time.monotonic() - began > _SLICE:
-                yield found or None
-                found, began = [], time.monotonic()
+    rows = [(ref, list(same)) for ref, same in groupby(items, key=lambda item: item.offset)]
+    for (_, same), parts in zip(rows, _parts_at(status, (ref for ref, _ in rows)), strict=True):
+        hits = {hash(part.text) for part in parts if snippet(part.text, needle)}
+        for item in same:
+            named = (
+                needle in f"{item.tool} {item.raw_name}".lower()
+                and needle in f"{item.tool or ''} {item.name}".lower()
+            )
+            if named or item.digest in hits:
+                found.append(item.index)
+        if time.monotonic() - began > _SLICE:
+            yield found or None
+            found, began = [], time.monotonic()
     yield found

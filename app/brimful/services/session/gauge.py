@@ -135,6 +135,7 @@ class Gauge:
             self.limit(thread),
             self.workspace.settings,
             session_id=self.place.session_id,
+            client=clients.named(self.place.source.client),
             path=path,
             presence=presence,
             skipped=skipped,

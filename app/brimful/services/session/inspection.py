@@ -2,125 +2,143 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import Enum
 
 from msgspec.structs import replace
 
+from brimful import clients
 from brimful.analysis.clues import find_clues
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.context.inventory import Inventory
-from brimful.analysis.context.outline import Bookmark
 from brimful.analysis.cost.bill import Bill
+from brimful.analysis.meter.metered import MeteredThread
+from brimful.analysis.meter.thread import Thread
 from brimful.analysis.report.trajectory import Trajectory
-from brimful.clients.claude import content, extensions, tail
-from brimful.clients.claude.records import Record
 from brimful.errors import BrimfulError, StoreError
+from brimful.fold import Fold
 from brimful.model.cost import CostRow
+from brimful.model.events import NeedsPast, Sink
 from brimful.model.extension import Configured
 from brimful.model.report import Report, Subagent, shares
-from brimful.model.request import COMPACTION
-from brimful.model.source import Cursor
+from brimful.model.request import COMPACTION, Billed
+from brimful.model.source import Replaced
 from brimful.redact import shown
+from brimful.services.session.credit import Credit, index_rivals
+from brimful.services.session.earlier_cycles import EarlierCycles
 from brimful.services.session.gauge import Gauge
 from brimful.services.session.meter import LONG, find
-from brimful.services.session.resume import Past
 from brimful.services.session.subagents import Subagents
 from brimful.services.workspace import Place, Workspace
 
 
-class Inspection:
-    """`agent` picks a subagent's thread. Without `keep_text`, old items lose their previews.
+class Depth(Enum):
+    """How much of a thread gets items. What is in context depends on its last two cycles alone."""
 
-    A `recent` one only skims a long session up to its last two cycles, and a `hurried` one
-    leaves work habits out of that, for where a whole reading is to follow.
-    With `last_cycles` it reads so many and nothing else: enough for alerts, but not for cost.
-    """
+    WHOLE = "every cycle"
+    RECENT = "the last two cycles of a long session, after an outline of the earlier ones"
+    FIRST_SIGHT = "the same, but sooner, since a new outline leaves out work habits"
+    # These two read nothing else, so they have no cost or subagents. That is enough for alerts.
+    LAST_TWO_CYCLES = "the last two cycles alone"
+    LAST_CYCLE = "the last cycle alone"
+
+
+_CYCLES_BACK = {Depth.LAST_CYCLE: 0, Depth.LAST_TWO_CYCLES: 1}
+_OUTLINED_AS = {Depth.RECENT: MeteredThread, Depth.FIRST_SIGHT: Thread}
+
+
+class _MainEvidence(Evidence):
+    """Hands on the rows of subagents that an old client wrote into the main file."""
+
+    def __init__(self, subagents: Subagents) -> None:
+        super().__init__()
+        self._subagents = subagents
+
+    def subagent(self, agent: str, call_id: str | None, ref: int) -> Sink | None:
+        return self._subagents.nested(agent, call_id)
+
+
+class Inspection:
+    """`agent` picks a subagent's thread."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        gauge: Gauge,
-        agent: str = "",
-        keep_text: bool = True,
-        recent: bool = False,
-        hurried: bool = False,
-        last_cycles: int = 0,
+        self, workspace: Workspace, gauge: Gauge, agent: str = "", depth: Depth = Depth.WHOLE
     ) -> None:
-        self.workspace, self.gauge, self.agent, self.keep_text = workspace, gauge, agent, keep_text
-        self._recent, self._hurried, self._last_cycles = recent, hurried, last_cycles
-        self._start_over()
-
-    def _start_over(self) -> None:
-        source = self.gauge.place.source
-        self._bill = Bill(self.workspace.prices)
-        self._family = Subagents(source)
-        own = self._family.source_of(self.agent) if self.agent else None
-        self.path = (own or source).path
-        self._nested = bool(self.agent and not own)  # its rows are inside its parent's file
-        self._cursor = Cursor()
-        self._past: Past | None = None
-        skims = self._recent and not self.agent and source.size > LONG
+        self.workspace, self.gauge, self._depth = workspace, gauge, depth
+        main = gauge.place.source
+        self._client, self._agent = clients.named(main.client), agent or main.agent
+        own = Subagents(main).source_of(agent) if agent else None
+        self._fold = Fold(own or main, self._begin, within="" if own else agent)
+        self.path = self._fold.source.path
+        self._earlier: EarlierCycles | None = None
+        outlines = depth in _OUTLINED_AS and not agent and main.size > LONG
         with suppress(OSError):
-            if self._last_cycles:
-                offset = tail.compaction_offset(self.path, back=self._last_cycles - 1)
-                self._cursor = tail.cursor_at(self.path, offset)
-            elif skims and (until := tail.compaction_offset(self.path, back=1)):
-                self._past = Past(self.workspace, self.gauge.place, until, self._hurried)
-        self.partial = bool(self._past or self._last_cycles)
-        self._evidence = Evidence(self.agent or source.agent, self.keep_text)
-        self._trajectory = Trajectory(self._evidence, self.workspace.prices)
+            if depth in _CYCLES_BACK:
+                self._fold.start_at(self._fold.cycle_start(_CYCLES_BACK[depth]), self._fold.sink)
+                self.partial = True
+            elif outlines and (until := self._fold.cycle_start(back=1)):
+                self._earlier = EarlierCycles(workspace, gauge.place, until, _OUTLINED_AS[depth])
+                self.partial = True
+
+    def _begin(self) -> Evidence:
+        """The evidence for a reading from the top, and all that is derived from it."""
+        place, prices = self.gauge.place, self.workspace.prices
+        self._subagents = Subagents(place.source)
+        alone = self._agent or self._depth in _CYCLES_BACK
+        evidence = Evidence(self._agent) if alone else _MainEvidence(self._subagents)
+        self._bill = Bill(prices, place.session_id)
+        self._credit = Credit(self.workspace, place, whole=not self._agent)
+        self._trajectory = Trajectory(evidence, prices)
         self._inventory = Inventory()
         self._configured: list[Configured] | None = None
+        self.partial = False
+        return evidence
 
-    def _add(self, record: Record, offset: int) -> None:
-        if (record.data or record.is_sidechain) and (inner := content.nested(record)):
-            if not (self._evidence.thread.agent or self._last_cycles):
-                self._family.add_nested(*inner, record.parent_tool_use_id)
-            elif self._nested and inner[0] == self.agent:
-                self._evidence.add(inner[1], offset)
-        if not self._nested:
-            self._evidence.add(record, offset)
-
-    def _own_rows(self, past: Past) -> Iterator[tuple[Record, Bookmark]]:
-        for record, mark in past.marked():
-            if not past.skim.thread.agent and (inner := content.nested(record)):
-                self._family.add_nested(*inner, record.parent_tool_use_id)
-            else:
-                yield record, mark
-
-    def _read(self, budget: int | None) -> bool:
-        if past := self._past:
-            if not past.advance(budget):
+    def _outline(self, earlier: EarlierCycles, budget: int | None) -> bool:
+        """Read the earlier cycles, and then let the evidence take over their reader."""
+        try:
+            if not earlier.advance(budget):
                 return False
-            self._evidence.follow(past.skim, self._own_rows(past))
-            self._cursor, self._past = past.cursor, None
-        return tail.read(self.path, self._cursor, self._add, budget)
+            evidence, outline = self._fold.sink, earlier.sink
+            refs = dict.fromkeys(mark.ref for mark in outline.notes.bookmarks)
+            evidence.follow(outline, earlier.reader.recall(refs, evidence))
+            self._fold.reader = earlier.reader
+        except (Replaced, NeedsPast):
+            self._fold.restart()
+        self._earlier = None
+        return True
+
+    def _take(self, billed: Billed) -> None:
+        self._bill.take(billed)
+        self._credit.note(billed)
 
     def advance(self, budget: int | None = None) -> bool:
         """Read what has been appended. False means that `budget` bytes were not enough."""
         try:
-            try:
-                done = self._read(budget)
-            except tail.StartOver:
-                self._recent = False  # a rewind may have gone back to what was skimmed
-                self._start_over()
-                done = self._read(budget)
+            if self._earlier and not self._outline(self._earlier, budget):
+                return False
+            done = self._fold.advance(budget)
         except OSError as error:
             raise BrimfulError(f"Cannot read {self.path}: {error.strerror}") from None
-        self._bill.add(self._evidence.thread.take_unsaved())
-        if self._last_cycles:
+        self._take(self._fold.billed())
+        self._fold.collected()
+        if self._depth in _CYCLES_BACK:
             return done
-        return done and self._family.advance(self._evidence.thread, self._bill.add, budget)
+        return done and self._subagents.advance(self._agent, self._take, budget)
 
     def report(self) -> Report:
-        evidence, bill, workspace = self._evidence, self._bill, self.workspace
-        thread, place = evidence.thread, self.gauge.place
+        evidence, bill, workspace = self._fold.sink, self._bill, self.workspace
+        thread, place, extensions = evidence.thread, self.gauge.place, self._client.extensions
         if bill.prices is not workspace.prices:
             bill = self._bill = bill.repriced(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
-        if self._configured is None and thread.cwd and not self._last_cycles:
-            self._configured = extensions.configured(place.root, self.gauge.folder)
+        if self._depth not in _CYCLES_BACK:
+            self._credit.settle(bill)
+            if self._configured is None and thread.cwd:
+                self._configured = extensions.configured(place.root, self.gauge.folder)
         evidence.size_output()
-        status = self.gauge.status(thread, self.path, self._cursor.skipped + self._family.skipped)
+        status = self.gauge.status(
+            thread, self.path, self._fold.cursor.skipped + self._subagents.skipped
+        )
         held = [evidence.items[index] for index in evidence.held]
         context = status.context.tokens
         by_agent = bill.by_agent(self._agent_label)
@@ -132,18 +150,22 @@ class Inspection:
             else shares(evidence.composition.fitted(context), held),
             items=tuple(evidence.items),
             held=tuple(evidence.held),
-            prompts=tuple(evidence.links.prompts),
+            prompts=tuple(evidence.calls.prompts),
             steps=self._trajectory.steps(),
             compactions=self._trajectory.compactions(),
-            subagents=tuple(self._subagents({row.key: row for row in by_agent}.get)),
-            extensions=self._inventory.extensions(evidence, self._configured or ()),
+            subagents=tuple(self._subagent_rows({row.key: row for row in by_agent}.get)),
+            extensions=self._inventory.extensions(
+                evidence, self._configured or (), extensions.plugin_of
+            ),
             cost=bill.cost(),
             cost_by_agent=tuple(by_agent),
             cost_by_bucket=bill.by_bucket(),
             cost_over_time=bill.over_time(),
             unbilled_compactions=max(0, sum(not c.copied for c in thread.compactions) - billed),
             partial=self.partial,
-            open_tasks=evidence.links.tasks.open(),
+            open_tasks=evidence.calls.tasks.open(),
+            words=self._client.words,
+            inheritance=bill.inheritance(),
         )
         dismissed: set[str] = set()
         if place.root:
@@ -152,28 +174,28 @@ class Inspection:
         return replace(report, clues=find_clues(report, workspace.settings.clues, dismissed))
 
     def _agent_label(self, agent: str) -> str:
-        if agent == self._evidence.thread.agent:
+        if agent == self._fold.sink.thread.agent:
             return "This subagent" if agent else "Main thread"
-        return "Compactions" if agent == COMPACTION else self._family.label(agent)
+        return "Compactions" if agent == COMPACTION else self._subagents.label(agent)
 
-    def _subagents(self, cost_of: Callable[[str], CostRow | None]) -> Iterator[Subagent]:
-        evidence = self._evidence
-        for member in self._family.members(evidence.thread.agent):
-            meta, source = member.meta, member.source
-            call_id = meta.tool_use_id or evidence.links.described.get(meta.description)
+    def _subagent_rows(self, cost_of: Callable[[str], CostRow | None]) -> Iterator[Subagent]:
+        evidence = self._fold.sink
+        for member in self._subagents.members(evidence.thread.agent):
+            meta = member.meta
+            call_id = meta.tool_use_id or evidence.calls.described.get(meta.description)
             call, result = evidence.exchange(call_id, member.id)
             finished = meta.finished if meta.finished is not None else result is not None or None
             thread, settings = member.thread, self.workspace.settings
             state = thread.updated, thread.count, settings, self.gauge.surroundings(thread)
             if not (finished and member.known and member.known[0] == state):
-                path = source.path if source else self.path
+                path = member.fold.source.path if member.fold else self.path
                 member.known = state, self.gauge.status(thread, path, 0)
             status = member.known[1]
             yield Subagent(
                 id=member.id,
                 parent=meta.parent_agent_id or "",
-                type=shown(meta.agent_type or (call and evidence.links.started.get(call.index))),
-                description=shown(meta.description) or (call.name if call else member.thread.title),
+                type=shown(meta.agent_type or (call and evidence.calls.started.get(call.index))),
+                description=shown(meta.description) or (call.name if call else thread.facts.title),
                 finished=finished,
                 status=replace(status, live=status.live and not finished),
                 cost=cost_of(member.id),
@@ -184,17 +206,20 @@ class Inspection:
 
 
 def inspect(
-    workspace: Workspace, place: Place, agent: str = "", recent: bool = False, hurried: bool = False
+    workspace: Workspace, place: Place, agent: str = "", depth: Depth = Depth.WHOLE
 ) -> Inspection:
     gauge = Gauge(workspace, place)
     gauge.look(workspace.clients().get(place.session_id))
-    return Inspection(workspace, gauge, agent, recent=recent, hurried=hurried)
+    return Inspection(workspace, gauge, agent, depth)
 
 
 def report(
-    workspace: Workspace, session: str | None = None, agent: str = "", recent: bool = False
+    workspace: Workspace, session: str | None = None, agent: str = "", depth: Depth = Depth.WHOLE
 ) -> Report:
-    inspection = inspect(workspace, find(workspace, session), agent, recent)
+    place = find(workspace, session)
+    with workspace.ledger.hurried():
+        list(index_rivals(workspace, place))
+    inspection = inspect(workspace, place, agent, depth)
     inspection.advance()
     found = inspection.report()
     if agent and not found.items:

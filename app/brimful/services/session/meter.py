@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+from brimful import clients
+from brimful.analysis.meter.metered import MeteredThread
 from brimful.analysis.meter.status import choose_active
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import roots, tail
 from brimful.errors import BrimfulError, StoreError
+from brimful.fold import Fold
 from brimful.model.status import Status
 from brimful.services.session.gauge import Gauge
 from brimful.services.session.survey import survey
@@ -28,7 +30,7 @@ class Meter:
         if place.root:
             with suppress(StoreError):
                 checkpoint = workspace.ledger.checkpoint(place.source.path)
-        self.reading = Reading(place.source, str(place.root), checkpoint)
+        self.reading = Reading(place.source, str(place.root), MeteredThread, checkpoint)
 
     @property
     def unsaved(self) -> int:
@@ -44,27 +46,29 @@ class Meter:
 
         It cannot count cycles or requests, so it is for showing until `status` is ready.
         """
-        source, thread = self.reading.source, Thread(detailed=False)
+        source = self.reading.source
         if source.size - self.reading.cursor.offset > LONG:
-            with suppress(OSError, tail.StartOver):
-                if offset := tail.compaction_offset(source.path, back=1):
-                    tail.read(
-                        source.path, tail.cursor_at(source.path, offset), thread.add, in_bulk=True
-                    )
-        if thread.last is None:
-            return None
-        return self.gauge.status(thread, source.path, 0)
+            with suppress(OSError):
+                fold = Fold(source, Thread)
+                if ref := fold.cycle_start(back=1):
+                    fold.start_at(ref, Thread())
+                    fold.advance()
+                    if fold.sink.last:
+                        return self.gauge.status(fold.sink, source.path, 0)
+        return None
 
     def save(self) -> None:
         """Raises StoreError, and can be tried again later."""
         if self.gauge.place.root and self.unsaved and not self.reading.error:
             with self.workspace.ledger.hurried():
-                whole = self.workspace.ledger.save([self.reading.entry(self.status().limit.tokens)])
+                whole = self.workspace.ledger.save(
+                    [self.reading.update(self.status().limit.tokens)]
+                )
             if whole:
                 self.reading.saved()
                 self._note_project()
             else:
-                self.reading.start_over()
+                self.reading.restart()
                 self.reading.advance()
 
     def _note_project(self) -> None:
@@ -98,7 +102,7 @@ def find(workspace: Workspace, session: str | None) -> Place:
     place = _active(workspace) if session is None else workspace.locate(session)
     if place.root:  # the project's latest sessions may know its limit, with or without the tray
         with suppress(StoreError), workspace.ledger.hurried():
-            others = roots.neighbours(place.source)[:_NEIGHBOURS]
+            others = clients.named(place.source.client).files.neighbours(place.source)[:_NEIGHBOURS]
             jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
             for _ in indexer.index(workspace.ledger, jobs):
                 pass

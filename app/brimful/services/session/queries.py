@@ -12,6 +12,7 @@ from brimful.services.finding import is_path, session_name
 from brimful.services.history import history
 from brimful.services.history.history import Filter, History
 from brimful.services.session import inspection, meter
+from brimful.services.session.credit import index_rivals
 from brimful.services.session.inspection import Inspection
 from brimful.services.workspace import Place, Workspace
 
@@ -93,6 +94,7 @@ class Queries:
             opened.gauge.place = place
             opened.gauge.look(self.workspace.clients().get(place.session_id))
         else:
+            list(index_rivals(self.workspace, place))
             opened = inspection.inspect(self.workspace, place)
         opened.advance()
         self._open = dict([*self._open.items(), (path, opened)][-_KEPT_OPEN:])

@@ -98,6 +98,7 @@ def report(report: Report) -> Json:
         "by_bucket": report.cost_by_bucket,
         "by_agent": to_builtins(report.cost_by_agent),
         "unbilled_compactions": report.unbilled_compactions,
+        "inheritance": to_builtins(report.inheritance),
     }
     return {
         **to_builtins(report.status),

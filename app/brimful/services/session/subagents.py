@@ -1,81 +1,79 @@
-"""The subagents and compaction calls of one session, each folded into a thread of its own."""
+"""A session's subagents and other side files, each read into a thread of its own."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
+from brimful import clients
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import content, roots, tail
-from brimful.clients.claude.records import Record
+from brimful.fold import Fold
+from brimful.model.events import Row
 from brimful.model.part import Kind
-from brimful.model.request import Request
-from brimful.model.source import AgentMeta, Cursor, Source, is_thread
+from brimful.model.request import Billed, Request
+from brimful.model.source import AgentMeta, Source, is_thread
 from brimful.model.status import Status
 from brimful.redact import preview, shown
 
 
+class _SubagentThread(Thread, gc=False):
+    last_reply: Row | None = None
+
+    def reply(self, row: Row, request: Request | None) -> None:
+        Thread.reply(self, row, request)
+        self.last_reply = row
+
+
 class Member:
+    """One with no `source` has its rows in its parent's file, as old clients wrote them."""
+
     def __init__(self, id: str, source: Source | None, meta: AgentMeta) -> None:
-        self.id, self.source, self.meta = id, source, meta
-        self.thread, self.cursor = Thread(id, detailed=False), Cursor()
-        self._reply: Record | None = None
+        self.id, self.meta = id, meta
+        self.fold = Fold(source, lambda: _SubagentThread(id)) if source else None
+        self._nested = _SubagentThread(id)
         self.known: tuple[object, Status] | None = None  # its last status, and what that rested on
 
-    def add(self, record: Record, offset: int = 0) -> None:
-        if self.thread.add(record) and record.type == "assistant":
-            self._reply = record
+    @property
+    def thread(self) -> _SubagentThread:
+        return self.fold.sink if self.fold else self._nested
 
     @property
     def last_words(self) -> str | None:
-        parts = content.parts(self._reply) if self._reply else ()
+        parts = self.thread.last_reply.parts() if self.thread.last_reply else ()
         return next((preview(part.text, 300) for part in parts if part.kind is Kind.REPLY), None)
 
 
 class Subagents:
     def __init__(self, main: Source) -> None:
-        self._main = main
+        self._main, self._files = main, clients.named(main.client).files
         self._members: dict[str, Member] = {}
-        self._waiting: list[Source] = []
+        self._waiting: list[Member] = []
 
     @property
     def skipped(self) -> int:
-        return sum(member.cursor.skipped for member in self._members.values())
+        return sum(member.fold.cursor.skipped for member in self._members.values() if member.fold)
 
     def source_of(self, agent: str) -> Source | None:
-        return next(
-            (s for s in roots.side_sources(self._main, flat=True) if s.agent == agent), None
-        )
+        return next((s for s in self._files.side_sources(self._main) if s.agent == agent), None)
 
-    def add_nested(self, agent: str, row: Record, tool_use_id: str | None) -> None:
-        """A row that an old client wrote into the parent's file. The agent's own file is better."""
+    def nested(self, agent: str, call_id: str | None) -> Thread | None:
+        """The thread for a row in the parent's file. None once the agent has a file of its own."""
         if agent not in self._members:
-            self._members[agent] = Member(agent, None, AgentMeta(tool_use_id=tool_use_id))
-        if (member := self._members[agent]).source is None:
-            member.add(row)
-            member.thread.take_unsaved()  # the parent's fold has billed it
+            self._members[agent] = Member(agent, None, AgentMeta(tool_use_id=call_id))
+        member = self._members[agent]
+        return None if member.fold else member.thread
 
-    def advance(
-        self, parent: Thread, bill: Callable[[list[Request]], None], budget: int | None
-    ) -> bool:
+    def advance(self, parent: str, bill: Callable[[Billed], None], budget: int | None) -> bool:
         """Read the files of every subagent below `parent`. False means that more is left."""
         if not self._waiting:
-            flat = roots.keeps_agents_flat(parent.version)
-            self._waiting = [s for s in roots.side_sources(self._main, flat) if self._adopt(s)]
-        below = {member.id for member in self.members(parent.agent)}
+            changed = filter(None, map(self._adopt, self._files.side_sources(self._main)))
+            self._waiting = list(changed)
+        below = {member.id for member in self.members(parent)}
         while self._waiting:
-            source = self._waiting[-1]
-            member, done = self._members[source.agent], True
-            if source.agent in below or not parent.agent:
+            member, done = self._waiting[-1], True
+            if member.fold and (member.id in below or not parent):
                 with suppress(OSError):
-                    try:
-                        done = tail.read(
-                            source.path, member.cursor, member.add, budget, in_bulk=True
-                        )
-                    except tail.StartOver:
-                        self._members[source.agent], done = (
-                            Member(member.id, source, member.meta),
-                            False,
-                        )
-                bill(member.thread.take_unsaved())
+                    done = member.fold.advance(budget)
+                bill(member.fold.billed())
+                member.fold.collected()
             if done:
                 self._waiting.pop()
                 member.thread.trim()
@@ -83,15 +81,15 @@ class Subagents:
                 return False
         return True
 
-    def _adopt(self, source: Source) -> bool:
-        """Whether a file has anything new."""
+    def _adopt(self, source: Source) -> Member | None:
+        """The member that a file belongs to, if the file has anything new."""
         member = self._members.get(source.agent)
-        if member is None or member.source is None:
+        if member is None or member.fold is None:
             meta = member.meta if member else AgentMeta()
             member = self._members[source.agent] = Member(source.agent, source, meta)
-        if not member.meta.finished and (meta := roots.agent_meta(source)) != AgentMeta():
+        if not member.meta.finished and (meta := self._files.agent_meta(source)) != AgentMeta():
             member.meta = meta
-        return member.cursor.stamp != source.stamp
+        return member if member.fold and member.fold.cursor.stamp != source.stamp else None
 
     def members(self, parent: str) -> list[Member]:
         """The subagents at any depth below a thread, oldest first."""
@@ -101,11 +99,12 @@ class Subagents:
             while more := {m.id for m in found if m.meta.parent_agent_id in below} - below:
                 below |= more
             found = [member for member in found if member.id in below]
-        return sorted(found, key=lambda member: member.thread.born or "")
+        return sorted(found, key=lambda member: member.thread.facts.began or 0)
 
     def label(self, agent: str) -> str:
-        member = self._members.get(agent)
-        if member is None:
+        if not is_thread(agent):
+            return "A copy of the transcript"
+        if (member := self._members.get(agent)) is None:
             return "Subagent"
-        about = shown(member.meta.description) or member.thread.title or agent
+        about = shown(member.meta.description) or member.thread.facts.title or agent
         return f"{shown(member.meta.agent_type) or 'Subagent'}: {about}"

@@ -4,6 +4,8 @@ import time
 from contextlib import suppress
 
 from brimful import clients, paths
+from brimful.analysis.meter.metered import MeteredThread
+from brimful.analysis.meter.thread import Thread
 from brimful.clients.files import read_json
 from brimful.errors import StoreError
 from brimful.model.source import Source
@@ -39,17 +41,17 @@ def survey(workspace: Workspace, place: Place, budget: int) -> None:
 
 def _index(workspace: Workspace, place: Place, sources: list[Source], budget: int) -> None:
     assert place.root
-    ledger, entries = workspace.ledger, []
+    ledger, updates = workspace.ledger, []
     for job in indexer.plan(ledger, place.root, sources, whole=False):
         if budget <= 0:
             break
-        # Only a detailed reading leaves a checkpoint to go on from.
+        # Only a metered thread leaves a checkpoint to go on from.
         resumable = job.grown or job.source.size > budget
         checkpoint = ledger.checkpoint(job.source.path) if job.grown else None
-        reading = Reading(job.source, job.root, checkpoint, detailed=resumable)
+        reading = Reading(job.source, job.root, MeteredThread if resumable else Thread, checkpoint)
         start = reading.cursor.offset
         reading.advance(budget)
         budget -= abs(reading.cursor.offset - start)
-        entries.append(reading.entry())
-    if entries:
-        ledger.save(entries)
+        updates.append(reading.update())
+    if updates:
+        ledger.save(updates)

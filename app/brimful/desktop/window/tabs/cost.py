@@ -110,6 +110,7 @@ class Costs(Tab):
         )
         unbilled = report.unbilled_compactions
         notes = (
+            report.inheritance.text if report.inheritance else "",
             "◆ marks a cache miss." if misses and cost.usd else "",
             f"{LIST_PRICES} Table of {cost.prices_dated}.",
             words.unpriced(cost),

@@ -11,6 +11,7 @@ from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, f
 from brimful.model.item import Item
 from brimful.model.part import Kind
 from brimful.model.report import Report
+from brimful.model.status import Status
 from brimful.services.session.fulltext import FullText, full_text
 
 _FIRST = 20_000  # characters shown at once: laying out more would hold up a frame
@@ -29,8 +30,8 @@ class Picture(QWidget):
             painter.drawImage(QRectF(corner, size), self.image)
 
 
-def _load(path: str, item: Item) -> tuple[FullText, QImage]:
-    found = full_text(path, item)
+def _load(status: Status, item: Item) -> tuple[FullText, QImage]:
+    found = full_text(status, item)
     return found, QImage.fromData(found.image) if found.image else QImage()
 
 
@@ -81,7 +82,7 @@ class Detail(Card):
             words.lines(words.BASIS[item.basis], f"To carry: {words.CARRYING.lower()}"),
         )
         self.reason.say(words.lines(f"{item.state.label}: {item.reason}", item.file))
-        path = report.status.path
+        path = report.status
         if (key := (path, item.offset, item.digest, query)) != self._key:
             self._key, self._query = key, query
             self._say("Reading…")

@@ -180,7 +180,7 @@ class Evidence(Tab):
             done(None)
 
         self.links.worker.ask(
-            lambda _: search_items(report.status.path, items, query),
+            lambda _: search_items(report.status, items, query),
             done,
             key=self,
             each=more,

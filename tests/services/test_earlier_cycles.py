@@ -1,4 +1,4 @@
-"""A long session is skimmed up to its last two cycles, and the skim is kept for the next time."""
+"""A long session is outlined up to its last two cycles, and the outline is kept."""
 
 import os
 import time
@@ -6,7 +6,7 @@ import time
 import pytest
 
 from brimful import paths
-from brimful.analysis.context.outline import Skim
+from brimful.analysis.context.outline import Outline
 from brimful.demo.writer import Writer
 from brimful.services.history import history, privacy
 from brimful.services.session import gauge, inspection
@@ -23,15 +23,15 @@ def every_session_is_long(monkeypatch):
 
 
 @pytest.fixture
-def skimmed(monkeypatch):
-    """The records that have been skimmed."""
-    seen, add = [], Skim.add
+def outlined(monkeypatch):
+    """The compactions that have been outlined."""
+    seen, compacted = [], Outline.compacted
 
-    def spy(self, record, offset):
-        seen.append(record)
-        add(self, record, offset)
+    def spy(self, row, boundary):
+        seen.append(row.id)
+        compacted(self, row, boundary)
 
-    monkeypatch.setattr(Skim, "add", spy)
+    monkeypatch.setattr(Outline, "compacted", spy)
     return seen
 
 
@@ -55,7 +55,7 @@ def long(session, tmp_path):
 
 
 def recent(workspace, session="latest", budget=None):
-    opened = inspection.inspect(workspace, workspace.locate(session), recent=True)
+    opened = inspection.inspect(workspace, workspace.locate(session), depth=inspection.Depth.RECENT)
     while not opened.advance(budget):
         pass
     return opened.report()
@@ -80,19 +80,19 @@ def test_it_gives_the_same_present_as_a_whole_reading(long, workspace, budget):
     assert [s.lost for s in found.steps] == [s.lost for s in whole.steps]
 
 
-def test_only_a_cycle_that_has_ended_since_is_skimmed(long, workspace, skimmed):
+def test_only_a_cycle_that_has_ended_since_is_outlined(long, workspace, outlined):
     first = recent(workspace)
-    skimmed.clear()
-    assert recent(workspace) == first and not skimmed
+    outlined.clear()
+    assert recent(workspace) == first and not outlined
     cycle(long)
     found = recent(workspace)
-    assert [r.subtype for r in skimmed if r.subtype] == ["compact_boundary"]
+    assert len(outlined) == 1
     assert present(found) == present(report_of(long))
     paths.cache_file("evidence.db").unlink()
     assert recent(workspace) == found
 
 
-def test_a_rewritten_transcript_is_skimmed_anew(long, workspace):
+def test_a_rewritten_transcript_is_outlined_anew(long, workspace):
     recent(workspace)
     long.path.write_bytes(
         long.path.read_bytes().replace(b'"output_tokens":50', b'"output_tokens":7')
@@ -108,7 +108,7 @@ def test_an_edit_of_the_same_length_is_noticed(long, workspace):
     assert present(recent(workspace)) == present(report_of(long))
 
 
-def test_a_rewind_to_what_was_skimmed_brings_its_items_back(session, workspace):
+def test_a_rewind_to_what_was_outlined_brings_its_items_back(session, workspace):
     session.prompt(GOAL)
     use(session, 20_000, "Read", CODE, file_path="early")
     early = session.reply(22_000)
@@ -140,7 +140,7 @@ def test_a_damaged_cache_changes_nothing(long, workspace):
     assert recent(workspace) == first
 
 
-def test_a_skim_holds_no_text_but_the_title_and_goes_with_its_transcript(long, workspace):
+def test_an_outline_holds_no_text_but_the_title_and_goes_with_its_transcript(long, workspace):
     recent(workspace)
     assert long.session_id.encode() in stored()
     assert not [text for text in (b"coupons", b"Fix tax", b"From inside") if text in stored()]

@@ -1,0 +1,64 @@
+"""Outlines a long session up to a compaction, going on from a checkpoint in the evidence cache."""
+
+from contextlib import closing, suppress
+
+from msgspec import Struct
+
+from brimful.analysis.context.outline import Notes, Outline
+from brimful.analysis.meter.metered import MeteredThread
+from brimful.analysis.meter.thread import Thread
+from brimful.errors import StoreError
+from brimful.fold import Fold
+from brimful.model.events import NeedsPast
+from brimful.model.request import Billed
+from brimful.services.workspace import Place, Workspace
+from brimful.store.cache import OUTLINES, Cache
+
+
+class _StoredOutline(Struct, array_like=True):
+    thread: MeteredThread
+    notes: Notes
+    billed: Billed
+
+
+class EarlierCycles(Fold[Outline]):
+    """`depth` is the thread to read them into where no checkpoint is stored.
+
+    A plain `Thread` is quicker, but has no work habits, and so is not stored.
+    """
+
+    def __init__(self, workspace: Workspace, place: Place, until: int, depth: type[Thread]) -> None:
+        super().__init__(place.source, lambda: Outline(depth(place.source.agent)))
+        self._workspace, self._place, self._until = workspace, place, until
+        if place.root:
+            with suppress(StoreError), closing(Cache(wait=False)) as cache:
+                self.resume(
+                    cache.get(OUTLINES, place.session_id, ""), _StoredOutline, self._restore
+                )
+        if self.cursor.offset > until:
+            self.restart()
+
+    def _restore(self, stored: _StoredOutline) -> Outline:
+        self.reader.billed.requests = stored.billed.requests
+        self.reader.billed.withdrawn = stored.billed.withdrawn
+        return Outline(stored.thread, stored.notes)
+
+    def _save(self) -> None:
+        id, thread = self._place.session_id, self.sink.thread
+        if self._place.root and isinstance(thread, MeteredThread):
+            with suppress(StoreError), closing(Cache(wait=False)) as cache:
+                if not self._workspace.ledger.forgotten([id]):
+                    thread.drop_text()
+                    stored = _StoredOutline(thread, self.sink.notes, self.reader.billed)
+                    cache.put(OUTLINES, id, "", self.checkpoint(stored))
+
+    def advance(self, budget: int | None = None) -> bool:
+        """Raises Replaced or NeedsPast where the file no longer has that compaction."""
+        if (left := self._until - self.cursor.offset) <= 0:
+            return True
+        if self.reader.advance(self.sink, min(left, budget or left)):
+            raise NeedsPast
+        if self.cursor.offset < self._until:
+            return False
+        self._save()
+        return True
