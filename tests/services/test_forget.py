@@ -8,6 +8,7 @@ import pytest
 from brimful import paths
 from brimful.demo.writer import Writer
 from brimful.store import feed, handoffs
+from brimful.store.shown_alerts import TRAY, Shown, ShownAlerts
 from tests.helpers import LONG_AGO, run, run_json
 from tests.services.repositories import repository, worktree
 
@@ -165,3 +166,12 @@ def test_a_root_that_has_been_unplugged_can_still_be_forgotten(tmp_path):
     assert "not a folder" in run("forget", "--all", "--root", tmp_path / "typo", "--yes").stderr
     forget("--all", "--root", usb)
     assert holding("Pay review") == []
+
+
+def test_the_alerts_that_a_session_was_shown_go_with_it(root):
+    sessions = begin(root, "Merger plan"), begin(root, "Cart work")
+    records = [ShownAlerts(session.session_id, TRAY) for session in sessions]
+    for each in records:
+        each.add(Shown("warning-0", LONG_AGO, None))
+    forget(sessions[0].session_id)
+    assert [len(each.read()) for each in records] == [0, 1]

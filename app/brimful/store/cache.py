@@ -53,6 +53,11 @@ class Cache(RedactedDatabase):
                 f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", (session_id, stamp, data)
             )
 
+    def sessions(self) -> set[str]:
+        with suppress(StoreReplaced):
+            return {id for table in _TABLES for (id,) in self.query(f"SELECT session FROM {table}")}
+        return set()
+
     def keep_only(self, session_ids: Container[str]) -> None:
         with suppress(StoreReplaced):
             for table in _TABLES:

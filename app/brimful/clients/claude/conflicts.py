@@ -1,7 +1,6 @@
 """Knows a sync tool's conflict copy by its name."""
 
 import re
-from functools import lru_cache
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _EXTENSION = r"(?P<extension>\.jsonl(?:\.record)?)"
@@ -16,7 +15,6 @@ _MARK = (
     r"| \d+| ?\(\d+\)"  # iCloud, Google Drive, Box
     r"| (?:- )?copy(?: \(?\d+\)?)?"  # a file manager
 )
-_ORDINARY = re.compile(rf"{_UUID}(?:\.jsonl)?|agent-[0-9a-f]+\.jsonl|(?!{_UUID})[A-Za-z0-9-]+")
 _FORMS = (
     rf"(?P<stem>.+?){_EXTENSION}(?:\.\.path\d|{_MARK})",
     rf"{_ID}.*?{_EXTENSION}",
@@ -25,10 +23,23 @@ _FORMS = (
 )
 
 
-@lru_cache(maxsize=1024)
+def _may_be_copy(name: str) -> bool:
+    """A quick look, which spares nearly every command the compiling of the patterns."""
+    if " " in name or "(" in name or "onflict" in name or "..path" in name:
+        return True
+    if name.startswith("agent-"):
+        return name.count("-") > 1 + name.startswith(
+            ("agent-acompact-", "agent-aprompt_suggestion-")
+        )
+    return name[8:9] == name[13:14] == name[23:24] == "-" != name[0] and name[36:] not in (
+        "",
+        ".jsonl",
+    )
+
+
 def original_name(name: str) -> str:
     """The name of the file or folder that this is a copy of. Any other name stays as it is."""
-    if not _ORDINARY.fullmatch(name):
+    if _may_be_copy(name):
         for form in _FORMS:
             if match := re.fullmatch(form, name, re.IGNORECASE):
                 return match["stem"] + (match["extension"] or "")

@@ -17,7 +17,7 @@ from brimful.store import repositories
 from brimful.store.ledger import Ledger
 
 UNKNOWN = "unknown"
-_HOME = re.compile(r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)")
+_HOME = r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)"
 
 
 class Start(NamedTuple):
@@ -30,7 +30,7 @@ class Start(NamedTuple):
 
 def _is_home(folder: str) -> bool:
     """A home folder under version control holds unrelated work, so it takes in nothing."""
-    return bool(_HOME.fullmatch(folder)) or folder == os.path.expanduser("~")  # noqa: PTH111
+    return bool(re.fullmatch(_HOME, folder)) or folder == os.path.expanduser("~")  # noqa: PTH111
 
 
 def _look(disk: Disk, folder: str) -> Checkout | None:

@@ -81,18 +81,10 @@ def _copies(stores: Stores, selection: Selection) -> Iterator[Trace]:
 def _cache(stores: Stores, selection: Selection) -> Iterator[Trace]:
     def remove() -> None:
         with closing(Cache()) as cache:
-            cache.keep_only(() if selection.everything else _AllBut(selection.sessions))
+            cache.keep_only(() if selection.everything else cache.sessions() - selection.sessions)
 
     if (path := Cache().path).exists():
         yield Trace(f"{'all' if selection.everything else 'their'} summaries in {path}", remove)
-
-
-class _AllBut:
-    def __init__(self, ids: frozenset[str]) -> None:
-        self._ids = ids
-
-    def __contains__(self, id: object) -> bool:
-        return id not in self._ids
 
 
 def _files(noun: str, files: list[Path]) -> Iterator[Trace]:

@@ -61,9 +61,8 @@ def prune_cache(workspace: Workspace) -> None:
     with closing(Cache()) as evidence:
         if evidence.path.exists():
             found = totals.transcripts(workspace.ledger)
-            evidence.keep_only(
-                {id for id, (path, *_) in found.items() if os.path.lexists(extended(path))}
-            )
+            cached = evidence.sessions() & found.keys()
+            evidence.keep_only({id for id in cached if os.path.lexists(extended(found[id][0]))})
 
 
 def troubles(workspace: Workspace) -> list[Trouble]:
