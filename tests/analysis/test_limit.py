@@ -564,3 +564,20 @@ def test_a_status_line_that_the_transcript_contradicts_loses(session, asked, hea
     session.reply(60_000, requestedModel=asked)
     feed.write_feed(session.session_id, Feed(time.time(), *heard))
     assert status_of(session).model_window.tokens == expected
+
+
+def test_a_status_line_from_before_a_switch_loses(session):
+    session.reply(100_000)
+    feed.write_feed(session.session_id, Feed(session.clock, session.model, 1_000_000, 100_000, 10))
+    assert limit(session) == 967_000
+    said(session, "Set model to Sonnet 4.6")
+    assert limit(session) == 167_000
+    said(session, "Set model to Opus 5.6")
+    assert limit(session) == 367_000
+
+
+def test_a_status_line_that_keeps_the_old_window_after_a_switch_loses(session):
+    session.reply(100_000)
+    said(session, "Set model to Sonnet 4.6")
+    feed.write_feed(session.session_id, Feed(time.time(), "claude-sonnet-4-6", 1_000_000))
+    assert limit(session) == 167_000
