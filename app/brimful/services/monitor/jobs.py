@@ -6,8 +6,8 @@ from brimful.errors import StoreBusy
 from brimful.services.monitor.problems import explain
 from brimful.services.monitor.scheduler import Slices
 
-_TRIES = 60
-_REST = 0.4  # seconds between tries, in which the live sessions have the worker to themselves
+_TRIES = 150
+_REST = 0.2  # seconds between tries, in which the live sessions have the worker to themselves
 
 
 def run_job(

@@ -55,7 +55,8 @@ class Monitor:
         self._publish, self._timing = publish, timing or Timing()
         self._problems = Problems()
         self.scheduler = Scheduler(self._timing, self._guard)
-        self.workspace = Workspace(given, Settings())
+        # A lock on either store must never hold up the pie: what it stops is tried again later.
+        self.workspace = Workspace(given, Settings(), wait=False)
         self.changes = Changes()
         self.live = LiveSessions(self.workspace, self.scheduler, self._problems.report)
         self.outbox = Outbox(self.live, SentAlerts(self.workspace), self.scheduler, publish)
@@ -90,8 +91,7 @@ class Monitor:
         self._discovery.changed(paths)
 
     def run(self) -> None:
-        # A lock on either store must never hold up the pie.
-        with self.workspace.ledger.hurried(), cache.never_waiting():
+        with cache.never_waiting():
             try:
                 with self._guard(stale=True):
                     self._begin()
