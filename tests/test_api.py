@@ -33,7 +33,7 @@ def test_failures_name_the_cause(tmp_path):
     with pytest.raises(brimful.BrimfulError, match="not a folder"):
         brimful.sessions(roots=tmp_path / "missing")
     with pytest.raises(brimful.BrimfulError, match="`by` is"):
-        brimful.cost(by="week")
+        brimful.cost(by="year")
 
 
 def test_importing_it_imports_nothing_and_using_it_no_qt():

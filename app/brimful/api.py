@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 
 from brimful.errors import BrimfulError
@@ -12,7 +12,14 @@ from brimful.model.cost import Cost
 from brimful.model.report import Report
 from brimful.model.status import Status
 from brimful.services import upkeep
-from brimful.services.history.history import By, Filter, Session, parse_day
+from brimful.services.history.history import (
+    GROUPINGS,
+    By,
+    Filter,
+    Session,
+    parse_day,
+    parse_last_day,
+)
 from brimful.services.session import inspection, meter
 from brimful.services.session.queries import read_history
 from brimful.services.workspace import Workspace
@@ -38,10 +45,14 @@ def _workspace(roots: Roots) -> Workspace:
     return workspace
 
 
-def _day(day: Day) -> date | None:
+def _day(day: Day, parse: Callable[[str], date]) -> date | None:
     if isinstance(day, str):
-        return parse_day(day)
+        return parse(day)
     return day.date() if isinstance(day, datetime) else day
+
+
+def _filter(project: str | None, since: Day, until: Day, client: str | None) -> Filter:
+    return Filter(project, _day(since, parse_day), _day(until, parse_last_day), client)
 
 
 def _name(session: Which) -> str | None:
@@ -51,15 +62,20 @@ def _name(session: Which) -> str | None:
 
 
 def sessions(
-    project: str | None = None, since: Day = None, until: Day = None, *, roots: Roots = ()
+    project: str | None = None,
+    since: Day = None,
+    until: Day = None,
+    *,
+    client: str | None = None,
+    roots: Roots = (),
 ) -> list[Session]:
     """Sessions, newest first, also those whose transcripts have gone.
 
     `project` is a name or a folder. Days are local and both count; as text they are
-    "2026-12-24", "today", "yesterday" or "7d".
+    "2026-12-24", "2026-12" for a whole month, "today", "yesterday", "7d" or "last-month".
     """
     with _workspace(roots) as workspace:
-        return read_history(workspace, Filter(project, _day(since), _day(until))).sessions
+        return read_history(workspace, _filter(project, since, until, client)).sessions
 
 
 def cost(
@@ -68,13 +84,14 @@ def cost(
     until: Day = None,
     *,
     by: By = "day",
+    client: str | None = None,
     roots: Roots = (),
 ) -> Cost:
-    """What the same sessions cost at API list prices, by day, project, model or session."""
-    if by not in ("day", "project", "model", "session"):
-        raise BrimfulError(f"`by` is day, project, model or session, not {by!r}")
+    """What the same sessions cost at API list prices, with a row for each `by`."""
+    if by not in GROUPINGS:
+        raise BrimfulError(f"`by` is one of {', '.join(GROUPINGS)}, not {by!r}")
     with _workspace(roots) as workspace:
-        return read_history(workspace, Filter(project, _day(since), _day(until))).cost(by)
+        return read_history(workspace, _filter(project, since, until, client)).cost(by)
 
 
 def status(session: Which = None, *, roots: Roots = ()) -> Status:

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from brimful.analysis.clues import baseline, events, results
+from brimful.analysis.clues import baseline, compactions, events, results
 from brimful.analysis.clues.case import RULES, Case
 from brimful.model.report import Clue, Report
 from brimful.settings import ClueThresholds
 
-__all__ = ["RULES", "baseline", "events", "find_clues", "results"]
+__all__ = ["RULES", "baseline", "compactions", "events", "find_clues", "results"]
 _SEVERITIES = ("high", "medium", "low")
 
 

@@ -12,7 +12,9 @@ from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.errors import BrimfulError
 from brimful.model.cost import BUCKETS
 from brimful.services.history import history
+from brimful.services.history.filter import DATE_FORMS
 from brimful.services.history.history import Filter, History, Session
+from brimful.services.history.periods import PERIODS
 from brimful.services.workspace import Workspace
 
 
@@ -24,10 +26,16 @@ def _add_filters(parser: Parser) -> None:
         "--since",
         type=history.parse_day,
         metavar="DAY",
-        help="from this local day: YYYY-MM-DD, today, yesterday or 7d",
+        help=f"from this local day or month: {DATE_FORMS}",
     )
     parser.add_argument(
-        "--until", type=history.parse_day, metavar="DAY", help="up to and including this local day"
+        "--until",
+        type=history.parse_last_day,
+        metavar="DAY",
+        help="up to and including this local day or month",
+    )
+    parser.add_argument(
+        "--client", metavar="NAME", help="only this client's sessions, such as claude"
     )
     parser.add_roots()
 
@@ -90,7 +98,7 @@ def sessions(parser: Parser) -> Run:
 def cost(parser: Parser) -> Run:
     parser.add_argument(
         "--by",
-        choices=("day", "project", "model", "session"),
+        choices=history.GROUPINGS,
         default="day",
         help="one row for each (default: day)",
     )
@@ -104,9 +112,9 @@ def cost(parser: Parser) -> Run:
             if not (arguments.json or arguments.csv):
                 from brimful.cli.text import cost as cost_text
 
-                cost_text.show(found, arguments.by.capitalize(), limit)
+                cost_text.show(found, arguments.by, limit)
                 return
-            rows = found.rows[-limit:] if limit and arguments.by == "day" else found.rows[:limit]
+            rows = found.rows[-limit:] if limit and arguments.by in PERIODS else found.rows[:limit]
             if arguments.json:
                 output.print_json(replace(found, rows=rows))
             else:

@@ -15,7 +15,9 @@ from brimful import __version__, logs
 from brimful.cli.mcp import answers
 from brimful.cli.mcp.answers import Answer
 from brimful.errors import BrimfulError
-from brimful.services.history.history import Filter, parse_day
+from brimful.services.history.filter import DATE_FORMS
+from brimful.services.history.history import By, Filter, parse_day, parse_last_day
+from brimful.services.history.periods import PERIODS
 from brimful.services.session.queries import Queries, Refusal
 from brimful.services.workspace import Place
 
@@ -29,14 +31,18 @@ Session = Annotated[
     str | None, Field(description="An id, `latest` or a transcript's path. Default: this session.")
 ]
 Project = Annotated[str | None, Field(description="A project's name or folder.")]
-Day = Annotated[str | None, Field(description="YYYY-MM-DD, today, yesterday or 7d. Inclusive.")]
+Day = Annotated[str | None, Field(description=f"{DATE_FORMS}. Inclusive.")]
+Client = Annotated[str | None, Field(description="Only this client's sessions, such as claude.")]
 Limit = Annotated[
     int | None, Field(ge=1, le=200, description="Rows. Default: what fits in about 2,000 tokens.")
 ]
 
 
-def _filter(project: str | None, since: str | None, until: str | None = None) -> Filter:
-    return Filter(project or None, *(parse_day(day) if day else None for day in (since, until)))
+def _filter(
+    project: str | None, since: str | None, until: str | None, client: str | None
+) -> Filter:
+    first, last = parse_day(since) if since else None, parse_last_day(until) if until else None
+    return Filter(project or None, first, last, client or None)
 
 
 class Tools:
@@ -50,10 +56,12 @@ class Tools:
         return self._desk.locate(session) if session else self._desk.calling()
 
     def list_sessions(
-        self, project: Project = None, since: Day = None, limit: Limit = None
+        self, project: Project = None, since: Day = None, limit: Limit = None, client: Client = None
     ) -> Answer:
         """List Claude Code sessions, newest first."""
-        return answers.sessions(self._desk.history(_filter(project, since)).sessions, limit)
+        return answers.sessions(
+            self._desk.history(_filter(project, since, None, client)).sessions, limit
+        )
 
     def analyze_session(self, session: Session = None) -> Answer:
         """A session's fill, composition, largest items, cost and clues."""
@@ -74,17 +82,18 @@ class Tools:
         project: Project = None,
         since: Day = None,
         until: Day = None,
-        by: Literal["model", "day", "project", "session"] = "model",
+        by: By = "model",
+        client: Client = None,
     ) -> Answer:
         """Cost at API list prices: of one session, or of all that fit a project and dates."""
-        if not (project or since or until or by != "model"):
+        if not (project or since or until or client or by != "model"):
             report = self._desk.report(self._desk.locate(session))
             return answers.session_cost(report)
         if session:
-            hint = "Leave out `session`, or else `project`, `since`, `until` and `by`."
+            hint = "Leave out `session`, or else `project`, `since`, `until`, `client` and `by`."
             raise Refusal("A session's cost is for the whole of it, by model", hint)
-        cost = self._desk.history(_filter(project, since, until)).cost(by)
-        return answers.cost(cost, {"by": by}, newest_first=by == "day")
+        cost = self._desk.history(_filter(project, since, until, client)).cost(by)
+        return answers.cost(cost, {"by": by}, newest_first=by in PERIODS)
 
     def diff_context_growth(
         self,

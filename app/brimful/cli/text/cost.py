@@ -3,6 +3,7 @@
 from brimful.cli.output import say, table
 from brimful.formats import dollars, tokens
 from brimful.model.cost import LIST_PRICES, Cost, Tokens
+from brimful.services.history.periods import PERIODS
 
 
 def _cells(label: str, requests: int, used: Tokens, usd: float | None, whole: bool) -> list[str]:
@@ -15,10 +16,20 @@ def show(cost: Cost, by: str, limit: int | None = None) -> None:
     if not cost.rows:
         say("No requests found.")
         return
-    shown = cost.rows if limit is None else cost.rows[-limit:] if by == "Day" else cost.rows[:limit]
+    shown = (
+        cost.rows if limit is None else cost.rows[-limit:] if by in PERIODS else cost.rows[:limit]
+    )
     rows = [_cells(r.label, r.requests, r.tokens, r.usd, not r.unpriced_requests) for r in shown]
     total = _cells("Total", cost.requests, cost.tokens, cost.usd, not cost.unpriced_models)
-    columns = (f"*{by}", ">Requests", ">Input", ">Cache read", ">Cache write", ">Output", ">Cost")
+    columns = (
+        f"*{by.capitalize()}",
+        ">Requests",
+        ">Input",
+        ">Cache read",
+        ">Cache write",
+        ">Output",
+        ">Cost",
+    )
     table(columns, [*rows, *([[(cell, "bold") for cell in total]] if len(cost.rows) > 1 else [])])
     if len(shown) < len(cost.rows):
         say(

@@ -1,11 +1,15 @@
-"""Narrows history to a project and to some days."""
+"""Narrows history to a project, a client and some days."""
 
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
+from brimful.clients import NAMES as CLIENTS
 from brimful.errors import BrimfulError
 from brimful.redact import preview
+
+DATE_FORMS = "YYYY-MM-DD, YYYY-MM, today, yesterday, 7d, this-month or last-month"
 
 
 class Filter(Struct, frozen=True):
@@ -14,6 +18,12 @@ class Filter(Struct, frozen=True):
     project: str | None = None  # its name or its folder
     since: date | None = None
     until: date | None = None
+    client: str | None = None  # one of CLIENTS
+
+    def __post_init__(self) -> None:
+        if self.client is not None and self.client not in CLIENTS:
+            known = " or ".join(CLIENTS)
+            raise BrimfulError(f"Not a client: {preview(self.client, 40)!r}. Write {known}.")
 
     def span(self) -> tuple[float | None, float | None]:
         """The first moment within the dates, and the first one after them."""
@@ -25,22 +35,47 @@ class Filter(Struct, frozen=True):
 
 
 def parse_day(text: str) -> date:
-    """2026-12-24 (also with / or . between), today, yesterday, or 7d for a week ago."""
-    word = text.strip().lower()
+    """The first day of what `parse_days` reads."""
+    return parse_days(text)[0]
+
+
+def parse_last_day(text: str) -> date:
+    return parse_days(text)[1]
+
+
+def parse_days(text: str) -> tuple[date, date]:
+    """The first and last day of a day or a month.
+
+    It reads 2026-12-24 and 2026-12 (also with / or . between), today, yesterday, 7d for a week ago,
+    this-month and last-month.
+    """
+    with suppress(ValueError, OverflowError):
+        first, last = _days(text.strip().lower())
+        if 2000 <= first.year < 3000:
+            return first, last
+    raise BrimfulError(f"Not a date: {preview(text, 40)!r}. Write {DATE_FORMS}.")
+
+
+def _days(word: str) -> tuple[date, date]:
+    today = date.today()
+    if word == "this-month":
+        return month_of(today)
+    if word == "last-month":
+        return month_of(today.replace(day=1) - timedelta(1))
     ago = {"today": "0d", "yesterday": "1d"}.get(word, word)
-    try:
-        if ago.endswith("d") and ago[:-1].isdigit():
-            day = date.today() - timedelta(int(ago[:-1]))
-        else:
-            parts = word.replace("/", "-").replace(".", "-").split("-")
-            day = date(*map(int, parts)) if len(parts) == 3 else date.fromisoformat(word)
-        if 2000 <= day.year < 3000:
-            return day
-    except (ValueError, OverflowError):
-        pass
-    raise BrimfulError(
-        f"Not a date: {preview(text, 40)!r}. Write YYYY-MM-DD, today, yesterday or 7d."
-    )
+    parts = word.replace("/", "-").replace(".", "-").split("-")
+    if ago.endswith("d") and ago[:-1].isdigit():
+        day = today - timedelta(int(ago[:-1]))
+    elif len(parts) == 2 and parts[1].isdigit():
+        return month_of(date(int(parts[0]), int(parts[1]), 1))
+    else:
+        day = date(*map(int, parts)) if len(parts) == 3 else date.fromisoformat(word)
+    return day, day
+
+
+def month_of(day: date) -> tuple[date, date]:
+    first = day.replace(day=1)
+    return first, (first + timedelta(31)).replace(day=1) - timedelta(1)
 
 
 def _midnight(day: date | None, later: int = 0) -> float | None:

@@ -3,16 +3,19 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from datetime import date
 from functools import cache, cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from brimful import clients
 from brimful.analysis.cost.bill import dearest_first, dollars, model_label, total_of
 from brimful.errors import StoreReplaced
 from brimful.model.catalog import model_key
 from brimful.model.cost import Cost, CostRow, Tokens
-from brimful.services.history.filter import Filter, parse_day
+from brimful.services.history.filter import Filter, parse_day, parse_last_day
+from brimful.services.history.periods import PERIODS, key_of
 from brimful.services.history.projects import UNKNOWN, Projects, Start
 from brimful.services.history.upkeep import prune_cache, refresh, roots_in_view, tidy, troubles
 from brimful.services.presence import RECENT_WRITE
@@ -22,10 +25,11 @@ from brimful.store import totals
 from brimful.store.totals import Known, Spend
 
 __all__ = [
-    "UNKNOWN", "By", "Filter", "History", "Session", "parse_day", "prune_cache", "read", "refresh",
-    "tidy", "troubles",
+    "UNKNOWN", "By", "Filter", "History", "Session", "parse_day", "parse_last_day", "prune_cache",
+    "read", "refresh", "tidy", "troubles",
 ]  # fmt: skip
-By = Literal["day", "project", "model", "session"]
+By = Literal["day", "week", "month", "project", "model", "client", "session"]
+GROUPINGS: tuple[By, ...] = get_args(By)
 
 
 class Session(Struct, frozen=True):
@@ -83,6 +87,8 @@ class History:
         if self.filter.project is not None:
             chosen = self._projects.named(self.filter.project)
             ids = {id for id in ids if self._projects.of(id) in chosen}
+        if self.filter.client is not None:
+            ids = {id for id in ids if self._client_of(id) == self.filter.client}
         self.ids = ids
         self._spend = [row for row in totals.spend(ledger, *span) if row.session in ids]
 
@@ -101,10 +107,21 @@ class History:
         """The label of each project in the roots, by its folder."""
         return self._projects.labels
 
+    @property
+    def clients(self) -> dict[str, str]:
+        """The product's name for each client that has sessions in the roots."""
+        names = sorted({session.client for session in self._sessions.values()})
+        return {name: self._label("client", name) for name in names}
+
+    def _client_of(self, session_id: str) -> str:
+        return self._sessions[session_id].client if session_id in self._sessions else UNKNOWN
+
     def _key(self, by: By) -> Callable[[Spend], str]:
-        if by == "day":
-            day = cache(lambda slot: time.strftime("%Y-%m-%d", time.localtime(slot * totals.SLOT)))
-            return lambda row: day(row.slot) if row.slot else UNKNOWN
+        if by in PERIODS:
+            period = cache(lambda slot: key_of(by, date.fromtimestamp(slot * totals.SLOT)))
+            return lambda row: period(row.slot) if row.slot else UNKNOWN
+        if by == "client":
+            return lambda row: self._client_of(row.session)
         if by == "model":
             return lambda row: model_key(row.model)
         return (
@@ -118,6 +135,10 @@ class History:
             return (key in self._sessions and self._sessions[key].title) or key[:8]
         if by == "project":
             return self.projects.get(key, key)
+        if by == "client" and key in clients.NAMES:
+            return clients.named(key).words.product
+        if by == "week" and key != UNKNOWN:
+            return f"Week of {key}"
         return model_label(key) if by == "model" else key
 
     def _groups(self, by: By) -> dict[str, list[Spend]]:
@@ -136,7 +157,7 @@ class History:
 
     def cost(self, by: By = "day") -> Cost:
         rows = [self._row(by, key, members) for key, members in self._groups(by).items()]
-        rows = sorted(rows, key=lambda row: row.key) if by == "day" else dearest_first(rows)
+        rows = sorted(rows, key=lambda row: row.key) if by in PERIODS else dearest_first(rows)
         return total_of(
             rows, {row.model for row in self._spend if row.unpriced}, self.workspace.prices
         )
@@ -147,12 +168,12 @@ class History:
 
     def _live(self, files: dict[str, tuple[str, str, int]]) -> set[str]:
         workspace, lately = self.workspace, time.time() - 2 * RECENT_WRITE
-        clients = workspace.clients()
+        running = workspace.clients()
         maybe = [
-            s.id for s in self._sessions.values() if s.id in clients or (s.updated or 0) > lately
+            s.id for s in self._sessions.values() if s.id in running or (s.updated or 0) > lately
         ]
         places = [workspace.place_at(files[id][0]) for id in maybe if id in files]
-        return {place.session_id for place in live_places(workspace, clients, places)}
+        return {place.session_id for place in live_places(workspace, running, places)}
 
     @cached_property
     def sessions(self) -> list[Session]:

@@ -12,6 +12,7 @@ from brimful.services.workspace import Workspace
 class HistoryView(Struct, frozen=True):
     history: History  # for later jobs: use it on the worker's thread alone
     projects: dict[str, str]  # every project's name, by its folder
+    clients: dict[str, str]  # the product's name for each client that has sessions
     sessions: tuple[Session, ...]
     by: By
     cost: Cost
@@ -32,4 +33,11 @@ def read(workspace: Workspace, filter: Filter, by: By) -> Generator[None, None, 
 def regroup(history: History, by: By) -> Generator[None, None, HistoryView]:
     found = tuple(history.sessions)
     yield None
-    return HistoryView(history, dict(history.projects), found, by, history.cost(by))
+    return HistoryView(
+        history=history,
+        projects=dict(history.projects),
+        clients=history.clients,
+        sessions=found,
+        by=by,
+        cost=history.cost(by),
+    )

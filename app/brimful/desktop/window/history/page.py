@@ -20,14 +20,16 @@ from brimful.desktop.window.pace import Pace
 from brimful.desktop.window.widgets import Banner, Label, Lazy, column, fill, row, tab_strip
 from brimful.model.cost import LIST_PRICES
 from brimful.services.history import view as history_view
+from brimful.services.history.filter import parse_days
 from brimful.services.history.history import Filter, Session
 from brimful.services.history.view import HistoryView
 from brimful.services.monitor.glance import Glance
 
 _RANGES = {
     "": "All time", "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days",
-    "dates": "Dates…",
+    "this-month": "This month", "last-month": "Last month", "dates": "Dates…",
 }  # fmt: skip
+_ALL_CLIENTS = {"": "All clients"}
 
 
 def _date_box(name: str, days_ago: int) -> QDateEdit:
@@ -51,6 +53,8 @@ class HistoryPage(QWidget):
             Picker("Project", {"": "All projects"}),
             Picker("Dates", _RANGES),
         )
+        self.clients = Picker("Client", _ALL_CLIENTS)
+        self.clients.hide()
         self.projects.setMinimumContentsLength(18)
         self.range.setMinimumContentsLength(12)
         self.since, self.until = _date_box("From", 29), _date_box("To", 0)
@@ -67,6 +71,7 @@ class HistoryPage(QWidget):
         top = row(
             Label("History", "title"),
             None,
+            self.clients,
             self.projects,
             self.range,
             self.since,
@@ -80,6 +85,7 @@ class HistoryPage(QWidget):
         self._pace = Pace(self._read, self)
         self._worker.glanced.connect(self._glanced)
         for signal in (
+            self.clients.activated,
             self.projects.activated,
             self.range.activated,
             self.since.dateChanged,
@@ -92,13 +98,18 @@ class HistoryPage(QWidget):
         self.tabs.currentChanged.connect(self._tab_changed)
         QShortcut("Ctrl+F", self, self._search)
 
-    @property
-    def filter(self) -> Filter:
-        project, span = self.projects.key or None, self.range.key
+    def _dates(self) -> tuple[date | None, date | None]:
+        span = self.range.key
         if span == "dates":
             since, until = (cast(date, box.date().toPython()) for box in (self.since, self.until))
-            return Filter(project, since, until)
-        return Filter(project, date.today() - timedelta(int(span) - 1) if span else None)
+            return since, until
+        if span.isdigit():
+            return date.today() - timedelta(int(span) - 1), None
+        return parse_days(span) if span else (None, None)
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(self.projects.key or None, *self._dates(), self.clients.key or None)
 
     def _filter_changed(self) -> None:
         for box in self.since, self.until:
@@ -129,6 +140,8 @@ class HistoryPage(QWidget):
         self.survey, cost = found, found.cost
         names = sorted(found.projects.items(), key=lambda each: each[1].lower())
         self.projects.offer({"": "All projects"} | dict(names))
+        self.clients.offer(_ALL_CLIENTS | found.clients)
+        self.clients.setVisible(len(found.clients) > 1)
         self.totals.say(
             words.joined(
                 f"{words.price(cost)} at API list prices",
