@@ -40,7 +40,7 @@ def test_status(worked):
         "skipped_lines": 0,
     }  # fmt: skip
     assert {name: found[name] for name in expected} == expected
-    assert "312k of 367k · 85% to auto-compact" in run("status").stdout
+    assert "312k of 367k · 85% full" in run("status").stdout
 
 
 def test_report_evidence_cost_and_sessions(worked):

@@ -66,7 +66,7 @@ def test_every_segment(session):
     fill(session, 183_400)
     more = {"cost": {"total_cost_usd": 12.4}, "prompt_cache": {"expires_at": time.time() + 3_120}}
     assert re.fullmatch(
-        r"◑ 184k of 367k · 50% to auto-compact · about \d+ requests .* · habits \d+ · \$12\.40"
+        r"◑ 184k of 367k · 50% full · about \d+ requests .* · habits \d+ · \$12\.40"
         r" · cache 52 min, to \d\d:\d\d · skills release active, 1 inactive · main · shop",
         rows(session, 183_400, **more)[0],
     )

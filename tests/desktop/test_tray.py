@@ -69,7 +69,7 @@ def test_the_tooltip_and_the_menu_follow_a_session(qtbot, app, root):
     session.title("R&D <b>")
     session.reply(183_400)
     entry = session.register(status="waiting")
-    shows(qtbot, app, "184k of 367k · 50% to auto-compact\nabout 184 requests")
+    shows(qtbot, app, "184k of 367k · 50% full\nabout 184 requests")
     assert "<" not in app.tray.toolTip()
     qtbot.waitUntil(lambda: "R&&D <b> · 50% · waiting for you" in entries(app.tray.menu))
     entries(app.tray.menu)["R&&D <b> · 50% · waiting for you"].trigger()

@@ -75,14 +75,14 @@ def handoffs_in(body):
 
 def fill_and_compact(rig, terminal):
     terminal.say("Think hard", Reply("Nearly full.", context=325_000))
-    shows(terminal, "warning", "88% to auto-compact", "Finish this step")
+    shows(terminal, "warning", "88% full", "Finish this step")
     terminal.resize(60)
     terminal.say("Think on", Reply("Still thinking.", context=330_000))
-    narrow = shows(terminal, "narrow", "89% to auto-compact", " req\n")
+    narrow = shows(terminal, "narrow", "89% full", " req\n")
     check("no row of it is cut short", "…" not in narrow.partition("Mine:")[2], narrow)
     terminal.resize(150)
     terminal.say("Think harder", Reply("Quite full.", context=368_000))
-    screen = shows(terminal, "critical", "100% to auto-compact")
+    screen = shows(terminal, "critical", "100% full")
     # At Stop, or with the next prompt where the hook ran before the response was on disk.
     check("a hook warned once", screen.count("Brimful: 88%") + screen.count("Brimful: 89%") == 1)
     check("no message reached the model", "Brimful: " not in json.dumps(main_requests(rig)[-1]))

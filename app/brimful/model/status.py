@@ -81,8 +81,8 @@ class Status(Struct, frozen=True):
     auto_compact: bool
     fill: float | None
     level: Level
-    advice: str | None  # what to do about it, in the same words everywhere
-    runway: Runway | None
+    advice: str | None  # what to do now, in the same words everywhere; None once it has ended
+    runway: Runway | None  # also of a session that has ended, for scripts; people see `forecast`
     burn: Burn | None
     habits: Score | None
     requests: int
@@ -109,19 +109,29 @@ class Status(Struct, frozen=True):
         return display_name(self.model)
 
     @property
+    def fill_text(self) -> str:
+        """ "85% full" """
+        return "fill unknown" if self.fill is None else f"{formats.percent(self.fill)} full"
+
+    @property
     def headline(self) -> str:
-        """ "312k of 367k · 85% to auto-compact" """
+        """ "312k of 367k · 85% full" """
         if self.context.tokens is None:
             return "No token count yet"
         if self.fill is None:
             return f"{self.context} tokens · limit unknown"
-        goal = "to auto-compact" if self.auto_compact else "of the window (auto-compact is off)"
-        return f"{self.context} of {self.limit} · {formats.percent(self.fill)} {goal}"
+        text = f"{self.context} of {self.limit} · {self.fill_text}"
+        return text if self.auto_compact else f"{text} (auto-compact is off)"
+
+    @property
+    def forecast(self) -> Runway | None:
+        """The runway to show. A session that has ended is going nowhere, so it has none."""
+        return self.runway if self.live else None
 
     @property
     def runway_text(self) -> str | None:
         """ "about 41 requests (20-82), 14 min" """
-        if (left := self.runway) is None:
+        if (left := self.forecast) is None:
             return None
         if not left.requests:
             return "compacts before the next request" if self.auto_compact else "no room left"

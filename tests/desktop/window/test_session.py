@@ -51,7 +51,7 @@ def test_the_first_screen_says_how_close_why_and_what_to_do(show, busy):
     window = show(busy)
     header, overview = window.session.header, window.session.tab
     assert window.windowTitle() == "Cart work – Brimful"
-    assert "of 367k · 20% to auto-compact" in header.headline.text()
+    assert "of 367k · 20% full" in header.headline.text()
     assert "assumed" in header.headline.toolTip()
     assert "typically 500" in header.facts["Burn"].text()
     shown = {category for category, chip in header.legend.chips.items() if chip.isVisible()}

@@ -3,25 +3,26 @@
 from collections.abc import Iterator
 
 from brimful.analysis.clues.case import Case, rule, times
-from brimful.formats import dollars, percent, tokens
+from brimful.formats import dollars, tokens
 from brimful.model.report import Clue
 from brimful.model.status import Level
 
+_IF_RESUMED = "If it is resumed, it starts this full. A handoff note would start it afresh."
 _NOTABLE_SHARE = 0.1  # of the session's cost
 
 
 @rule
 def window_pressure(case: Case) -> Iterator[Clue]:
     status = case.status
-    if action := status.advice:
-        goal = "of the way to auto-compact" if status.auto_compact else "full"
+    if status.level.rank >= Level.NOTICE.rank:
+        ahead = f": {status.runway_text}" if status.runway_text else ""
         yield case.clue(
             f"{status.cycle}:{status.level}",
             sorted(case.held, key=lambda item: -item.tokens)[:20],
-            title=f"The context is {percent(status.fill)} {goal}",
-            detail=f"{status.context} of {status.limit}: {status.runway_text or 'no runway yet'}.",
-            action=action,
-            paste=case.compact,
+            title=f"The context {'is' if status.live else 'ended'} {status.fill_text}",
+            detail=f"{status.context} of {status.limit}{ahead}.",
+            action=status.advice or _IF_RESUMED,
+            paste=case.compact if status.live else None,
             severity="medium" if status.level is Level.NOTICE else "high",
             tokens=status.context.tokens,
             usd=None,

@@ -38,6 +38,7 @@ def status_of(
         fill = context.tokens / limit.limit.tokens
         left = runway(recent, limit.limit.tokens - context.tokens)
     level = level_of(fill, left.low if left else None, settings.levels)
+    advice = _ADVICE.get(level) if presence.live else None
     ttl = None if thread.cache_hour is None else 3600 if thread.cache_hour else 300
     compaction = None
     if thread.compactions:
@@ -68,7 +69,7 @@ def status_of(
         auto_compact=limit.auto_compact,
         fill=fill,
         level=level,
-        advice=_ADVICE[level].format(client.words.compact) if level in _ADVICE else None,
+        advice=advice and advice.format(client.words.compact),
         runway=left,
         burn=burn(recent),
         habits=habits.score(work.edits, work.lost, fill, settings.habits)

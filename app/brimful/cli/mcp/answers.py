@@ -75,7 +75,8 @@ def _listing(summary: str, data: Json, key: str, total: int, limit: int | None) 
 
 def _headline(status: Status) -> str:
     runway = f", {status.runway_text}" if status.runway_text else ""
-    return f"{preview(status.name, 60)}: {status.headline} ({status.level}){runway}."
+    name = preview(status.name, 60) + ("" if status.live else " (ended)")
+    return f"{name}: {status.headline} ({status.level}){runway}."
 
 
 def _meter(status: Status) -> Json:
@@ -86,6 +87,7 @@ def _meter(status: Status) -> Json:
         "limit": to_builtins(status.limit),
         "fill": status.fill,
         "level": status.level,
+        "live": status.live,
         "runway": to_builtins(status.runway),
     }
 
@@ -236,6 +238,8 @@ def timeline(report: Report, limit: int | None) -> Answer:
 def suggestion(report: Report) -> Answer:
     verdict, advice = _VERDICTS[report.status.level]
     advice = report.status.advice or advice
+    if not report.status.live:
+        advice = "The session is not running, so this holds only if it is resumed."
     if report.status.context.tokens is None:
         advice = "There is nothing to compact yet."
     data = _meter(report.status) | {

@@ -49,7 +49,7 @@ def _context(line: Line) -> tuple[str, ...]:
         return ("Reading the session…",) if line.behind else (status.headline, "No tokens yet")
     if status.fill is None:
         return status.headline, f"{status.context} tokens"
-    return status.headline, f"{status.context}/{status.limit} {formats.percent(status.fill)}"
+    return status.headline, f"{status.context}/{status.limit} {status.fill_text}"
 
 
 def _skills(status: Status) -> tuple[str, ...]:

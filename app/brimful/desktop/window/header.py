@@ -55,10 +55,10 @@ class _Pill(Label):
 
 
 def _runway(status: Status) -> Fact:
-    if not (status.runway and status.runway_text):
+    if not (status.forecast and status.runway_text):
         return None
     return status.runway_text, (
-        f"{status.runway.basis}: projected from recent growth. The range in brackets usually "
+        f"{status.forecast.basis}: projected from recent growth. The range in brackets usually "
         "holds the truth, and the minutes are those of work, without breaks."
     )
 

@@ -50,7 +50,8 @@ def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple
     entries = registry.entries(place.root) if place.root else []
     own = [entry for entry in entries if entry.session_id == place.session_id]
     client = workspace.clients().get(place.session_id) if flags and own else None
-    meter.gauge.look(client, os.environ, max(own, key=lambda e: e.started or 0, default=None))
+    latest = max(own, key=lambda entry: entry.started or 0, default=None)
+    meter.gauge.look(client, os.environ, latest, calling=True)
     caught_up = meter.reading.advance(BUDGET)
     # Another session may have shown a lower limit, which matters until a warning is due anyway.
     if flags and caught_up and meter.status().level.rank < Level.WARNING.rank:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from brimful import clients, formats
+from brimful import clients
 from brimful.analysis.meter import alerts
 from brimful.clients.claude.payloads import Payload
 from brimful.model.alert import Alert
@@ -29,7 +29,7 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
         yield Alert(
             session_id=status.session_id,
             key=notice,
-            title=f"{formats.percent(status.fill)} of the limit",
+            title=status.fill_text,
             body=f"{status.context} of {status.limit}. {status.advice}",
             mark=alerts.mark_of(status),
         )

@@ -13,6 +13,7 @@ from brimful.analysis.meter.overrides import overridden
 from brimful.analysis.meter.status import status_of
 from brimful.analysis.meter.thread import Thread
 from brimful.errors import StoreError
+from brimful.model.figure import Basis
 from brimful.model.limit import Beliefs, Limit, Origin, Precedents
 from brimful.model.process import Process, Registration
 from brimful.model.status import Presence, Status
@@ -46,13 +47,18 @@ class Gauge:
         client: Running | None,
         environment: Mapping[str, str] | None = None,
         entry: Registration | None = None,
+        *,
+        calling: bool = False,
     ) -> None:
         """Take in what the registry says now.
 
         A hook passes the `environment` that it inherited from the client, and the client's `entry`.
-        Those stand in where the client's process cannot be read.
+        Those stand in where the client's process cannot be read. A session that is `calling`
+        Brimful, through a hook, its status line or MCP, is live whatever the registry says.
         """
         self.presence = self.workspace.presence(self.place, client)
+        if calling and not self.presence.live:
+            self.presence = replace(self.presence, live=True, basis=Basis.OBSERVED)
         alive = client.entry if client and client.process is Process.ALIVE else None
         pid, root = alive.pid if alive else None, self.place.root
         if environment is not None or pid != self._pid:

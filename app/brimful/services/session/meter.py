@@ -79,12 +79,14 @@ class Meter:
             projects.note_new(self.workspace.ledger, self.gauge.place.session_id)
 
 
-def read_status(workspace: Workspace, place: Place, clients: dict[str, Running]) -> Status:
+def read_status(
+    workspace: Workspace, place: Place, clients: dict[str, Running], calling: bool = False
+) -> Status:
     meter = Meter(workspace, place)
     meter.reading.advance()
     if meter.reading.error:
         raise BrimfulError(f"Cannot read {place.source.path}: {meter.reading.error}")
-    meter.gauge.look(clients.get(place.session_id))
+    meter.gauge.look(clients.get(place.session_id), calling=calling)
     with suppress(StoreError):
         meter.save()
     return meter.status()

@@ -86,16 +86,18 @@ class Queries:
         return place
 
     def status(self, place: Place) -> Status:
-        return meter.read_status(self.workspace, place, self.workspace.clients())
+        calling = place.session_id == self._calling_id()
+        return meter.read_status(self.workspace, place, self.workspace.clients(), calling)
 
     def report(self, place: Place) -> Report:
         path = place.source.path
         if opened := self._open.pop(path, None):
             opened.gauge.place = place
-            opened.gauge.look(self.workspace.clients().get(place.session_id))
         else:
             list(index_rivals(self.workspace, place))
             opened = inspection.inspect(self.workspace, place)
+        client = self.workspace.clients().get(place.session_id)
+        opened.gauge.look(client, calling=place.session_id == self._calling_id())
         opened.advance()
         self._open = dict([*self._open.items(), (path, opened)][-_KEPT_OPEN:])
         return opened.report()
