@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -18,7 +18,8 @@ from brimful.settings import PriceOverride
 
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
-TIER_STEP = 100_000  # every long-prompt tier starts at a multiple of this
+_LARGEST_PROMPT = 10**12
+TIER_STEP = 4_000  # every long-prompt tier starts at a multiple of this
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
 
@@ -28,6 +29,7 @@ class _Period(msgspec.Struct, frozen=True):
     long_above: int | None = None
     long: tuple[float, ...] = ()  # multiples for a prompt above that
     fast: float | None = None  # the multiple for fast mode
+    fast_long: bool = False  # whether a long prompt's multiples apply in fast mode too
 
 
 class _Table(msgspec.Struct):
@@ -45,6 +47,13 @@ def _changes() -> list[float]:
     """The times at which any price changed. An era lies between two of them."""
     dates = {period.since for periods in _table().models.values() for period in periods} - {""}
     return [0, *sorted(datetime.fromisoformat(f"{day}T00:00Z").timestamp() for day in dates)]
+
+
+@cache
+def tier_tops() -> list[int]:
+    """The largest prompt of each size class. All prompts in one class have the same rates."""
+    starts = {period.long_above for periods in _table().models.values() for period in periods}
+    return [*sorted(filter(None, starts)), _LARGEST_PROMPT]
 
 
 class Prices:
@@ -66,7 +75,8 @@ class Prices:
 
     def rates(self, request: Request) -> Rates | None:
         era = bisect_right(_changes(), request.time or math.inf) - 1
-        key = (request.model, era, -(-request.context // TIER_STEP), request.fast, request.us_only)
+        size = bisect_left(tier_tops(), request.context)
+        key = (request.model, era, size, request.fast, request.us_only)
         try:
             return self._rates[key]
         except KeyError:
@@ -82,7 +92,8 @@ class Prices:
             if (dearer := override.fast or period.fast) is None:
                 return None
             multiples = [multiple * dearer for multiple in multiples]
-        elif period.long_above and size * TIER_STEP > period.long_above:
+        is_long = period.long_above and tier_tops()[size] > period.long_above
+        if is_long and (period.fast_long or not fast):
             multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
         own = [getattr(override, bucket) for bucket in BUCKETS]
         merged = [
