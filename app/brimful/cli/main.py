@@ -21,6 +21,7 @@ COMMANDS = {
         "session",
         "A note for a fresh session, or a /compact command that names what to keep",
     ),
+    "pin": ("pin", "Keep a sentence through every compaction of a session or a project"),
     "focus": ("focus", "Bring a session's terminal to the front"),
     "sessions": ("history", "List sessions, newest first"),
     "cost": ("history", "What sessions have cost, at API list prices"),

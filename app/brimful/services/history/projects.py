@@ -186,6 +186,23 @@ class Projects:
         return project
 
 
+def of_folder(folder: str) -> str:
+    """The project of a folder as the disk shows it now, with no help from the ledger."""
+    found = _look(Disk(), folder)
+    return found.project if found else repository(folder)
+
+
+def of_session(ledger: Ledger, session_id: str, folder: str) -> str:
+    """One session's project. Only where its folder has gone does that take the other sessions."""
+    if not Disk().real(folder):
+        with suppress(StoreError):
+            rows = ledger.query("SELECT id, project, branch FROM sessions WHERE project NOT NULL")
+            starts = {id: Start(id, start, bool(branch)) for id, start, branch in rows}
+            starts.setdefault(session_id, Start(session_id, folder, in_git=False))
+            return Projects(ledger, starts.values()).of(session_id)
+    return of_folder(folder)
+
+
 def _spellings(folder: str) -> set[str]:
     """A folder as it was typed, and in full."""
     folder = folder.rstrip("/\\") or folder

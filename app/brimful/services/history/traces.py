@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brimful import formats
+from brimful.redact import preview
 from brimful.store import (
     feed,
     forgetting,
@@ -18,6 +19,7 @@ from brimful.store import (
     handoffs,
     known_roots,
     ledger_copies,
+    pins,
     shown_alerts,
 )
 from brimful.store.cache import Cache
@@ -110,6 +112,19 @@ def _feeds(stores: Stores, selection: Selection) -> Iterator[Trace]:
 def _handoffs(stores: Stores, selection: Selection) -> Iterator[Trace]:
     endings = ("",) if selection.everything else tuple(f".{id}.md" for id in selection.sessions)
     yield from _files("handoff", [f for f in handoffs.waiting() if f.name.endswith(endings)])
+
+
+@kind
+def _pins(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    """A project's pins go with the project, and stay when only some of its sessions go."""
+    found, _ = pins.load()
+    for pin in found:
+        of_project = selection.project and pin.project == selection.project
+        if selection.everything or of_project or pin.session in selection.sessions:
+            yield Trace(f'the pin "{preview(pin.text, 80)}"', partial(pins.remove, pin))
+    if selection.everything:
+        readable = {pin.id for pin in found}
+        yield from _files("unreadable pin", [f for f in pins.files() if f.stem not in readable])
 
 
 @kind
