@@ -30,7 +30,7 @@ def period(model, since, prices):
     entry = {"since": since, "rates": list(map(base, rates))}
     if tiers := getattr(rates[0], "tiers", None):
         entry["long_above"] = tiers[0].start
-        entry["long"] = [round(float(rate.tiers[0].price / rate.base), 4) for rate in rates]
+        entry["long"] = list(map(long_multiple, rates))
     for variant in model.price_variants or ():
         if variant.when == {"speed": "fast"}:
             entry["fast"] = float(variant.prices.input_mtok) / entry["rates"][0]
@@ -47,6 +47,10 @@ def base(rate):
     return float(getattr(rate, "base", rate))
 
 
+def long_multiple(rate):
+    return round(float(rate.tiers[0].price / rate.base), 4) if hasattr(rate, "tiers") else 1.0
+
+
 def start_of(priced):
     return str(priced.constraint.start_date) if priced.constraint else ""
 
@@ -59,7 +63,7 @@ def openai_period(since, prices):
     entry = {"since": since, "rates": list(map(base, rates))}
     if tiers := getattr(plain, "tiers", None):
         entry["long_above"] = tiers[0].start
-        entry["long"] = [round(float(rate.tiers[0].price / rate.base), 4) for rate in rates]
+        entry["long"] = list(map(long_multiple, rates))
     return entry
 
 
