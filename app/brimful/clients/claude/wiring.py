@@ -11,7 +11,8 @@ from enum import StrEnum
 from typing import Any
 
 from brimful import launch
-from brimful.clients.claude import json_text, shells
+from brimful.clients import json_text
+from brimful.clients.claude import shells
 
 # Each event with its matcher. A handoff reads the whole transcript, hence the generous timeout.
 EVENTS = {
