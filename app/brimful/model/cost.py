@@ -1,10 +1,22 @@
 """Tokens and dollars, as every interface shows them."""
 
+from datetime import date
+
 from msgspec import Struct
 
-from brimful.formats import count, dollars
+from brimful.formats import count, dollars, tokens
+from brimful.model.request import MissReason
 
 BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
+# What dollars are split by: the buckets of tokens, and then searches.
+CHARGES = {
+    "input": "Input",
+    "cache_read": "Cache reads",
+    "cache_write_5m": "Cache writes, 5 min",
+    "cache_write_1h": "Cache writes, 1 hour",
+    "output": "Output",
+    "web_search": "Web searches",
+}
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 
 
@@ -31,6 +43,65 @@ class CostRow(Struct, frozen=True):
     unpriced_requests: int = 0
 
 
+class Misses(Struct, frozen=True):
+    """All the cache misses among some priced requests."""
+
+    requests: int = 0
+    tokens: int = 0
+    usd: float = 0.0  # more than reading them would have cost
+
+    @property
+    def text(self) -> str:
+        if not self.requests:
+            return "Nothing was lost to cache misses."
+        return (
+            f"{dollars(self.usd)} was lost to cache misses: "
+            f"{count(self.requests, 'request')} wrote {tokens(self.tokens)} tokens again."
+        )
+
+
+class Period(Struct, frozen=True, kw_only=True):
+    """Some local days, both ends included, and what they cost."""
+
+    label: str
+    since: date
+    until: date
+    usd: float | None
+    requests: int
+    by_bucket: dict[str, float]
+    cache_misses: Misses
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    """One part of the difference between two periods."""
+
+    key: str
+    label: str
+    usd: float  # negative where it made the later period cheaper
+    detail: str  # the figures behind it, such as "from 90k to 210k tokens a request"
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """A period beside the one before. Each of the three lists sums to `usd`, largest first."""
+
+    period: Period
+    before: Period
+    usd: float
+    causes: tuple[Difference, ...]
+    projects: tuple[Difference, ...]
+    models: tuple[Difference, ...]
+
+    @property
+    def headline(self) -> str:
+        now, then = self.period, self.before
+        if not then.requests:
+            return f"{now.label} cost {dollars(now.usd)}. No request is on record for {then.label}."
+        more = f"{dollars(abs(self.usd))} {'less' if self.usd < 0 else 'more'}"
+        return (
+            f"{now.label} cost {dollars(now.usd)}: {more} than {then.label} ({dollars(then.usd)})."
+        )
+
+
 class Cost(Struct, frozen=True):
     usd: float | None
     requests: int
@@ -38,6 +109,9 @@ class Cost(Struct, frozen=True):
     unpriced_models: tuple[str, ...]
     rows: tuple[CostRow, ...]
     prices_dated: str
+    by_bucket: dict[str, float] = {}  # dollars for each of CHARGES
+    cache_misses: Misses = Misses()
+    change: Change | None = None  # only for history, and only where there is a period to compare
 
 
 class Inheritance(Struct, frozen=True, kw_only=True):
@@ -72,4 +146,9 @@ class CacheMiss(Struct, frozen=True):
     tokens: int
     usd: float | None  # more than reading them would have cost
     cause: str
-    idle: bool
+    reason: MissReason
+    gap: float  # seconds since the request before it
+
+    @property
+    def idle(self) -> bool:
+        return self.reason is MissReason.IDLE

@@ -96,6 +96,8 @@ class Item(Struct, frozen=True, kw_only=True, gc=False):
     failed: bool = False  # an error that is neither a refusal nor a search that found nothing
     action: Action | None = None  # of the tool that it calls, answers or describes
     server: str | None = None  # the MCP server that it belongs to
+    ranged: bool = False  # its call asked for only part of a file
+    spilled: bool = False  # it is read from the file to which the client sent a long output
     raw_words: str = ""  # the start of a prompt, as the user typed it
 
     @property

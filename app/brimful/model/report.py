@@ -1,5 +1,6 @@
 """Everything that is known about one thread, as an immutable snapshot."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -162,9 +163,12 @@ class Report(Struct, frozen=True):
     def _hog(self, key: object, members: list[Item], by: Grouping) -> Hog:
         top = max(members, key=lambda item: item.tokens)
         costs = [self.carrying_usd(item) or 0 for item in members]
+        sizes: Counter[Category] = Counter()
+        for item in members:
+            sizes[item.category] += item.tokens
         return Hog(
             label=top.label if by == "item" else top.name if by == "file" else str(key),
-            category=top.category,
+            category=sizes.most_common(1)[0][0],
             tokens=sum(item.tokens for item in members),
             basis=basis_of(members),
             carrying_usd=None if self.cost.usd is None else sum(costs),

@@ -1,12 +1,13 @@
 """One API call, and the one rule for joining what several lines or files say about it."""
 
 from collections.abc import Iterable
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 COMPACTION = "compaction"  # the agent of the calls that write summaries
+SMALLEST_MISS = 1_000  # tokens: up to this many are written again in the normal course of things
 
 
 class Claim(IntEnum):
@@ -17,6 +18,21 @@ class Claim(IntEnum):
     SUBAGENT = 2
     NESTED = 3  # a subagent's row, copied into its parent's file
     COPY = 4  # marked as coming from another session
+
+
+class MissReason(StrEnum):
+    """Why a request did not find in the cache what the one before had put there."""
+
+    IDLE = "idle"
+    MODEL = "model"
+    SPEED = "speed"  # fast mode was switched
+    TOOLS = "tools"
+    SYSTEM = "system"
+    SETUP = "setup"  # the tools or the system prompt
+    MESSAGES = "messages"
+    NO_PREVIOUS = "no_previous"  # the API had no earlier request to compare it with
+    UNDIAGNOSED = "undiagnosed"  # the API looked, and could not tell
+    UNRECORDED = "unrecorded"
 
 
 class Request(Struct, array_like=True, kw_only=True, gc=False):
@@ -48,6 +64,8 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
     # Its place in its thread.
     previous: int = -1  # the thread's position before it
     growth: int | None = None  # since the request before it in its cycle
+    cached: int = 0  # what that request left in the cache
+    miss_reason: MissReason | None = None  # where the API gave one
 
     @property
     def total(self) -> int:
@@ -60,6 +78,16 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
     @property
     def cache_write(self) -> int:
         return self.cache_write_5m + self.cache_write_1h
+
+    @property
+    def writes_for_an_hour(self) -> bool:
+        return self.cache_write_1h > self.cache_write_5m
+
+    @property
+    def missed(self) -> int:
+        """The part of its cache write that the request before it had cached already."""
+        tokens = min(self.cache_write, min(self.cached, self.context) - self.cache_read)
+        return tokens if tokens > SMALLEST_MISS else 0
 
 
 def credit(request: Request) -> tuple[int, float, str, str]:
@@ -81,6 +109,8 @@ def merge(a: Request, b: Request) -> Request:
         b if later else a,
         time=min(a.time, b.time) if a.time and b.time else a.time or b.time,
         final=a.final or b.final,
+        cached=max(a.cached, b.cached),
+        miss_reason=a.miss_reason or b.miss_reason,
         claim=owner.claim,
         born=owner.born,
         session=owner.session,

@@ -8,6 +8,7 @@ from brimful import formats
 from brimful.model.catalog import display_name
 from brimful.model.figure import Basis, Figure
 from brimful.model.habits import Score
+from brimful.model.limit import Origin
 from brimful.model.project import repository
 from brimful.settings import Levels
 
@@ -95,6 +96,8 @@ class Status(Struct, frozen=True):
     active_skills: tuple[str, ...]
     inactive_skills: tuple[str, ...]
     skipped_lines: int
+    limit_origin: Origin = Origin.DEFAULT
+    request_usd: float | None = None  # estimated for the next request, with the cache warm
 
     @property
     def name(self) -> str:
@@ -137,6 +140,13 @@ class Status(Struct, frozen=True):
             return "compacts before the next request" if self.auto_compact else "no room left"
         text = f"about {formats.count(left.requests, 'request')} ({left.low:,}–{left.high:,})"
         return f"{text}, {formats.duration(left.minutes * 60)}" if left.minutes else text
+
+    @property
+    def request_cost_text(self) -> str | None:
+        """ "$0.21 a request" """
+        return (
+            None if self.request_usd is None else f"{formats.dollars(self.request_usd)} a request"
+        )
 
     def cache_left(self, now: float) -> float | None:
         """Seconds until the prompt cache expires: 0 once it has, None where none is in use."""

@@ -53,7 +53,18 @@ class Update(Struct, array_like=True, kw_only=True):
 
 
 COMPACTION_COLUMNS = ("session", *Compaction.__struct_fields__)
-_PLAIN = ("session", "agent", "claim", "born", "time", "model", "context", *BUCKETS, "searches")
+_PLAIN = (
+    "session",
+    "agent",
+    "claim",
+    "born",
+    "time",
+    "model",
+    "context",
+    *BUCKETS,
+    "searches",
+    "cached",
+)
 _FLAGS = ("fast", "us_only", "extra")
 # `id` holds the request's key. `source` is the `agent` of the file that is credited with it, and
 # `format` that of the translator which read that file.

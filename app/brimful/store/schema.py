@@ -2,6 +2,9 @@
 
 `spend` sums and prices `requests` by quarter of an hour, so that any time zone's days can be cut
 from it, and `stale_spend` names the sessions to sum again.
+
+The first format did not keep `cached`, so the second script takes it from each thread's request
+before. Where the context fell, as at a compaction, it takes nothing to have been cached.
 """
 
 MIGRATIONS = (
@@ -56,6 +59,25 @@ MIGRATIONS = (
     ALTER TABLE requests ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
     UPDATE requests SET source = iif(agent = 'compaction', 'model-calls', agent)
         WHERE agent != '' AND claim != 3;
+    ALTER TABLE requests ADD COLUMN cached INTEGER NOT NULL DEFAULT 0;
+    UPDATE requests SET cached = earlier.cached FROM (
+        SELECT rowid AS number, lag(context) OVER thread AS context,
+            lag(min(context, cache_read + cache_write_5m + cache_write_1h)) OVER thread AS cached
+        FROM requests WHERE NOT extra AND agent != 'compaction'
+        WINDOW thread AS (PARTITION BY session, agent ORDER BY time, rowid)
+    ) AS earlier
+    WHERE requests.rowid = number AND requests.context >= earlier.context
+        AND cache_read < earlier.cached;
+    ALTER TABLE spend ADD COLUMN input_usd REAL;
+    ALTER TABLE spend ADD COLUMN cache_read_usd REAL;
+    ALTER TABLE spend ADD COLUMN cache_write_5m_usd REAL;
+    ALTER TABLE spend ADD COLUMN cache_write_1h_usd REAL;
+    ALTER TABLE spend ADD COLUMN output_usd REAL;
+    ALTER TABLE spend ADD COLUMN web_search_usd REAL;
+    ALTER TABLE spend ADD COLUMN misses INTEGER;
+    ALTER TABLE spend ADD COLUMN missed INTEGER;
+    ALTER TABLE spend ADD COLUMN missed_usd REAL;
+    DELETE FROM facts WHERE name = 'prices';
     CREATE TABLE explained (
         session TEXT, compaction TEXT, PRIMARY KEY (session, compaction)
     ) WITHOUT ROWID;

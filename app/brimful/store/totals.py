@@ -1,15 +1,13 @@
 """Questions about history, answered from the ledger."""
 
-from functools import partial
+from collections.abc import Container
 from typing import NamedTuple
 
-from brimful.analysis.cost.prices import TIER_STEP, Prices
-from brimful.model.cost import BUCKETS
-from brimful.model.request import Request
+from brimful.model.cost import BUCKETS, CHARGES, Misses, Tokens
 from brimful.store.ledger import Ledger
+from brimful.store.summing import PRICED, SLOT, sum_up, sums_of
 
-SLOT = 900
-_NAMED_SUMS = ", ".join(f"sum({bucket}) AS {bucket}" for bucket in BUCKETS)
+__all__ = ["SLOT", "sum_up"]
 
 
 class Spend(NamedTuple):
@@ -40,66 +38,36 @@ class Known(NamedTuple):
     client: str
 
 
-def _price(prices: Prices, model: str, slot: int, size: int, *counts: int) -> float | None:
-    fast, us_only, searches, plain, read, short, hour, output = counts
-    request = Request(
-        id="",
-        key="",
-        model=model,
-        time=slot * SLOT,
-        context=size * TIER_STEP,
-        reply=0,
-        input=plain,
-        cache_read=read,
-        cache_write_5m=short,
-        cache_write_1h=hour,
-        output=output,
-        searches=searches,
-        fast=bool(fast),
-        us_only=bool(us_only),
-    )
-    return prices.usd(request)
+class Sums(NamedTuple):
+    """What some priced requests add up to."""
+
+    requests: int
+    tokens: Tokens
+    by_bucket: dict[str, float]
+    misses: Misses
 
 
-def sum_up(ledger: Ledger, prices: Prices) -> None:
-    """Bring `spend` up to date with the requests and the prices. Nothing new writes nothing."""
-    repriced = ledger.query("SELECT value FROM facts WHERE name = 'prices'") != [
-        (prices.fingerprint,)
-    ]
-    if not (repriced or ledger.query("SELECT 1 FROM stale_spend LIMIT 1")):
-        return
-    # Requests that share all their rates are priced together. The user's may lack some.
-    buckets_used = "".join(f", {bucket} > 0" for bucket in BUCKETS) if prices.overrides else ""
-    stale = "TRUE" if repriced else "session IN stale_spend"
-    with ledger.transaction() as db:
-        db.create_function("price", 11, partial(_price, prices))
-        db.execute(f"DELETE FROM spend WHERE {stale}")
-        db.execute(
-            f"""WITH alike AS MATERIALIZED (
-                SELECT session, ifnull(CAST(time / {SLOT} AS INTEGER), 0) AS slot, model,
-                    (context + {TIER_STEP - 1}) / {TIER_STEP} AS size, count(*) AS lines,
-                    sum(NOT extra) AS requests, {_NAMED_SUMS},
-                    fast, us_only, sum(searches) AS searches
-                FROM requests WHERE {stale} GROUP BY 1, 2, 3, 4, fast, us_only{buckets_used}
-            ), priced AS MATERIALIZED (
-                SELECT *, price(model, slot, size, fast, us_only, searches, {", ".join(BUCKETS)})
-                AS usd FROM alike
-            )
-            INSERT INTO spend ({", ".join(Spend._fields)})
-            SELECT session, slot, model, sum(requests), sum(iif(usd IS NULL, lines, 0)), sum(usd),
-                {_NAMED_SUMS}
-            FROM priced GROUP BY 1, 2, 3"""
-        )
-        db.execute("DELETE FROM stale_spend")
-        db.execute("INSERT OR REPLACE INTO facts VALUES ('prices', ?)", (prices.fingerprint,))
+def _slots(since: float | None, until: float | None) -> tuple[float, float]:
+    """Requests with no time are in slot 0, and within no range of dates."""
+    first = 0 if since is None and until is None else max(1, (since or 0) // SLOT)
+    return first, (until or 1e12) // SLOT
 
 
 def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spend]:
-    """Requests with no time are in slot 0, and within no range of dates."""
-    first = 0 if since is None and until is None else max(1, (since or 0) // SLOT)
-    span = (first, (until or 1e12) // SLOT)
     sql = f"SELECT {', '.join(Spend._fields)} FROM spend WHERE slot >= ? AND slot < ?"
-    return list(map(Spend._make, ledger.query(sql, span)))
+    return list(map(Spend._make, ledger.query(sql, _slots(since, until))))
+
+
+def sums(ledger: Ledger, since: float | None, until: float | None, ids: Container[str]) -> Sums:
+    """Of the priced requests that some sessions made."""
+    sql = f"""SELECT session, {sums_of(("requests", *BUCKETS, *PRICED))} FROM spend
+        WHERE slot >= ? AND slot < ? AND usd NOT NULL GROUP BY session"""
+    rows = [row[1:] for row in ledger.query(sql, _slots(since, until)) if row[0] in ids]
+    if not rows:
+        return Sums(0, Tokens(), {}, Misses())
+    requests, *rest = (round(sum(column), 9) for column in zip(*rows, strict=True))
+    tokens, money, misses = rest[: len(BUCKETS)], rest[len(BUCKETS) : -3], rest[-3:]
+    return Sums(requests, Tokens(*tokens), dict(zip(CHARGES, money, strict=True)), Misses(*misses))
 
 
 def sessions(ledger: Ledger) -> list[Known]:

@@ -9,14 +9,22 @@ from operator import add, sub
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from brimful import formats
 from brimful.analysis.cost.prices import SEARCH_USD, Prices, Rates, usd_at
 from brimful.model.catalog import display_name, model_key
-from brimful.model.cost import BUCKETS, CacheMiss, Cost, CostRow, Inheritance, Tokens
-from brimful.model.request import Billed, Claim, Request, merge
-
-_SMALLEST_MISS = 1_000
+from brimful.model.cost import (
+    BUCKETS,
+    CHARGES,
+    CacheMiss,
+    Cost,
+    CostRow,
+    Inheritance,
+    Misses,
+    Tokens,
+)
+from brimful.model.request import Billed, Claim, MissReason, Request, merge
 
 
 def dollars(amounts: Sequence[float]) -> float | None:
@@ -53,6 +61,7 @@ class _Sum(Struct, gc=False):
     searches: int = 0
     tokens: tuple[int, ...] = (0,) * len(BUCKETS)
     spent: dict[str, tuple[float, float]] = {}  # the time and price of each
+    misses: dict[str, tuple[int, float]] = {}  # the tokens and waste of each that missed the cache
 
     def split(self, rates: Rates) -> list[float]:
         """Dollars for each bucket, then for web searches."""
@@ -80,8 +89,13 @@ class Bill:
         sums.tokens = tuple(map(add if sign > 0 else sub, sums.tokens, request.buckets))
         if sign < 0:
             sums.spent.pop(request.key, None)
-        elif usd is not None and request.time:
-            sums.spent[request.key] = request.time, usd
+            sums.misses.pop(request.key, None)
+        elif usd is not None:
+            if request.time:
+                sums.spent[request.key] = request.time, usd
+            if request.cached > request.cache_read and (tokens := request.missed):
+                waste = self.prices.rewriting_usd(request, tokens, request.writes_for_an_hour)
+                sums.misses[request.key] = tokens, waste or 0
 
     def add(self, requests: Iterable[Request]) -> None:
         """Take in what a file, or the ledger, says about some requests."""
@@ -150,7 +164,11 @@ class Bill:
 
     def cost(self) -> Cost:
         rows = self._rows(lambda group: model_key(group.model), model_label)
-        return total_of(rows, (g.model for g in self._own() if not g.rates), self.prices)
+        total = total_of(rows, (g.model for g in self._own() if not g.rates), self.prices)
+        missed = [each for sums in self._own().values() for each in sums.misses.values()]
+        waste = dollars([usd for _, usd in missed]) or 0.0
+        misses = Misses(len(missed), sum(tokens for tokens, _ in missed), waste)
+        return replace(total, by_bucket=self.by_bucket(), cache_misses=misses)
 
     def by_agent(self, label: Callable[[str], str]) -> list[CostRow]:
         return self._rows(lambda group: group.agent, label)
@@ -158,7 +176,7 @@ class Bill:
     def by_bucket(self) -> dict[str, float]:
         money = [sums.split(group.rates) for group, sums in self._own().items() if group.rates]
         totals = (dollars(column) or 0.0 for column in zip(*money, strict=True))
-        return dict(zip((*BUCKETS, "web_search"), totals, strict=False))
+        return dict(zip(CHARGES, totals, strict=False))
 
     def over_time(self) -> tuple[tuple[float, float], ...]:
         """The time and price of each priced request."""
@@ -171,31 +189,52 @@ def model_label(key: str) -> str:
     return key if name.startswith("claude-") else name
 
 
+_CAUSES = {
+    MissReason.SPEED: "fast mode was switched",
+    MissReason.TOOLS: "the list of tools changed",
+    MissReason.SYSTEM: "the system prompt changed",
+    MissReason.SETUP: "the tools or the system prompt changed",
+    MissReason.MESSAGES: "earlier messages were changed or removed",
+    MissReason.NO_PREVIOUS: "the API found no earlier request to compare it with",
+    MissReason.UNDIAGNOSED: "the API could not tell what had changed",
+    MissReason.UNRECORDED: "the cause is not recorded",
+}
+_VAGUE = (MissReason.NO_PREVIOUS, MissReason.UNDIAGNOSED, MissReason.UNRECORDED)
+
+
+def _what_changed(request: Request, previous: Request, reshaped: bool) -> MissReason:
+    """The API's own reason, unless that names no change and the transcript shows one."""
+    given = request.miss_reason or MissReason.UNRECORDED
+    if given not in _VAGUE:
+        return given
+    if model_key(previous.model) != model_key(request.model):
+        return MissReason.MODEL
+    if previous.fast != request.fast:
+        return MissReason.SPEED
+    return MissReason.SETUP if reshaped else given
+
+
 def cache_miss(
     requests: Sequence[Request], number: int, reshaped: bool, prices: Prices
 ) -> CacheMiss | None:
-    """The part of a request's cache write that the request before it had cached already."""
     request = requests[number]
-    if request.previous < 0:
+    if request.previous < 0 or not (tokens := request.missed):
         return None
-    previous = requests[request.previous]
-    cached = min(previous.context, previous.cache_read + previous.cache_write, request.context)
-    tokens = min(request.cache_write, cached - request.cache_read)
-    if tokens <= _SMALLEST_MISS:
-        return None
-    hour = request.cache_write_1h > request.cache_write_5m
+    previous, hour = requests[request.previous], request.writes_for_an_hour
     gap = request.time - previous.time if request.time and previous.time else 0
-    idle = gap > (3600 if hour else 300)
-    if idle:
+    reason = _what_changed(request, previous, reshaped)
+    cause = _CAUSES.get(reason) or f"the model changed to {model_label(model_key(request.model))}"
+    if gap > (3600 if hour else 300):  # then the cache was gone, whatever else changed
         lasts = "1 hour" if hour else "5 minutes"
-        cause = f"{formats.duration(gap)} passed, and the cache lasts {lasts}"
-    elif model_key(previous.model) != model_key(request.model):
-        cause = f"the model changed to {model_label(model_key(request.model))}"
-    elif previous.fast != request.fast:
-        cause = "fast mode was switched"
-    else:
-        cause = (
-            "the tools or the system prompt changed" if reshaped else "the cause is not recorded"
-        )
-    usd = prices.rewriting_usd(request, tokens, hour)
-    return CacheMiss(number, request.time, tokens, usd, cause, idle)
+        expired = f"{formats.duration(gap)} passed, and the cache lasts {lasts}"
+        cause = expired if reason in _VAGUE else f"{expired}; also, {cause}"
+        reason = MissReason.IDLE
+    return CacheMiss(
+        request=number,
+        time=request.time,
+        tokens=tokens,
+        usd=prices.rewriting_usd(request, tokens, hour),
+        cause=cause,
+        reason=reason,
+        gap=gap,
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from brimful.analysis.cost.next_request import request_usd
+from brimful.analysis.cost.prices import Prices
 from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.runway import SAMPLE, burn, runway
 from brimful.analysis.meter.thread import Thread
@@ -25,6 +27,7 @@ def status_of(
     limit: Limit,
     settings: Settings,
     *,
+    prices: Prices,
     session_id: str,
     client: Client,
     path: str,
@@ -85,6 +88,8 @@ def status_of(
         active_skills=tuple(sorted(thread.used_skills)),
         inactive_skills=tuple(sorted(thread.listed_skills - thread.used_skills)),
         skipped_lines=skipped,
+        limit_origin=limit.origin,
+        request_usd=request_usd(recent, context.tokens, prices),
     )
 
 

@@ -178,7 +178,7 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
 
     def _correct(self, request: Request, last: Request) -> None:
         """A later line of the last response has told more about it."""
-        request.previous, request.growth = last.previous, last.growth
+        request.previous, request.growth, request.cached = last.previous, last.growth, last.cached
         if request.context != last.context:
             self._accept(request.context)
             if last.growth is not None:
@@ -200,6 +200,8 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
     def _advance(self, request: Request, last: Request | None) -> None:
         if last:
             request.growth = request.context - last.context
+            cached = last.cache_read + last.cache_write_5m + last.cache_write_1h
+            request.cached = cached if cached < last.context else last.context
             if (total := last.context + last.reply) > self.passed and last.model == request.model:
                 self.passed, self.passed_at = total, request.time
         else:

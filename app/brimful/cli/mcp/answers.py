@@ -89,6 +89,7 @@ def _meter(status: Status) -> Json:
         "level": status.level,
         "live": status.live,
         "runway": to_builtins(status.runway),
+        "request_usd": status.request_usd,
     }
 
 

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from brimful import clients
 from brimful.analysis.cost.bill import dearest_first, dollars, model_label, total_of
@@ -22,7 +23,7 @@ from brimful.services.presence import RECENT_WRITE
 from brimful.services.session.meter import live_places
 from brimful.services.workspace import Workspace
 from brimful.store import totals
-from brimful.store.totals import Known, Spend
+from brimful.store.totals import Known, Spend, Sums
 
 __all__ = [
     "UNKNOWN", "By", "Filter", "History", "Session", "parse_day", "parse_last_day", "prune_cache",
@@ -158,9 +159,13 @@ class History:
     def cost(self, by: By = "day") -> Cost:
         rows = [self._row(by, key, members) for key, members in self._groups(by).items()]
         rows = sorted(rows, key=lambda row: row.key) if by in PERIODS else dearest_first(rows)
-        return total_of(
-            rows, {row.model for row in self._spend if row.unpriced}, self.workspace.prices
-        )
+        unpriced = {row.model for row in self._spend if row.unpriced}
+        total = total_of(rows, unpriced, self.workspace.prices)
+        return replace(total, by_bucket=self.sums.by_bucket, cache_misses=self.sums.misses)
+
+    @cached_property
+    def sums(self) -> Sums:
+        return totals.sums(self.workspace.ledger, *self.filter.span(), self.ids)
 
     def session_ids(self, by: By, key: str) -> set[str]:
         """The sessions behind one row of `cost`."""

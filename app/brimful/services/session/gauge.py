@@ -140,6 +140,7 @@ class Gauge:
             thread,
             self.limit(thread),
             self.workspace.settings,
+            prices=self.workspace.prices,
             session_id=self.place.session_id,
             client=clients.named(self.place.source.client),
             path=path,
