@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from brimful.model.attention import Ending
 from brimful.model.limit import Remark
 from brimful.model.part import Action, Call, Outcome, Part
+from brimful.model.plan import PlanReading
 from brimful.model.request import Request
 
 ROOT = ""  # the parent of a prompt that starts the conversation afresh
@@ -117,6 +119,12 @@ class Sink:
 
     def compacted(self, row: Row, boundary: Boundary) -> None:
         """A new cycle begins."""
+
+    def turn_ended(self, ending: Ending, time: str | None) -> None:
+        """The client has stopped working. A later prompt or reply means that it works again."""
+
+    def plan_read(self, reading: PlanReading) -> None:
+        """The provider said how much of the subscription has been used."""
 
     def cleared(self, call_ids: Sequence[str]) -> None:
         """The client emptied the results of these calls."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from brimful.model.attention import Wait
+
 
 class Kind(StrEnum):
     SYSTEM_PROMPT = "system_prompt"
@@ -66,6 +68,7 @@ class Call(Struct, gc=False):
     only_looks: bool = False  # it ends in a search, which fails merely by finding nothing
     tasks: Sequence[Task] = ()
     replaces_tasks: bool = False  # `tasks` is the whole list
+    asks: Wait | None = None  # the call itself puts a question or a plan to the user
 
 
 class Outcome(Struct, gc=False):

@@ -14,6 +14,8 @@ class Registration(Struct, frozen=True, rename="camel"):
     pid_domain: str | None = None
     entrypoint: str | None = None
     status: str | None = None
+    status_updated_at: float | None = None  # in milliseconds
+    waiting_for: str | None = None
     name: str | None = None
     name_source: str | None = None
     tmux: str | None = None  # "<session>:@<window>.%<pane>"

@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from brimful import formats
+from brimful.model.attention import Wait
 from brimful.model.catalog import display_name
 from brimful.model.figure import Basis, Figure
 from brimful.model.habits import Score
@@ -33,6 +34,8 @@ class Presence(Struct, frozen=True):
     activity: str | None = None  # busy, idle or waiting
     name: str | None = None
     headless: bool = False  # run by a script, so its prompts are not the user typing
+    since: float | None = None  # when the activity began
+    waiting_for: Wait | None = None
 
 
 class LastCompaction(Struct, frozen=True):

@@ -1,8 +1,10 @@
 """A sink that keeps a thread up to date, and adds something of its own."""
 
 from brimful.analysis.meter.thread import Thread
+from brimful.model.attention import Ending
 from brimful.model.events import Boundary, Facts, Row, Sink
 from brimful.model.limit import Remark
+from brimful.model.plan import PlanReading
 from brimful.model.request import Request
 
 
@@ -35,6 +37,12 @@ class Observer(Sink):
 
     def injected(self, row: Row) -> None:
         self.thread.injected(row)
+
+    def turn_ended(self, ending: Ending, time: str | None) -> None:
+        self.thread.turn_ended(ending, time)
+
+    def plan_read(self, reading: PlanReading) -> None:
+        self.thread.plan_read(reading)
 
     def linked(self, id: str, parent: str | None, ref: int) -> None:
         self.thread.linked(id, parent, ref)

@@ -119,6 +119,7 @@ class Record(Struct, rename="camel", gc=False):
     subtype: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
     requested_model: str | None = None
     request_ref: str | None = None
     source_tool_use_id: str | None = msgspec.field(default=None, name="sourceToolUseID")

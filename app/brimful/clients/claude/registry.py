@@ -8,6 +8,7 @@ from pathlib import Path
 from brimful.clients.claude import tail
 from brimful.clients.claude.records import version
 from brimful.clients.files import read_json
+from brimful.model.attention import Wait
 from brimful.model.process import Process, Registration
 from brimful.model.source import Source
 from brimful.model.status import Presence
@@ -15,6 +16,14 @@ from brimful.model.status import Presence
 # The earliest client that is known to register itself.
 REGISTERS_SINCE = (2, 1, 240)
 _CLOCK_SLACK = 60.0
+# With "shell", the turn is over and only a background command still runs.
+_ACTIVITIES = {"busy": "busy", "waiting": "waiting", "idle": "idle", "shell": "idle"}
+_WAITS = {
+    "permission prompt": Wait.PERMISSION,
+    "sandbox request": Wait.PERMISSION,
+    "input needed": Wait.QUESTION,
+    "dialog open": Wait.DIALOG,
+}
 
 
 def entries(root: Path) -> list[Registration]:
@@ -62,7 +71,9 @@ def check(entry: Registration) -> Process:
 def presence(entry: Registration) -> Presence:
     return Presence(
         live=True,
-        activity=entry.status if entry.status in ("busy", "idle", "waiting") else None,
+        activity=_ACTIVITIES.get(entry.status or ""),
+        since=entry.status_updated_at / 1000 if entry.status_updated_at else None,
+        waiting_for=_WAITS.get(entry.waiting_for or ""),
         name=entry.name if entry.name_source == "user" else None,
         headless=(entry.entrypoint or "").startswith("sdk"),
     )

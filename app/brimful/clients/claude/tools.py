@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from brimful.model.attention import Wait
 from brimful.model.part import Action, Call, Task
 
 ACTIONS = {
@@ -76,6 +77,13 @@ def created_task(result: str) -> str | None:
     return found[1] if found else None
 
 
+def _first_question(arguments: dict[str, Any]) -> str:
+    match arguments.get("questions"):
+        case [{"question": str(question)}, *_]:
+            return question
+    return ""
+
+
 def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
     action, file = ACTIONS.get(tool, _OTHER), _string(arguments, "file_path", "notebook_path")
     call = Call(id, tool, action, arguments, file or _string(arguments, *_SUBJECTS), file)
@@ -94,4 +102,8 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
         _read_tasks(call)
     if action is _OTHER:
         call.server = mcp_server(tool)
+        if tool == "ExitPlanMode":
+            call.asks = Wait.PLAN
+        elif tool == "AskUserQuestion":
+            call.asks, call.subject = Wait.QUESTION, _first_question(arguments)
     return call

@@ -1,5 +1,6 @@
 """Turns Claude Code's records into neutral events. To read a new type of record, start here."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -12,12 +13,15 @@ from brimful.clients.claude.choice import Choice
 from brimful.clients.claude.records import ROWS, SYNTHETIC, Message, Record, ToolUse
 from brimful.clients.claude.rows import RecordRow, SkillListing, StandingRow
 from brimful.clients.decoding import typed
+from brimful.model.attention import Ending
 from brimful.model.events import ROOT, Boundary, Facts, Sink
 from brimful.model.time import seconds
 from brimful.redact import head, preview, shown
 
 _PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 5)
 _KEPT_SHAPES = 32
+# The error's code is the same for a passing 429 as for a plan that is used up.
+_USED_UP = r"(?i)hit your .{0,30}limit|(?:usage|hour|weekly) limit reached|out of extra usage"
 
 
 @lru_cache(maxsize=64)  # clients repeat a title with every turn
@@ -155,6 +159,11 @@ class Translator(Struct, array_like=True, gc=False):
         if self.shapes and request and request.context:
             self._tell_shape(record)
         self.sink.reply(row, request)
+        if record.is_api_error_message:
+            used_up = re.search(_USED_UP, (content.first_text(record) or "")[:200])
+            self.sink.turn_ended(Ending.USAGE_LIMIT if used_up else Ending.ERROR, row.time)
+        elif message.stop_reason == "end_turn":
+            self.sink.turn_ended(Ending.FINISHED, row.time)
 
     def _tell_shape(self, record: Record) -> None:
         # A side call, such as for a title, has a shape of its own. So go by the request's.
@@ -186,6 +195,8 @@ class Translator(Struct, array_like=True, gc=False):
         else:
             self._hear(record, text)
             self.sink.injected(row)
+            if text.startswith("[Request interrupted"):
+                self.sink.turn_ended(Ending.INTERRUPTED, row.time)
         if record.parent_uuid:
             self.chained = True
 
@@ -215,6 +226,8 @@ class Translator(Struct, array_like=True, gc=False):
             self._hear(record, typed(record.content, str) or "")
         elif record.microcompact_metadata:
             self.sink.cleared(content.cleared_results(record))
+        elif record.subtype == "turn_duration":
+            self.sink.turn_ended(Ending.FINISHED, row.time)
         self.sink.injected(row)
 
     def _compact(self, row: RecordRow, record: Record) -> None:
