@@ -246,11 +246,22 @@ def test_settings_that_override_it_are_named(root, file, tmp_path):
     assert "takes the place" in integration.obstacles(root, str(tmp_path / "shop"))[0]
 
 
+def test_the_command_explains_only_what_changes_and_keeps_the_diff_for_those_who_ask(root, file):
+    asked = run("install", input="n\n").stdout
+    assert "A status line" in asked and "Hooks" in asked and "show changes" in asked
+    assert "@@" not in asked and len(asked.splitlines()) < 12
+    assert '"statusLine"' in run("install", "--show-changes", "--yes").stdout
+    write_json(file, {"statusLine": read(file)["statusLine"]})
+    asked = run("install", input="s\ny\n").stdout
+    assert "Hooks" in asked and "A status line" not in asked and integration.is_installed(root)
+    assert "will remove" in run("uninstall", input="n\n").stdout
+
+
 def test_the_command_shows_the_change_redacted_and_asks(root, file):
     write_json(file, original := {"env": {"API_TOKEN": "hunter2-hunter2"}})
-    refused = run("install", input="n\n")
+    refused = run("install", input="s\nn\n")
     assert refused.returncode == 1 and read(file) == original
-    assert "statusline" in refused.stdout and "hunter2" not in refused.stdout
+    assert '"statusLine"' in refused.stdout and "hunter2" not in refused.stdout
     assert "claude mcp add --scope user brimful --" in run("install", input="y\n").stdout
     assert integration.is_installed(root) and read(file)["env"] == original["env"]
 

@@ -2,7 +2,7 @@ import json
 
 import msgspec
 import pytest
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLabel
 
 from brimful import autostart, settings
 from brimful.demo.writer import Writer
@@ -96,7 +96,12 @@ def test_the_integration_is_shown_before_it_is_made(qtbot, dialog, root):
         dialog.integration.click()
         qtbot.waitUntil(lambda: dialog.findChild(Confirmation) is not None)
         assert json.loads((root / "settings.json").read_text()) == {"model": "opus"}
-        dialog.findChild(Confirmation).done(accept)
+        asking = dialog.findChild(Confirmation)
+        assert "warns you before" in " ".join(each.text() for each in asking.findChildren(QLabel))
+        assert not asking.diff.isVisible()
+        asking.toggle.click()
+        assert asking.diff.isVisible() and "statusLine" in asking.diff.toPlainText()
+        asking.done(accept)
     qtbot.waitUntil(lambda: "statusLine" in (root / "settings.json").read_text())
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Cell = str | tuple[str, str]  # text, or text and its style
 _QUIET = 0.4  # seconds of work before progress is worth showing
+_PROSE = 100  # columns; longer lines are hard to read
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def _json(value: Any) -> str:
@@ -74,22 +76,37 @@ def heading(text: str) -> None:
     say("\n", (text, "bold"))
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """A column named ">x" is aligned right, and one named "*x" gives way on a narrow terminal."""
+def paragraph(text: str) -> None:
+    """Wrapped between words, so that a path stays whole. An item after "• " hangs from its mark."""
+    from textwrap import wrap
+
+    indent = "  " if text.startswith("• ") else ""
+    width = min(columns(), _PROSE)
+    for line in wrap(
+        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    ):
+        say(line)
+
+
+def columns() -> int:
+    return _console().width
+
+
+def table(names: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """The marks that a column's name can start with are explained in `fitting`."""
     from rich.table import Table
 
+    from brimful.cli import fitting
+
+    texts = [[_text(cell) for cell in row] for row in rows]
+    widths = fitting.widths(names, texts, columns())
     grid = Table(box=None, pad_edge=False, header_style="dim")
-    for name in columns:
-        grid.add_column(
-            _text(name.lstrip(">*")),
-            justify="right" if name[:1] == ">" else "left",
-            no_wrap=name[:1] != "*",
-        )
-    for row in rows:
-        texts = [_text(cell) for cell in row]
-        for text in texts:
-            text.no_wrap, text.overflow = True, "ellipsis"
-        grid.add_row(*texts)
+    for place in widths:
+        right = ">" in fitting.marks(names[place])
+        title = _text(fitting.title(names[place]))
+        grid.add_column(title, justify="right" if right else "left", no_wrap=True)
+    for row in texts:
+        grid.add_row(*(fitting.cut(row[n], width, names[n]) for n, width in widths.items()))
     _console().print(grid)
 
 
@@ -113,9 +130,19 @@ def finish(work: Generator[float, None, T], doing: str) -> T:
             print("\r" + " " * (len(doing) + 6) + "\r", end="", file=sys.stderr, flush=True)
 
 
-def confirm(question: str, yes: bool) -> None:
-    """Go on only if the user says so, now or with --yes."""
-    if not yes:
-        print(f"{question} [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+def diff(text: str) -> None:
+    for line in text.splitlines():
+        say((line, _DIFF_STYLES.get(line[:1], "")))
+
+
+def confirm(question: str, yes: bool, changes: str = "") -> None:
+    """Go on only if the user says so, now or with --yes. `changes` is a diff, shown on request."""
+    options = "[y/N, or s to show changes]" if changes else "[y/N]"
+    while not yes:
+        print(f"{question} {options} ", end="", flush=True)
+        answer = sys.stdin.readline().strip().lower()
+        yes = answer in ("y", "yes")
+        if changes and answer in ("s", "show", "show changes"):
+            diff(changes)
+        elif not yes:
             raise BrimfulError("Nothing was changed. Answer y, or give --yes.")

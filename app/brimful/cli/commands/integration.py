@@ -11,11 +11,10 @@ from brimful.services.embedded import integration
 from brimful.services.embedded.integration import Change
 from brimful.services.workspace import Workspace
 
-_STYLES = {"+": "green", "-": "red", "@": "dim"}
-
 
 def _add_options(parser: Parser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument("--show-changes", action="store_true", help="also print the exact diff")
     parser.add_roots()
 
 
@@ -29,14 +28,14 @@ def _roots(arguments: Arguments, every: bool = False) -> list[Path]:
         return workspace.roots if arguments.root else [integration.default_root(workspace)]
 
 
-def _carry_out(change: Change, yes: bool) -> bool:
-    """Show a change, ask and make it. False where there was nothing to do."""
-    for line in change.diff.splitlines():
-        output.say((line, _STYLES.get(line[:1], "")))
-    for note in change.notes:
-        output.say(note)
+def _carry_out(change: Change, arguments: Arguments) -> bool:
+    """Explain a change, ask and make it. False where there was nothing to do."""
+    for text in *change.summary, *change.notes:
+        output.paragraph(text)
     if change.diff:
-        output.confirm(f"Change {change.path}?", yes)
+        if arguments.show_changes:
+            output.diff(change.diff)
+        output.confirm("Make this change?", arguments.yes, change.diff)
     if backup := integration.apply(change):
         output.say(f"The earlier file is kept as {backup}")
     return bool(change.diff)
@@ -47,7 +46,7 @@ def install(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         for root in _roots(arguments):
-            changed = _carry_out(integration.plan_install(root), arguments.yes)
+            changed = _carry_out(integration.plan_install(root), arguments)
             output.say(f"{'Installed' if changed else 'Already installed'} in {root}.")
         output.say("To give Claude the MCP tools as well, run:\n  ", integration.mcp_command())
 
@@ -73,7 +72,7 @@ def uninstall(parser: Parser) -> Run:
         failures = []
         for root in _roots(arguments, arguments.everything):
             try:
-                if _carry_out(integration.plan_uninstall(root), arguments.yes):
+                if _carry_out(integration.plan_uninstall(root), arguments):
                     output.say(f"Uninstalled from {root}.")
                 elif not arguments.everything:
                     output.say(f"Not installed in {root}.")

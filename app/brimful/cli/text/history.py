@@ -1,10 +1,11 @@
 """History, for people."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 from brimful import palette
-from brimful.cli.output import Cell, heading, say, table
+from brimful.cli.output import Cell, columns, heading, paragraph, say, table
 from brimful.cli.text import cost as cost_text
 from brimful.formats import UNKNOWN, count, dollars, moment, percent, tokens
 from brimful.services.history.history import History, Session
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _SPARK_WIDTH = 20
+_WIDE = 110  # columns from which there is room for both a date and a time
+_NAMED_PROJECTS = 8
+
+
+def _last_active(when: float | None) -> str:
+    if columns() >= _WIDE:
+        return moment(when)
+    day = moment(when, "%Y-%m-%d")
+    return moment(when, "today %H:%M") if day == date.today().isoformat() else day
 
 
 def sessions(found: Sequence[Session], past: History) -> None:
@@ -25,8 +35,8 @@ def sessions(found: Sequence[Session], past: History) -> None:
     rows = (
         (
             s.session_id[:8],
-            ("live", palette.LEVEL["ok"]) if s.live else moment(s.updated),
-            s.project_name[-24:],
+            ("live", palette.LEVEL["ok"]) if s.live else _last_active(s.updated),
+            s.project_name,
             f"{s.requests:,}",
             percent(s.peak_fill),
             dollars(s.usd),
@@ -34,7 +44,7 @@ def sessions(found: Sequence[Session], past: History) -> None:
         )
         for s in found
     )
-    table(("Id", "Last active", "Project", ">Requests", ">Peak", ">Cost", "*Title"), rows)
+    table(("Id", "Last active", "~Project", "?>Requests", "?>Peak", "?>Cost", "*Title"), rows)
     if len(past.sessions) > len(found):
         say((f"The newest {len(found):,} of {len(past.sessions):,}. --limit 0 shows all.", "dim"))
 
@@ -55,8 +65,8 @@ def compared(found: Sequence["Compared"]) -> None:
         session = each.session
         columns.append(
             {
-                "Title": session.name[:28],
-                "Project": session.project_name[-28:],
+                "Title": session.name,
+                "Project": session.project_name,
                 "Started": moment(session.started),
                 "Models": ", ".join(session.models),
                 "Trajectory": _sparkline([context for _, context in each.trajectory], top),
@@ -74,7 +84,7 @@ def compared(found: Sequence["Compared"]) -> None:
     rows: Iterable[list[Cell]] = (
         [(name, "dim"), *(column.get(name, UNKNOWN) for column in columns)] for name in names
     )
-    table(("", *(f">{each.session.session_id[:8]}" for each in found)), rows)
+    table(("", *(f"~>{each.session.session_id[:8]}" for each in found)), rows)
 
 
 def stats(found: "Stats") -> None:
@@ -82,8 +92,9 @@ def stats(found: "Stats") -> None:
         say("No sessions found.")
         return
     often = f", one every {found.requests_per_compaction:,} requests" if found.compactions else ""
+    where = f" in {count(len(found.projects), 'project')}" if len(found.projects) > 1 else ""
     say(
-        f"{count(found.sessions, 'session')} · {count(found.compactions, 'compaction')} "
+        f"{count(found.sessions, 'session')}{where} · {count(found.compactions, 'compaction')} "
         f"({found.auto_compactions:,} automatic){often}"
     )
     heading("Cost")
@@ -98,8 +109,12 @@ def stats(found: "Stats") -> None:
                     f"  {moment(start.time, '%Y-%m-%d')}  +{tokens(start.growth)}: "
                     f"{start.cause or 'the cause is not recorded'}"
                 )
+    elif len(found.projects) > 1:
+        more = len(found.projects) - _NAMED_PROJECTS
+        names = ", ".join(found.projects[:_NAMED_PROJECTS]) + (f" and {more:,} more" * (more > 0))
+        paragraph(f"Each project has its own. To see one, name it with --project: {names}")
     else:
-        say(("Give --project to see how it changed over time.", "dim"))
+        say(("It is not recorded for these sessions.", "dim"))
     for title, spenders in (
         ("Files that cost most", found.files),
         ("Tools that cost most", found.tools),
@@ -107,7 +122,7 @@ def stats(found: "Stats") -> None:
         if spenders:
             heading(title)
             table(
-                (">Carrying cost", ">Tokens", "*Name"),
+                (">Carrying cost", ">Tokens", "~Name"),
                 [(dollars(s.carrying_usd), tokens(s.tokens, True), s.name) for s in spenders[:10]],
             )
     if found.clues:

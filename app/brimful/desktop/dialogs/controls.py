@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
     QLineEdit,
-    QPushButton,
     QWidget,
 )
 
@@ -34,7 +33,7 @@ def field(name: str) -> QLineEdit:
     return widget
 
 
-def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+def button(text: str, clicked: Callable[[], object], role: str = "") -> Button:
     widget = Button(text, clicked, role)
     widget.setAutoDefault(False)  # Enter belongs to the field that is being typed in
     return widget

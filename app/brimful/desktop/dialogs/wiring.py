@@ -1,4 +1,4 @@
-"""The switch for the Claude Code integration, which shows each change before it is made."""
+"""The switch for the Claude Code integration, which explains each change before it is made."""
 
 from functools import partial
 
@@ -7,33 +7,49 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDialogButtonBox,
+    QLayout,
     QPlainTextEdit,
     QVBoxLayout,
     QWidget,
 )
 
-from brimful.desktop.dialogs.controls import Binder, label
+from brimful.desktop.dialogs.controls import Binder, button, label
+from brimful.desktop.window.widgets import row
 from brimful.services.embedded import integration
 from brimful.services.embedded.integration import Change
 from brimful.services.monitor.loop import Monitor
+
+_WIDTH = 560
 
 
 class Confirmation(QDialog):
     def __init__(self, change: Change, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Change Claude Code's settings?")
-        diff = QPlainTextEdit(change.diff, readOnly=True)
-        diff.setAccessibleName("The change")
-        diff.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.diff = QPlainTextEdit(change.diff, readOnly=True, tabChangesFocus=True)
+        self.diff.setAccessibleName("The changes")
+        self.diff.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.diff.setMinimumHeight(260)
+        self.diff.hide()
+        self.toggle = button("Show changes", self._toggle, "link")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Make this change", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
-        column.addWidget(label(" ".join((f"A backup of {change.path} is kept.", *change.notes))))
-        column.addWidget(diff)
-        column.addWidget(buttons)
-        self.resize(680, 460)
+        column.setContentsMargins(20, 18, 20, 16)
+        column.setSpacing(10)
+        column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it grows with the diff
+        for text in *change.summary, *change.notes:
+            column.addWidget(paragraph := label(text.replace("`", "")))
+            paragraph.setFixedWidth(_WIDTH)
+        column.addWidget(self.diff)
+        column.addLayout(row(self.toggle, None, buttons))
+
+    def _toggle(self) -> None:
+        showing = self.diff.isHidden()
+        self.diff.setVisible(showing)
+        self.toggle.say("Hide changes" if showing else "Show changes")
 
 
 def _is_installed(monitor: Monitor) -> bool:

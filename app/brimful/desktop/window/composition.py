@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPainterPath,
@@ -24,6 +25,7 @@ from brimful.model.item import CATEGORIES, Category
 from brimful.model.report import Share
 
 _NARROWEST = 3.0
+_ARROWS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 _UNRECORDED = (
     "What the API counted but the transcript does not hold. In sessions of older clients, that "
     "is the system prompt and the tool schemas."
@@ -113,6 +115,8 @@ def _icon(colour: str) -> QPixmap:
 
 
 class Legend(QWidget):
+    """It is one stop for the Tab key. The arrow keys move among its chips."""
+
     clicked = Signal(object)
 
     def __init__(self) -> None:
@@ -126,6 +130,7 @@ class Legend(QWidget):
             chip.setIcon(_icon(palette.CATEGORY[category]))
             chip.setIconSize(chip.iconSize().scaled(12, 12, Qt.AspectRatioMode.KeepAspectRatio))
             chip.hide()
+            chip.installEventFilter(self)
             flow.addWidget(chip)
 
     def show_shares(self, shares: Sequence[Share], sizes: bool = True) -> None:
@@ -137,3 +142,22 @@ class Legend(QWidget):
             elif share:
                 chip.say(category.label)
             chip.setVisible(share is not None)
+        if shown := self._shown():
+            self._make_stop(next((chip for chip in shown if chip.hasFocus()), shown[0]))
+
+    def _shown(self) -> list[Button]:
+        return [chip for chip in self.chips.values() if not chip.isHidden()]
+
+    def _make_stop(self, stop: Button) -> None:
+        for chip in self.chips.values():
+            chip.setFocusPolicy(Qt.FocusPolicy.TabFocus if chip is stop else Qt.FocusPolicy.NoFocus)
+
+    def eventFilter(self, chip: QObject, event: QEvent) -> bool:
+        pressed = event.type() == QEvent.Type.KeyPress
+        if not (pressed and isinstance(event, QKeyEvent) and isinstance(chip, Button)):
+            return False
+        if step := _ARROWS.get(Qt.Key(event.key())):
+            shown = self._shown()
+            self._make_stop(following := shown[(shown.index(chip) + step) % len(shown)])
+            following.setFocus(Qt.FocusReason.TabFocusReason)
+        return bool(step)

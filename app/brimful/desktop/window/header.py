@@ -122,8 +122,10 @@ class Header(QWidget):
         names = row(self.back, self.title, None)
         figures = row(self.headline, self.level, None, gap=10)
         figures.setAlignment(self.level, Qt.AlignmentFlag.AlignVCenter)
-        top = row(self.pie, column(names, self.about, figures, gap=2), gap=12)
-        top.addLayout(row(self.compact, self.handoff, gap=6))
+        # The buttons stand beside the names alone, which leaves the headline the whole width.
+        named = row(column(names, self.about, gap=2), row(self.compact, self.handoff, gap=6))
+        named.setStretch(0, 1)
+        top = row(self.pie, column(named, figures, gap=2), gap=12)
         top.setStretch(1, 1)
         self._gauge = row(self.then, self.now, self.bar, self.limit, gap=6)
         self._gauge.setStretchFactor(self.bar, 1)
@@ -157,8 +159,10 @@ class Header(QWidget):
         sources = "\n".join(f"{name} {each}, {each.explanation}" for name, each in named.items())
         self.headline.say(status.headline, f"{status.headline}\n{sources}")
         tip(self.pie, f"{status.headline}\n{sources}")
-        self.level.level = status.level
-        self.level.say(_LEVELS.get(status.level, status.level.capitalize()))
+        self.level.level = status.level if status.live else Level.UNKNOWN
+        level = _LEVELS.get(status.level, status.level.capitalize())
+        self.level.say(level if status.live else "Ended")
+        self.compact.setVisible(status.live)
         self.limit.say(
             f"Limit {status.limit}, {status.limit.basis}"
             if status.limit.tokens

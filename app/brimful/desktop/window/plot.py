@@ -10,18 +10,20 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QGraphicsGridLayout, QToolTip
 
 from brimful import formats
 from brimful.desktop import theme
+from brimful.desktop.window.crosshair import Crosshair
 from brimful.desktop.window.widgets import Button, as_tip
 
 Array = np.ndarray[Any, Any]
 DASHED = Qt.PenStyle.DashLine
 _DAY = 86_400
 _SMOOTH_EDGES = 40  # chart heights of edge: antialiasing more than this takes several frames
+_TIP_MS = 3_600_000  # the tooltip stays for as long as the mouse does
 _CLICK = 4  # pixels that the mouse may move before a click becomes a drag
 _ZOOM = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 
@@ -129,6 +131,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.setCentralItem(self.chart)
         self.zoomed, self.empty = False, ""
         self._pressed = QPointF()
+        self.crosshair = Crosshair(self)
         self.small = QFont(self.font())
         self.small.setPointSizeF(self.small.pointSizeF() * 0.88)
         self.setAccessibleName(name)
@@ -190,6 +193,10 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def describe(self, at: QPointF) -> str:
         return ""
 
+    def snap(self, at: QPointF) -> QPointF:
+        """Where the crosshair goes: the point that `describe` tells of."""
+        return at
+
     def click(self, at: QPointF) -> None:
         """`at` is in the data's coordinates."""
 
@@ -231,8 +238,22 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        text = "" if self.empty or event.buttons() else self.describe(self._point(event))
-        QToolTip.showText(event.globalPosition().toPoint(), as_tip(text), self)
+        at = self._point(event)
+        text = "" if self.empty or event.buttons() else self.describe(at)
+        place = event.globalPosition().toPoint()
+        QToolTip.showText(place, as_tip(text), self.viewport(), QRect(), _TIP_MS)
+        if text:
+            area = self.mapFromScene(self.box.sceneBoundingRect()).boundingRect()
+            self.crosshair.show_at(self.mapFromScene(self.box.mapViewToScene(self.snap(at))), area)
+        else:
+            self.crosshair.hide()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            return True  # Qt would replace the tooltip with the scene's own, which is empty
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.Hide) and self._colours:
+            self.crosshair.hide()
+        return bool(super().viewportEvent(event))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position()
@@ -245,6 +266,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self.click(self._point(event))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        self.crosshair.hide()
         if not self.empty:
             super().wheelEvent(event)
 

@@ -25,11 +25,21 @@ __all__ = [
     "obstacles", "plan_install", "plan_uninstall", "state",
 ]  # fmt: skip
 _SETTINGS, _EMPTY = "settings.json", "{}\n"
+_STATUS_LINE = (
+    "A status line (`brimful statusline`), so that you see under the prompt how full the session "
+    "is and what fills it. It also tells Brimful your plan's usage."
+)
+_HOOKS = (
+    "Hooks (`brimful hook`), so that a session warns you before it is compacted, and keeps a "
+    "handoff of your instructions and work through the compaction."
+)
+_LOCAL = "These run on this computer and send nothing. `brimful uninstall` takes them out again."
 
 
 class Change(Rewrite, frozen=True):
     notes: tuple[str, ...]
     installs: bool
+    summary: tuple[str, ...] = ()  # what it does and why, in plain words, for the user's consent
 
 
 class _Switches(Struct, rename="camel"):
@@ -95,6 +105,33 @@ def _status_line(text: str) -> str:
     return wiring.command_of(wiring.parse(text).get("statusLine"))
 
 
+def _summary(
+    path: Path, before: bytes | None, after: bytes | None, installs: bool
+) -> tuple[str, ...]:
+    """Names only the parts that really change."""
+    old, new = (wiring.parse(_text(path, data)) for data in (before, after))
+    parts = [
+        (added, removed)
+        for key, added, removed in (
+            ("statusLine", _STATUS_LINE, "Its status line. One of your own stays."),
+            ("hooks", _HOOKS, "Its hooks, and so its warnings in the terminal and its handoffs."),
+        )
+        if old.get(key) != new.get(key)
+    ]
+    if not parts:
+        return ()
+    rest = "Your other settings stay as they are, and a backup of the file is kept."
+    ending = () if before is None else (rest,)
+    if installs:
+        return (
+            f"Brimful will add to {path}:",
+            *(f"• {part}" for part, _ in parts),
+            _LOCAL,
+            *ending,
+        )
+    return (f"Brimful will remove from {path}:", *(f"• {part}" for _, part in parts), *ending)
+
+
 def plan_install(root: Path) -> Change:
     launch.require_lasting_place()
     path = root / _SETTINGS
@@ -104,7 +141,9 @@ def plan_install(root: Path) -> Change:
     if (line := _status_line(text)) and not wiring.runs(line, "statusline"):
         notes.append("The status line that is there keeps working, above Brimful's.")
     after = _installed(path, before)
-    return Change(path, before, after, notes=(*notes, *obstacles(root)), installs=True)
+    notes += obstacles(root)
+    summary = _summary(path, before, after, installs=True)
+    return Change(path, before, after, notes=tuple(notes), installs=True, summary=summary)
 
 
 def _original(path: Path, current: bytes | None) -> bytes | None:
@@ -128,7 +167,8 @@ def plan_uninstall(root: Path) -> Change:
     after = before if left == text else _original(path, before)
     if after is None and left != text and (left != _EMPTY or path.is_symlink()):
         after = rewrite.encode(left, before)
-    return Change(path, before, after, notes=notes, installs=False)
+    summary = _summary(path, before, after, installs=False)
+    return Change(path, before, after, notes=notes, installs=False, summary=summary)
 
 
 def apply(change: Change) -> Path | None:

@@ -48,6 +48,7 @@ class Stats(Struct, frozen=True):
 
     sessions: int
     sessions_read: int
+    projects: tuple[str, ...]  # each by a name that fits no other, the latest used first
     cost: Cost  # with rows by model
     compactions: int
     auto_compactions: int
@@ -143,6 +144,7 @@ def stats(history: History, parallel: bool = False) -> Work[Stats]:
     return Stats(
         sessions=len(sessions),
         sessions_read=len(read),
+        projects=tuple(dict.fromkeys(session.project_name for session in history.sessions)),
         cost=cost,
         compactions=compactions,
         auto_compactions=sum(s.auto_compactions for s in sessions),

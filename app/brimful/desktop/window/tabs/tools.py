@@ -75,8 +75,8 @@ class Tools(Tab):
             for each in every
             if query in each.name.lower() and kind in ("", each.kind) and state in ("", each.state)
         ]
-        # What has silently stopped loading goes first.
-        found.sort(key=lambda each: each.state is not Loading.NOT_LOADED)
+        # What takes most room goes first. A link above the table leads to what is not loaded.
+        found.sort(key=lambda each: (-(each.tokens or 0), -each.uses))
         empty = (
             "Nothing matches these filters."
             if every
@@ -87,7 +87,7 @@ class Tools(Tab):
         missing = counts.pop(Loading.NOT_LOADED)
         self._card.title.say(words.joined(*(f"{n} {state}" for state, n in counts.items() if n)))
         self.missing.setVisible(bool(missing))
-        self.missing.say(f"{missing} not loaded")
+        self.missing.say(f"▲ {missing} not loaded")
 
     def _show_missing(self) -> None:
         self.state.choose(Loading.NOT_LOADED)
