@@ -9,6 +9,10 @@ def pause() -> None:
     gc.disable()
 
 
+def resume() -> None:
+    gc.enable()
+
+
 def freeze() -> None:
     """Leave every present object out of later collections, which would walk them all in vain."""
     gc.freeze()

@@ -14,7 +14,7 @@ from brimful.demo.writer import Writer
 from brimful.services.history import comparison, history
 from brimful.services.history.history import History
 from brimful.services.workspace import Workspace
-from brimful.store import indexer, ledger, pool
+from brimful.store import batches, ledger, pool
 from brimful.store.schema import MIGRATIONS
 from tests.helpers import LONG_AGO, report_of, run, run_json, use
 
@@ -102,7 +102,7 @@ def test_processes_give_the_same_ledger_as_slices(sessions, monkeypatch, tmp_pat
     expected = run_json("cost")["usd"]
     monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "second"))
     monkeypatch.setattr(pool, "_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(indexer, "_BATCH", 1)
+    monkeypatch.setattr(batches, "_BATCH", 1)
     with Workspace() as workspace:
         assert list(history.refresh(workspace, parallel=True))[-1] == 1
         assert History(workspace).cost().usd == expected

@@ -79,8 +79,8 @@ def _run(arguments: list[str]) -> int:
             epilog=_overview(),
         )
         parser.add_argument("--version", action="version", version=f"Brimful {__version__}")
-    if module in _SHORT_LIVED:
-        heap.pause()  # they make no cycles
+    if module not in _SHORT_LIVED:
+        heap.resume()
     run = getattr(import_module(f"brimful.cli.commands.{module}"), name)(parser)
     parsed = parser.parse_args(arguments)
     upkeep.at_start()
@@ -104,9 +104,24 @@ def _explain(error: Exception) -> str:
     return logs.unexpected(error)
 
 
+def _import_msgspec_lightly() -> None:
+    """msgspec loads typing_extensions if it is installed, which takes an eighth of a status line.
+
+    It has no need of that on Python 3.11 and later, so the module is hidden for the one import.
+    """
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            import_module("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
+
+
 def main(argv: list[str] | None = None) -> int:
     if argv is None:
         streams.restart_in_utf8()
+        heap.pause()  # most commands end before a collection would be worth its time
+        _import_msgspec_lightly()
     arguments = sys.argv[1:] if argv is None else argv
     if arguments and arguments[0] in CALLED_BY_CLAUDE:
         import_module(f"brimful.cli.embedded.{arguments[0]}").main(arguments[1:])

@@ -18,7 +18,7 @@ from brimful.services.history import history
 from brimful.services.history.history import Filter
 from brimful.services.session import meter
 from brimful.services.session.queries import read_history
-from brimful.services.workspace import Place, Workspace
+from brimful.services.workspace import Place, Workspace, live_places
 from brimful.store import feed
 
 _LISTED = 10
@@ -93,7 +93,7 @@ def _skipped(workspace: Workspace) -> Iterator[Finding]:
 
 def _sessions(workspace: Workspace) -> Iterator[Finding]:
     clients, places = workspace.clients(), workspace.places()
-    live = meter.live_places(workspace, clients, places)
+    live = live_places(workspace, clients, places)
     if not places:
         yield Finding("Sessions", "note", "None yet", "`brimful demo` plays a generated one.")
         return

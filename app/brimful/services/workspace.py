@@ -71,3 +71,10 @@ class Workspace(Finder):
 
     def presence(self, place: Place, client: Running | None) -> Presence:
         return presence.of(place, client)
+
+
+def live_places(
+    workspace: Workspace, clients: dict[str, Running], places: list[Place]
+) -> list[Place]:
+    newest = {place.session_id: place for place in reversed(places)}
+    return [p for id, p in newest.items() if workspace.presence(p, clients.get(id)).live]

@@ -1,4 +1,4 @@
-"""The durable store: a row per request, session and compaction, file offsets and fired alerts.
+"""The durable store: a row per request, session and compaction, and how far each file was read.
 
 It outlives the transcripts, and holds none of their text beyond a redacted title.
 """
@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from brimful import paths
+from brimful.model.source import Source
 from brimful.store import requests
 from brimful.store.forgotten import digest
 from brimful.store.forgotten import digests as forgotten_digests
@@ -49,6 +50,17 @@ class Ledger(RedactedDatabase):
     def stamps_of(self, files: Iterable[str]) -> dict[str, tuple[str, int]]:
         rows = (row for path in files for row in self.query(f"{_STAMPS} WHERE path = ?", (path,)))
         return {row[0]: row[1:] for row in rows}
+
+    def sources(self) -> dict[str, list[Source]]:
+        """Each session's files as they were last read. Its subagents' come before its own."""
+        found: dict[str, list[Source]] = {}
+        sql = """SELECT path, session, agent, stamp, offset, client FROM files
+            ORDER BY agent = '', path"""
+        for path, session, agent, stamp, size, client in self.query(sql):
+            found.setdefault(session, []).append(
+                Source(path, session, agent, stamp, size, 0, client)
+            )
+        return found
 
     def checkpoint(self, path: str) -> bytes | None:
         rows = self.query("SELECT checkpoint FROM files WHERE path = ?", (path,))

@@ -9,9 +9,7 @@ from brimful.fold import Fold
 from brimful.model.source import Source
 from brimful.model.time import seconds
 from brimful.store.precedents import history_limit
-from brimful.store.rows import FileRow, SessionRow, Update, request_row
-
-UNREADABLE = "unreadable"  # in place of a stamp
+from brimful.store.rows import UNREADABLE, FileRow, SessionRow, Update, request_row
 
 
 class Reading(Fold[Thread]):

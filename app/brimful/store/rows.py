@@ -10,6 +10,7 @@ from brimful.model.limit import Compaction
 from brimful.model.request import Request
 
 Values = tuple[Any, ...]
+UNREADABLE = "unreadable"  # in place of a file's stamp
 
 
 class FileRow(NamedTuple):

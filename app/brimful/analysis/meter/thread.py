@@ -1,8 +1,10 @@
 """One thread's requests, compactions and present context, advanced event by event."""
 
 import zlib
+from array import array
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import filterfalse
 
 from msgspec import Struct, field
 
@@ -31,7 +33,7 @@ class Added(Struct, array_like=True, gc=False):
 
 
 def _checksums(ids: Iterable[str]) -> bytes:
-    return b"".join([zlib.crc32(id.encode()).to_bytes(4) for id in ids])
+    return array("I", map(zlib.crc32, map(str.encode, ids))).tobytes()
 
 
 class Thread(Struct, Sink, gc=False):  # without the collector, setting a field is much quicker
@@ -297,5 +299,5 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
             self.trimmed += drop
             del self.requests[:drop]
             kept = {id: at for id, at in self.marks.items() if at >= self.trimmed or at == self.at}
-            self.forgotten += _checksums(self.marks.keys() - kept.keys())
+            self.forgotten += _checksums(filterfalse(kept.__contains__, self.marks))
             self.marks = kept

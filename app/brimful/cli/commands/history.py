@@ -190,7 +190,7 @@ def search(parser: Parser) -> Run:
     def run(arguments: Arguments) -> None:
         query, limit = " ".join(arguments.words), limit_of(arguments)
         with opened(arguments) as past:
-            found = search_sessions(past.workspace, past.sessions, query)
+            found = search_sessions(past.workspace, past.sessions, query, parallel=True)
             hits = islice((hit for each in found for hit in each.hits), limit)
             if arguments.json:
                 output.print_json(list(hits))

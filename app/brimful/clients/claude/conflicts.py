@@ -23,7 +23,7 @@ _FORMS = (
 )
 
 
-def _may_be_copy(name: str) -> bool:
+def may_be_copy(name: str) -> bool:
     """A quick look, which spares nearly every command the compiling of the patterns."""
     if " " in name or "(" in name or "onflict" in name or "..path" in name:
         return True
@@ -39,7 +39,7 @@ def _may_be_copy(name: str) -> bool:
 
 def original_name(name: str) -> str:
     """The name of the file or folder that this is a copy of. Any other name stays as it is."""
-    if _may_be_copy(name):
+    if may_be_copy(name):
         for form in _FORMS:
             if match := re.fullmatch(form, name, re.IGNORECASE):
                 return match["stem"] + (match["extension"] or "")

@@ -92,12 +92,17 @@ def _classify(path: str, name: str, session_folder: str, depth: int) -> Source |
 
 
 def _walk(folder: str, session_folder: str = "", depth: int = 1) -> Iterator[Source]:
+    in_copy = any(map(conflicts.may_be_copy, folder.rsplit(os.sep, depth)[1:]))
     for entry in entries(folder):
+        name = entry.name
         if entry.is_dir(follow_symlinks=False):
-            if entry.name not in ("tool-results", "memory"):
-                yield from _walk(entry.path, session_folder or entry.name, depth + 1)
-        elif source := _classify(entry.path, entry.name, session_folder, depth):
-            yield source
+            if name not in ("tool-results", "memory"):
+                yield from _walk(entry.path, session_folder or name, depth + 1)
+        elif in_copy or conflicts.may_be_copy(name):
+            if source := _classify(entry.path, name, session_folder, depth):
+                yield source
+        elif who := _identify(name, session_folder):  # the same, but quicker for a plain name
+            yield _source(entry.path, *who)
 
 
 def list_sources(root: Path) -> Iterator[Source]:

@@ -20,8 +20,7 @@ from brimful.services.history.periods import PERIODS, key_of
 from brimful.services.history.projects import UNKNOWN, Projects, Start
 from brimful.services.history.upkeep import prune_cache, refresh, roots_in_view, tidy, troubles
 from brimful.services.presence import RECENT_WRITE
-from brimful.services.session.meter import live_places
-from brimful.services.workspace import Workspace
+from brimful.services.workspace import Workspace, live_places
 from brimful.store import totals
 from brimful.store.totals import Known, Spend, Sums
 

@@ -1,25 +1,30 @@
 """Searches the text of every session by reading the transcripts: no text is indexed or stored."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from msgspec import Struct
 
 from brimful import clients
+from brimful.clients.jsonl import may_hold
 from brimful.errors import BrimfulError
 from brimful.fold import SLICE
 from brimful.model.events import Row, Sink
 from brimful.model.part import Kind
 from brimful.model.request import Request
-from brimful.model.source import Replaced, is_thread
+from brimful.model.source import Replaced, Source, is_thread
 from brimful.model.time import seconds
 from brimful.redact import shown
 from brimful.services.history.history import Session
 from brimful.services.session.fulltext import snippet
 from brimful.services.workspace import Workspace
+from brimful.store import pool
 
 LONGEST_QUERY = 500
+_FILES_PER_JOB = 40
+_SIFTED_AT_ONCE = 4_000_000  # bytes
 
 
 class Hit(Struct, frozen=True):
@@ -38,11 +43,23 @@ class Found(Struct, frozen=True):
     hits: tuple[Hit, ...]
 
 
-def _may_hold(needle: str) -> Callable[[bytes], bool] | None:
-    """A test on a raw line, using a part of the needle that JSON never escapes."""
-    if word := max(re.findall(r"[a-z0-9_-]+", needle), key=len, default="").encode():
-        return lambda line: word in line.lower()
-    return None
+def _raw_word(needle: str) -> bytes:
+    """The longest part of the needle that JSON never escapes, to look for in undecoded bytes."""
+    return max(re.findall(r"[a-z0-9_-]+", needle), key=len, default="").encode()
+
+
+@contextmanager
+def _sifted(
+    workspace: Workspace, sources: Sequence[Source], word: bytes, parallel: bool
+) -> Iterator[Iterator[bool]]:
+    """Whether each file may hold the word. Most do not, and those are never decoded."""
+    test, paths = partial(may_hold, word=word), [source.path for source in sources]
+    if parallel and word and pool.is_worth_it([source.size for source in sources]):
+        with pool.processes(workspace.ledger) as others:
+            yield others.map(test, paths, chunksize=_FILES_PER_JOB)
+    else:
+        # A large file goes straight to the search proper, which stops between slices.
+        yield (source.size > _SIFTED_AT_ONCE or test(source.path) for source in sources)
 
 
 class _Searcher(Sink):
@@ -82,25 +99,27 @@ class _Searcher(Sink):
         return _Searcher(self._needle, self._session, agent, self._hits, self._seen)
 
 
-def search(workspace: Workspace, sessions: Sequence[Session], query: str) -> Iterator[Found]:
+def search(
+    workspace: Workspace, sessions: Sequence[Session], query: str, parallel: bool = False
+) -> Iterator[Found]:
     """Plain text, in any letter case, in the order of `sessions`. Stop iterating to cancel."""
     needle = query.strip().lower()
     if not 0 < len(needle) <= LONGEST_QUERY:
         raise BrimfulError(f"Search for 1 to {LONGEST_QUERY} characters")
     hits: list[Hit] = []
     seen: set[str | None] = set()
-    wanted = _may_hold(needle)
-    for number, session in enumerate(sessions):
-        if session.path is None:
-            continue
-        main = workspace.place_at(session.path).source
-        client = clients.named(main.client)
-        # A subagent's own file comes before the copies of its rows in its parent's.
-        for source in (*client.files.side_sources(main), main):
-            reader, done = client.transcripts.open(source), not is_thread(source.agent)
-            searcher = _Searcher(needle, session, source.agent, hits, seen)
+    word, files = _raw_word(needle), workspace.ledger.sources()
+    wanted = (lambda line: word in line.lower()) if word else None
+    threads = [(s, f) for s in sessions for f in files.get(s.session_id, ()) if is_thread(f.agent)]
+    with _sifted(workspace, [source for _, source in threads], word, parallel) as sifted:
+        for number, ((session, source), holds) in enumerate(zip(threads, sifted, strict=True)):
+            if not holds:
+                yield Found(number / len(threads), ())
+                continue
+            searcher, done = _Searcher(needle, session, source.agent, hits, seen), False
             with suppress(OSError, Replaced):
+                reader = clients.named(source.client).transcripts.open(source)
                 while not done:
                     done = reader.advance(searcher, SLICE, wanted)
-                    yield Found(number / len(sessions), tuple(hits))
+                    yield Found(number / len(threads), tuple(hits))
                     hits.clear()

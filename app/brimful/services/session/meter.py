@@ -11,7 +11,7 @@ from brimful.fold import Fold
 from brimful.model.status import Status
 from brimful.services.session.gauge import Gauge
 from brimful.services.session.survey import survey
-from brimful.services.workspace import Place, Running, Workspace
+from brimful.services.workspace import Place, Running, Workspace, live_places
 from brimful.store import indexer
 from brimful.store.reading import Reading
 
@@ -90,13 +90,6 @@ def read_status(
     with suppress(StoreError):
         meter.save()
     return meter.status()
-
-
-def live_places(
-    workspace: Workspace, clients: dict[str, Running], places: list[Place]
-) -> list[Place]:
-    newest = {place.session_id: place for place in reversed(places)}
-    return [p for id, p in newest.items() if workspace.presence(p, clients.get(id)).live]
 
 
 def find(workspace: Workspace, session: str | None) -> Place:
