@@ -16,6 +16,8 @@ class Identity(Struct, frozen=True, gc=False):
     action: Action | None = None
     server: str | None = None
     only_looks: bool = False
+    ranged: bool = False
+    spilled: bool = False
 
 
 _NAMELESS = Identity()
@@ -32,6 +34,7 @@ class Calls:
         self.by_id: dict[str | None, tuple[int, Identity]] = {}
         self.handed_back: dict[str | None, int] = {}  # by the call's id, or a background task's
         self._full_names: dict[str, str] = {}
+        self._spills: dict[str, str] = {}  # what each file of long output came from
 
     def _name_in_full(self, invoked: str) -> None:
         """A plugin's skill is invoked as `plugin:skill`, but its text names only its folder."""
@@ -39,7 +42,18 @@ class Calls:
 
     def _called(self, call: Call, index: int) -> Identity:
         name, tool, server = head(call.subject), shown(call.tool), shown(call.server)
-        identity = Identity(name, bool(call.file), tool, call.action, server, call.only_looks)
+        if call.spill:  # its temporary name would tell the user nothing
+            name = f"output of {self._spills.get(call.spill, 'an earlier call')}"
+        identity = Identity(
+            name=name,
+            is_file=bool(call.file) and not call.spill,
+            tool=tool,
+            action=call.action,
+            server=server,
+            only_looks=call.only_looks,
+            ranged=call.ranged,
+            spilled=bool(call.spill),
+        )
         self.by_id[call.id or ""] = index, identity
         if call.tasks or call.replaces_tasks:
             self.tasks.called(call)
@@ -56,6 +70,8 @@ class Calls:
         kind, name = part.kind, part.name
         if part.tool_use_id in self.by_id and not name:
             identity = self.by_id[part.tool_use_id][1]
+            if part.spill:
+                self._spills.setdefault(part.spill, identity.name or identity.tool or "a call")
             if identity.action is Action.TASK:
                 self.tasks.answered(part)
             elif identity.action is Action.DELEGATE:

@@ -185,6 +185,8 @@ class Evidence(Observer):
                 failed=part.error and not (part.refused or about.only_looks),
                 action=about.action,
                 server=about.server,
+                ranged=about.ranged,
+                spilled=about.spilled,
                 raw_words=part.words and head(part.words),
             )
         )

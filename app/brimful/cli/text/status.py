@@ -41,6 +41,8 @@ def show(status: Status) -> None:
     if burn := status.burn:
         rates = f"{formats.tokens(burn.mean)} a request, typically {formats.tokens(burn.typical)}"
         _line("Burn", rates, "variable" if burn.variable else "")
+    if status.request_cost_text:
+        _line("Cost", status.request_cost_text, "estimated, at list prices with the cache warm")
     if status.live and (left := status.cache_left(time.time())) is not None:
         _line("Cache", f"warm for {formats.duration(left)}" if left else "expired")
     if habits := status.habits:

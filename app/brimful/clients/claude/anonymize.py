@@ -11,6 +11,7 @@ from typing import Any
 
 from brimful.clients.claude import content, tools
 from brimful.clients.claude.records import SYNTHETIC
+from brimful.clients.claude.usage import MISS_REASONS
 from brimful.model.catalog import find_model, has_1m_suffix, model_key
 
 # Equal values of these keys get equal aliases, so that rows still refer to each other.
@@ -40,7 +41,7 @@ _ATTACHMENTS = """agent_listing_delta auto_mode auto_mode_exit command_permissio
 _WORDS = {
     key: frozenset(words.split())
     for key, words in {
-        "type": f"{_RECORDS} {_BLOCKS} {_ATTACHMENTS}",
+        "type": f"{_RECORDS} {_BLOCKS} {_ATTACHMENTS} {' '.join(MISS_REASONS)}",
         "subtype": """api_error away_summary compact_boundary informational local_command
             microcompact_boundary model_refusal_fallback stop_hook_summary turn_duration""",
         "tag": "auto_compact_window",
@@ -71,6 +72,7 @@ _KEYS = _IDS.union(
     """isSidechain isMeta isCompactSummary isApiErrorMessage message forkedFrom data attachment
     rendered content contextUsage compactMetadata microcompactMetadata preservedMessages
     preservedSegment shape system systemPrompt tools customTitle aiTitle summary usage
+    diagnostics cache_miss_reason
     cache_creation output_tokens_details server_tool_use iterations name text thinking input source
     is_error tool_name description identity input_schema schema files skills addedLines
     addedBlocks hookName prompt toolUseResult command sent came""".split(),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from brimful.clients.claude.content import AttachmentHead
 from brimful.clients.claude.records import SYNTHETIC, Message, Record, iterations
-from brimful.clients.claude.usage import read_request, take_iterations
+from brimful.clients.claude.usage import miss_reason, read_request, take_iterations
 from brimful.model.request import COMPACTION, Billed, Claim, Request, merge
 from brimful.model.time import seconds
 from brimful.redact import shown
@@ -13,6 +13,7 @@ from brimful.redact import shown
 # Plain numbers, since looking an enum's member up is slow and this runs for every request.
 OWN, UNWITNESSED, SUBAGENT, NESTED, COPY = map(int, Claim)
 _SHORTEST_UNIQUE = 16  # a shorter message id is a counter or a constant, which others may share
+_NULL = len("null")
 _KEPT_SENDS = 8
 _KEPT_RESPONSES = 64
 
@@ -58,6 +59,8 @@ class Billing(Struct, array_like=True, gc=False):
             else:  # copies come first, so an older time from here on is a clock that was set back
                 self.opened = None
         request.claim, request.agent, request.final = claim, agent, message.stop_reason is not None
+        if len(message.diagnostics) > _NULL:
+            request.miss_reason = miss_reason(message.diagnostics)
         return request
 
     def add(self, record: Record, message: Message, claim: int, agent: str) -> Request | None:
@@ -130,6 +133,7 @@ def _adds_nothing(request: Request, message: Message) -> bool:
         and usage.input_tokens == request.input
         and message.model == request.model
         and (request.final or message.stop_reason is None)
+        and (len(message.diagnostics) <= _NULL or request.miss_reason is not None)
     )
 
 

@@ -168,6 +168,7 @@ def _result(block: Block) -> Iterator[Part]:
         tool_use_id=block.tool_use_id,
         error=error,
         refused=error and text.startswith(_REFUSALS),
+        spill=tools.spill_of(text),
         task_id=tools.created_task(text),
     )
     yield from others

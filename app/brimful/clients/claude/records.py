@@ -69,6 +69,7 @@ class Message(Struct, gc=False):
     stop_reason: str | None = None
     usage: Usage | None = None
     content: str | list[Block] | None = None
+    diagnostics: Raw = NOTHING
 
 
 class Preserved(Struct, rename="camel", gc=False):

@@ -21,7 +21,10 @@ ACTIONS = {
     }.items()
     for tool in tools.split()
 }
-_OTHER, _SHELL = Action.OTHER, Action.SHELL  # looking an enum's member up is slow
+# Looking an enum's member up is slow.
+_OTHER, _READ, _SHELL = Action.OTHER, Action.READ, Action.SHELL
+_RANGES = ("offset", "limit", "pages")
+_SPILL = r"[/\\](?:tool-results[/\\]([\w-]+)\.\w+|tasks[/\\]([\w-]+)\.output)"
 _SUBJECTS = ("command", "pattern", "url", "query", "skill", "description", "subject", "path")
 _SHELL_READ = (
     r"(?:^|&&|;|\n|\$\() {0,8}(?:cat|head|tail|less|bat|nl|rg|grep|awk|sed -n|Get-Content"
@@ -84,11 +87,26 @@ def _first_question(arguments: dict[str, Any]) -> str:
     return ""
 
 
+def _spill_in(text: str) -> str | None:
+    found = re.search(_SPILL, text)
+    return found[1] or found[2] if found else None
+
+
+def spill_of(result: str) -> str | None:
+    """The name of the file to which a result says that a long or background output was sent."""
+    head = result[:600]
+    said = "saved to" in head or "written to" in head or "output_file" in head
+    return _spill_in(head) if said else None
+
+
 def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
     action, file = ACTIONS.get(tool, _OTHER), _string(arguments, "file_path", "notebook_path")
     call = Call(id, tool, action, arguments, file or _string(arguments, *_SUBJECTS), file)
     if file:
-        pass  # the commonest calls need nothing more
+        if action is _READ:
+            call.ranged = any(map(arguments.get, _RANGES))
+            if "tool-results" in file or file.endswith(".output"):
+                call.spill = _spill_in(file)
     elif action is _SHELL:
         call.reads = _shell_reads(call.subject)
         call.only_looks = bool(

@@ -1,10 +1,29 @@
 """Reads requests from the `usage` of a response."""
 
+from msgspec import Raw
+
 from brimful.clients.claude.records import Usage
-from brimful.model.request import Request
+from brimful.clients.decoding import typed
+from brimful.model.request import MissReason, Request
 from brimful.redact import shown
 
 _SERVED = ("message", "fallback_message")
+MISS_REASONS = {
+    "messages_changed": MissReason.MESSAGES,
+    "system_changed": MissReason.SYSTEM,
+    "tools_changed": MissReason.TOOLS,
+    "model_changed": MissReason.MODEL,
+    "previous_message_not_found": MissReason.NO_PREVIOUS,
+    "unavailable": MissReason.UNDIAGNOSED,
+}
+
+
+def miss_reason(diagnostics: Raw) -> MissReason | None:
+    """The count of tokens beside the reason is too rough to use."""
+    match typed(diagnostics):
+        case {"cache_miss_reason": {"type": str(reason)}}:
+            return MISS_REASONS.get(reason, MissReason.UNDIAGNOSED)
+    return None
 
 
 def read_request(id: str, model: str, time: float | None, usage: Usage) -> Request | None:
