@@ -31,11 +31,18 @@ def _parts_at(status: Status, refs: Iterable[int]) -> Iterator[list[Part]]:
         raise BrimfulError(f"Cannot read {status.path}: {error.strerror}") from None
 
 
+def parts_of(status: Status, items: Sequence[Item]) -> Iterator[Part]:
+    """The part that each item was made from. It is not redacted yet."""
+    rows = _parts_at(status, [item.offset for item in items])
+    for item, parts in zip(items, rows, strict=True):
+        same = [part for part in parts if hash(part.image or part.text) == item.digest]
+        if not same:
+            raise BrimfulError("The transcript has changed since this item was read.")
+        yield next((part for part in same if part.tool_use_id == item.tool_use_id), same[0])
+
+
 def full_text(status: Status, item: Item) -> FullText:
-    (parts,) = _parts_at(status, [item.offset])
-    part = next((part for part in parts if hash(part.image or part.text) == item.digest), None)
-    if part is None:
-        raise BrimfulError("The transcript has changed since this item was read.")
+    (part,) = parts_of(status, [item])
     if part.kind is Kind.IMAGE:
         return FullText("", image_bytes(part.image or ""))
     text = redact(part.text)

@@ -1,0 +1,34 @@
+"""Takes off the tags that Claude Code wraps around commands and notices, for a person to read."""
+
+import re
+
+# What the client writes in the user's name, and also shows in the terminal.
+NOTICES = (
+    "<local-command-std", "<bash-std", "<task-notification", "<ci-monitor", "[Request interrupted",
+)  # fmt: skip
+_TAGS = (
+    r"</?(?:(?:local-command|command|bash|ci-monitor)-[a-z]+|ide_[a-z_]+|system-reminder"
+    r"|system_instruction|tool_use_error|persisted-output)>"
+)
+
+
+def _inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def unwrapped(text: str) -> str | None:
+    """None where the text does not start with a tag of the client's."""
+    if not text[:20].lstrip().startswith("<"):
+        return None
+    text = text.strip()
+    if text.startswith("<command-") and (name := _inside("command-name", text)):
+        return f"/{name.lstrip('/')} {_inside('command-args', text)}".rstrip()
+    if text.startswith("<bash-input>"):
+        return f"! {_inside('bash-input', text)}"
+    if text.startswith("<task-notification>"):
+        said = (_inside(tag, text) for tag in ("summary", "event", "result"))
+        return "\n\n".join(filter(None, said)) or "A background task has ended."
+    if text.startswith("<system_instruction>"):  # a host application's preface to a prompt
+        text = text.rpartition("</system_instruction>")[2].strip() or text
+        return re.sub(_TAGS, "", text).strip()
+    return re.sub(_TAGS, "", text).strip() if re.match(_TAGS, text) else None
