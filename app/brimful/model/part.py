@@ -53,6 +53,15 @@ class Task(Struct, frozen=True):
     status: str | None  # "pending", "in_progress", or anything else once it is over
 
 
+class Edit(Struct, frozen=True, gc=False):
+    """A change to a file: the text before and after, or else a diff that the client made."""
+
+    file: str
+    old: str = ""
+    new: str = ""
+    diff: str = ""  # lines that start with "+", "-", " " or "@@"
+
+
 class Call(Struct, gc=False):
     """A tool call."""
 
@@ -70,6 +79,7 @@ class Call(Struct, gc=False):
     only_looks: bool = False  # it ends in a search, which fails merely by finding nothing
     tasks: Sequence[Task] = ()
     replaces_tasks: bool = False  # `tasks` is the whole list
+    edits: Sequence[Edit] = ()
     asks: Wait | None = None  # the call itself puts a question or a plan to the user
 
 
@@ -102,3 +112,5 @@ class Part(Struct, gc=False):
     spill: str | None = None  # names the file that has the rest of a result
     task_id: str | None = None  # of the task that a result says was created
     finished: str | None = None  # the id of the background task whose end it announces
+    readable: str | None = None  # the text without the client's tags, where it has any
+    notice: bool = False  # injected text that the user saw too, such as a command's output
