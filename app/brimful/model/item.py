@@ -99,6 +99,7 @@ class Item(Struct, frozen=True, kw_only=True, gc=False):
     ranged: bool = False  # its call asked for only part of a file
     spilled: bool = False  # it is read from the file to which the client sent a long output
     raw_words: str = ""  # the start of a prompt, as the user typed it
+    notice: bool = False  # injected text that the user saw too
 
     @property
     def preview(self) -> str:
