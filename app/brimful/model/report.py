@@ -13,6 +13,7 @@ from brimful.model.figure import Basis
 from brimful.model.item import CATEGORIES, Category, Item
 from brimful.model.part import Kind
 from brimful.model.status import Level, Status, level_of
+from brimful.model.turn import Turn
 from brimful.model.words import Words
 from brimful.settings import HabitThresholds, Levels
 
@@ -70,6 +71,7 @@ class Subagent(Struct, frozen=True):
     handed_back: int | None  # tokens that its result added to its parent, where that is this thread
     result: int | None  # the index of that item
     last_words: str | None  # the start of its last reply
+    call: int | None = None  # the index of the item that started it, where that is in this thread
 
 
 class Clue(Struct, frozen=True):
@@ -118,6 +120,7 @@ class Report(Struct, frozen=True):
     words: Words
     inheritance: Inheritance | None  # where it holds requests that another session made
     clues: tuple[Clue, ...] = ()  # most at stake first
+    turns: tuple[Turn, ...] = ()
     partial: bool = False  # earlier cycles lack their items; a whole report numbers them anew
 
     def in_context(self, request: int | None = None) -> list[Item]:
