@@ -12,13 +12,14 @@ from brimful.clients.claude.billing import OWN, SUBAGENT, Billing
 from brimful.clients.claude.choice import Choice
 from brimful.clients.claude.records import ROWS, SYNTHETIC, Message, Record, ToolUse
 from brimful.clients.claude.rows import RecordRow, SkillListing, StandingRow
+from brimful.clients.claude.wrapping import unwrapped
 from brimful.clients.decoding import typed
 from brimful.model.attention import Ending
 from brimful.model.events import ROOT, Boundary, Facts, Sink
 from brimful.model.time import seconds
 from brimful.redact import head, preview, shown
 
-_PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 5)
+_COMMAND_TITLE, _PROMPT_TITLE, _SUMMARY_TITLE, _AI_TITLE, _CUSTOM_TITLE = range(1, 6)
 _KEPT_SHAPES = 32
 # The error's code is the same for a passing 429 as for a plan that is used up.
 _USED_UP = r"(?i)hit your .{0,30}limit|(?:usage|hour|weekly) limit reached|out of extra usage"
@@ -98,6 +99,12 @@ class Translator(Struct, array_like=True, gc=False):
                 self.facts.title = title
                 self._describe()
 
+    def _entitle_by_prompt(self, text: str) -> None:
+        """A command keeps the title only if the model answers it, as it does not for /clear."""
+        is_command = text.startswith(("<command-", "<bash-"))
+        if (words := unwrapped(text) or text).strip():
+            self._entitle(words, _COMMAND_TITLE if is_command else _PROMPT_TITLE)
+
     def _mention(self, models: list[str]) -> None:
         for model in models:
             self.choice.mention(model)
@@ -156,6 +163,8 @@ class Translator(Struct, array_like=True, gc=False):
                 self.facts.branch = branch
                 self._describe()
         request = self.billing.add(record, message, SUBAGENT if self.agent else OWN, self.agent)
+        if self.title_rank == _COMMAND_TITLE and request:
+            self.title_rank = _PROMPT_TITLE
         if self.shapes and request and request.context:
             self._tell_shape(record)
         self.sink.reply(row, request)
@@ -187,8 +196,8 @@ class Translator(Struct, array_like=True, gc=False):
         elif content.is_typed(record, text):
             if record.parent_uuid is None and self.chained:  # the first prompt, typed anew
                 row.parent = ROOT
-            if not self.title_rank and text.strip() and not text.lstrip().startswith("<"):
-                self._entitle(text, _PROMPT_TITLE)
+            if self.title_rank < _PROMPT_TITLE:
+                self._entitle_by_prompt(text)
             if response:
                 response.prompted = True
             self.sink.prompt(row)
