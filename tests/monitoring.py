@@ -10,7 +10,14 @@ from brimful.services.monitor.loop import Monitor
 from brimful.services.monitor.scheduler import Priority, Timing
 from tests.helpers import wait_until
 
-QUICK = {"tick": 0.2, "poll": 0.05, "settle": 0.05, "polled_rescan": 0.1, "retry": 0.05}
+QUICK = {
+    "tick": 0.2,
+    "poll": 0.05,
+    "settle": 0.05,
+    "polled_rescan": 0.1,
+    "retry": 0.05,
+    "sums": 0.1,
+}
 
 
 class Running:
@@ -19,7 +26,9 @@ class Running:
     def __init__(self, can_show, timing):
         self.glance, self.glances, self.alerts, self.refused = Glance(), [], [], []
         self.can_show = can_show
+        self.in_front = set()  # the ids of the sessions that the user is looking at
         self.monitor = Monitor((), self.hear, timing)
+        self.monitor.needs.is_in_front = lambda _, place: place.session_id in self.in_front
 
     def hear(self, news):
         if isinstance(news, Alert):

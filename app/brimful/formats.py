@@ -53,6 +53,10 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:.0f} days"
 
 
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 59.5 else f"{duration(seconds)} ago"
+
+
 def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
     """In local time."""
     return UNKNOWN if seconds is None else time.strftime(pattern, time.localtime(seconds))
@@ -65,6 +69,11 @@ def count(number: int, noun: str) -> str:
 def basename(path: str) -> str:
     """The last part of a path from any system: transcripts travel between them."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
+def label(project: str | None, title: str | None, session_id: str) -> str:
+    """How a session is named: its project first, then its title."""
+    return " · ".join(filter(None, (project, title or session_id[:8])))
 
 
 def pie(fill: float | None) -> str:

@@ -54,6 +54,10 @@ class Notifications(Section, frozen=True):
     unknown_limit: bool = True
     cache_expiry: bool = True
     habits: bool = True
+    waiting: bool = True
+    failed: bool = True
+    finished: bool = True
+    plan: bool = True
     muted_clues: tuple[ClueKind, ...] = ()
     clue_gap_minutes: Count = 30
 

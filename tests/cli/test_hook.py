@@ -57,7 +57,7 @@ def test_each_level_is_told_once_a_cycle(session):
     assert [text[:12] for text in told] == ["Brimful: 70%", "Brimful: 85%", "Brimful: 95%"]
     session.compact(367_000)
     creep_to(session, 315_000)
-    assert "85% to auto-compact" in message(session, "UserPromptSubmit")
+    assert "85% full" in message(session, "UserPromptSubmit")
 
 
 def test_messages_are_apart_from_the_trays_notifications(session):

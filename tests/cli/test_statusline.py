@@ -127,7 +127,11 @@ def test_it_tells_the_tray_the_windows_and_the_plan(session):
     limits = {"five_hour": {"used_percentage": 23.5}, "seven_day": {"used_percentage": 41}}
     assert "of 167k" in rows(session, 100_000, 50, rate_limits=limits)[0]
     assert status_of(session).limit.source == "the status line"
-    assert feed.read_plan().text(time.time()) == "5-hour 24% · 7-day 41%"
+    windows = [allowance.window for allowance in feed.read_plan(session.root)]
+    assert [(each.name, round(each.used, 2)) for each in windows] == [
+        ("5-hour", 0.23),
+        ("weekly", 0.41),
+    ]
 
 
 def test_it_sees_the_clients_variables(session, monkeypatch):

@@ -105,7 +105,7 @@ def test_a_warning_in_a_snooze_comes_when_it_ends(qtbot, app, root):
     assert app.notified == []
     app.snooze(0.01)
     qtbot.waitUntil(lambda: len(app.notified) == 1)
-    assert "87% to auto-compact" in app.notified[0].title
+    assert "87% full" in app.notified[0].title
 
 
 def test_problems_are_shown_once(qtbot, app):

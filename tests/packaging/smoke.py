@@ -119,7 +119,11 @@ def test_pie_warning_and_window(root, program):
         time.sleep(1)  # for the plot to be drawn, which may fail in its own way
         installed.screenshot("window")
         if not SUFFIX:
-            wait_until(lambda: f"{title}: 88% to auto-compact" in dict(desktop.notifications()))
+            wait_until(
+                lambda: any(
+                    t.startswith("88% full") and title in t for t, _ in desktop.notifications()
+                )
+            )
             tray.terminate()
             assert tray.wait(20) == 0
             assert b"Traceback" not in tray.stderr.read()

@@ -29,7 +29,7 @@ def shown_limit(out):
 
 
 def warnings():
-    return [title for title in notifications() if "to auto-compact" in title]
+    return [title for title in notifications() if "% full" in title]
 
 
 def cycle(filler, out, name):

@@ -47,7 +47,7 @@ def watch(filler, out):
                 opens_window("NOTIFICATION", out)
             before = notifications()
     check(f"the pie moved: {len(set(pies))} looks in {len(pies)} turns", len(set(pies)) > turn / 2)
-    warnings = [title for title in before if "to auto-compact" in title]
+    warnings = [title for title in before if "% full" in title]
     check(
         f"warned before the compaction in turn {turn}: {warnings}", said == "compacted" and warnings
     )

@@ -36,7 +36,7 @@ def warns(request, live):
 
         def from_hook(context):
             live.reply(context, 0)
-            return "to auto-compact" in (message(live) or "")
+            return "% full" in (message(live) or "")
 
         yield from_hook
         return

@@ -322,7 +322,7 @@ def test_each_compaction_is_announced_by_title_while_the_window_always_has_work(
             session.compact(367_000)
             wait_until(lambda cycles=cycles: tray.keys.count("compaction") == cycles)
     titles = [alert.title for alert in tray.alerts if alert.key.startswith("compaction")]
-    assert titles == ["Fix the cart was auto-compacted"] * 3
+    assert titles == ["shop · Fix the cart was auto-compacted"] * 3
 
 
 def test_a_long_session_shows_its_present_before_its_past_is_read(live, monkeypatch):

@@ -121,7 +121,7 @@ class Tray(QSystemTrayIcon):
             self.setIcon(pie.icon(look))
         self.setToolTip(tooltip(glance, self._demo))
         self._show_rows(glance)
-        plan = glance.plan and glance.plan.text(time.time())
+        plan = " · ".join(view.text(time.time()) for view in glance.plans)
         for action, text in (
             (self._plan, plan and f"Plan usage: {plan}"),
             (self._problem, glance.problem),

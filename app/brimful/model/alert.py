@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-CLUE = "clue"
+CLUE, NEEDS_YOU = "clue", "needs"
 
 
 class Mark(Struct, frozen=True):

@@ -10,7 +10,6 @@ from brimful.model.catalog import display_name
 from brimful.model.figure import Basis, Figure
 from brimful.model.habits import Score
 from brimful.model.limit import Origin
-from brimful.model.project import repository
 from brimful.settings import Levels
 
 
@@ -71,6 +70,7 @@ class Status(Struct, frozen=True):
     path: str
     title: str | None
     project: str | None
+    project_name: str
     branch: str | None
     model: str | None
     client_version: str | None
@@ -107,8 +107,9 @@ class Status(Struct, frozen=True):
         return self.title or self.project_name or self.session_id[:8]
 
     @property
-    def project_name(self) -> str:
-        return formats.basename(repository(self.project or ""))
+    def label(self) -> str:
+        """ "shop · Cart work" """
+        return formats.label(self.project_name, self.title, self.session_id)
 
     @property
     def model_name(self) -> str:

@@ -1,6 +1,7 @@
 """What only the status line hears, left in small files for the tray: no lock is ever taken."""
 
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,26 +10,9 @@ import msgspec
 from brimful import paths
 from brimful.clients.files import read_json
 from brimful.model.limit import Feed
+from brimful.model.plan import Allowance
 
 _KEEP = 7 * 86_400
-
-
-class Allowance(msgspec.Struct, frozen=True):
-    used_percentage: float
-    resets_at: float | None = None
-
-
-class PlanUsage(msgspec.Struct, frozen=True):
-    """A subscription's usage of its 5-hour and 7-day allowances."""
-
-    five_hour: Allowance | None = None
-    seven_day: Allowance | None = None
-
-    def text(self, now: float) -> str | None:
-        """ "5-hour 24% · 7-day 41%", without those that have been reset since."""
-        named = (("5-hour", self.five_hour), ("7-day", self.seven_day))
-        current = [(name, a) for name, a in named if a and (a.resets_at or now + 1) > now]
-        return " · ".join(f"{name} {a.used_percentage:.0f}%" for name, a in current) or None
 
 
 def folder() -> Path:
@@ -53,8 +37,12 @@ def read_feed(session_id: str) -> Feed | None:
     return read_json(_file(session_id), Feed)  # type: ignore[no-any-return]
 
 
-def read_plan() -> PlanUsage | None:
-    return read_json(folder() / "plan.json", PlanUsage)  # type: ignore[no-any-return]
+def _plan_file(root: Path) -> Path:
+    return folder() / f"plan-{zlib.crc32(bytes(root)):08x}.json"
+
+
+def read_plan(root: Path) -> list[Allowance]:
+    return read_json(_plan_file(root), list[Allowance]) or []
 
 
 def write_feed(session_id: str, feed: Feed) -> None:
@@ -64,10 +52,9 @@ def write_feed(session_id: str, feed: Feed) -> None:
             paths.write_atomically(_file(session_id), msgspec.json.encode(feed))
 
 
-def write_plan(plan: PlanUsage) -> None:
-    if plan != read_plan():
-        with suppress(OSError):
-            paths.write_atomically(folder() / "plan.json", msgspec.json.encode(plan))
+def write_plan(root: Path, allowances: list[Allowance]) -> None:
+    with suppress(OSError):
+        paths.write_atomically(_plan_file(root), msgspec.json.encode(allowances))
 
 
 def drop_feed(session_id: str) -> None:

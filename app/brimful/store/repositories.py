@@ -12,6 +12,18 @@ def unseen(ledger: Ledger, session_id: str | None = None) -> list[tuple[str, str
     return ledger.query(f"{sql} AND id = ?", (session_id,)) if session_id else ledger.query(sql)
 
 
+def folders(ledger: Ledger) -> list[tuple[str, str, str, int]]:
+    """A root, one of its sessions, the folder it began in, and whether that was in git.
+
+    One session stands for all that share its folder and its repository.
+    """
+    return ledger.query(
+        """SELECT root, min(id), project, count(branch) FROM sessions
+        JOIN places ON places.session = id LEFT JOIN repositories ON repositories.session = id
+        WHERE project NOT NULL GROUP BY root, project, top"""
+    )
+
+
 def known(ledger: Ledger) -> dict[str, tuple[str, str]]:
     """The top of each session's checkout, and its project."""
     rows = ledger.query("SELECT session, top, main FROM repositories WHERE top NOT NULL")

@@ -22,6 +22,7 @@ from brimful.store.ledger import Ledger
 
 EVERY_SESSION = ""  # stands for the session of an alert that is shown once for all of them
 TRAY, HOOK = "tray", "hook"  # the channels, each of which shows an alert once
+SEEN = "seen"  # a channel of its own, for the stops that the user has been to
 _KEEP = 30 * 86_400
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from brimful.analysis.cost.prices import Prices
-from brimful.formats import dollars, duration, percent, tokens
+from brimful.formats import dollars, duration, tokens
 from brimful.model.alert import CLUE, Alert, Mark
 from brimful.model.report import Report
 from brimful.model.request import Request
@@ -44,12 +44,11 @@ def level_alert(status: Status, settings: Settings) -> Alert | None:
         level = Level.WARNING
     else:
         return None
-    goal = "to auto-compact" if status.auto_compact else "full"
     left = f": {status.runway_text}" if status.runway_text else ""
     return Alert(
         session_id=status.session_id,
         key=f"{level}:{status.cycle}",
-        title=f"{status.name}: {percent(status.fill)} {goal}",
+        title=f"{status.fill_text}: {status.label}",  # some systems cut a long title
         body=f"{status.context} of {status.limit}{left}. {status.advice}",
         urgent=level is Level.CRITICAL,
         mark=mark_of(status),
@@ -62,7 +61,7 @@ def habits_alert(status: Status, settings: Settings, words: Words) -> Alert | No
         return None
     signals = status.habits.signals
     worst = ", ".join(sorted(signals, key=signals.__getitem__, reverse=True)[:2]).lower()
-    title = f"{status.name}: work habits fell to {status.habits.score}"
+    title = f"{status.label}: work habits fell to {status.habits.score}"
     body = f"Behind it: {worst}. Ask {words.assistant} to stop and read before it edits again."
     return Alert(session_id=status.session_id, key=f"habits:{status.cycle}", title=title, body=body)
 
@@ -79,7 +78,7 @@ def meter_alerts(status: Status, settings: Settings, words: Words) -> Iterator[A
             session_id=status.session_id,
             key=f"unknown_limit:{status.model}",
             title=f"The limit of {status.model_name} is not known",
-            body=f"Brimful counts tokens in {status.name} but cannot warn. "
+            body=f"Brimful counts tokens in {status.label} but cannot warn. "
             f"Run {words.context} there, or set a limit in Brimful's settings.",
             shared=True,
         )
@@ -104,7 +103,7 @@ def cache_alert(
     return Alert(
         session_id=status.session_id,
         key=f"cache:{last.key}",
-        title=f"{status.name}: the cache expires in {duration(left)}",
+        title=f"{status.label}: the cache expires in {duration(left)}",
         body=f"After that, the next prompt writes {tokens(last.total)} tokens again, about "
         f"{dollars(usd)} at list prices. Reply now, or {words.compact} before a longer break.",
     )
@@ -123,7 +122,7 @@ def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[
         yield Alert(
             session_id=status.session_id,
             key=f"compaction:{last.time}",
-            title=f"{status.name} was auto-compacted",
+            title=f"{status.label} was auto-compacted",
             body=body,
             until=(last.time or 0) + _NEWS,
         )
@@ -133,7 +132,7 @@ def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[
             yield Alert(
                 session_id=status.session_id,
                 key=f"{CLUE}:{clue.id}",
-                title=f"{status.name}: {clue.title}",
+                title=f"{status.label}: {clue.title}",
                 body=f"{clue.detail} {clue.action}",
                 until=(clue.time or 0) + _NEWS,
             )

@@ -7,9 +7,11 @@ from brimful.analysis.cost.prices import Prices
 from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.runway import SAMPLE, burn, runway
 from brimful.analysis.meter.thread import Thread
+from brimful.formats import basename
 from brimful.model import habits
 from brimful.model.client import Client
 from brimful.model.limit import Limit
+from brimful.model.project import repository
 from brimful.model.status import LastCompaction, Level, Presence, Status, level_of
 from brimful.model.time import seconds
 from brimful.redact import shown
@@ -33,6 +35,7 @@ def status_of(
     path: str,
     presence: Presence,
     skipped: int,
+    project_name: str | None = None,
 ) -> Status:
     thread = metered(thread)
     context, last, recent = thread.context(), thread.last, thread.recent(SAMPLE + 1)
@@ -58,6 +61,7 @@ def status_of(
         path=path,
         title=shown(presence.name) or thread.facts.title,
         project=thread.cwd,
+        project_name=project_name or basename(repository(thread.cwd or "")),
         branch=thread.facts.branch,
         model=thread.model,
         client_version=thread.version,

@@ -8,8 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from brimful.clients.decoding import typed
+from brimful.model.plan import FIVE_HOURS, WEEK, PlanWindow
 
 _LARGEST = 10**11  # above any count of tokens, and any time in seconds
+_WINDOWS = {"rate_limits.five_hour": FIVE_HOURS, "rate_limits.seven_day": WEEK}
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -26,7 +28,7 @@ class Payload(Struct, frozen=True):
     used_percentage: float | None
     usd: float | None
     cache_expires: float | None
-    allowances: dict[str, tuple[float, float | None]]  # the percentage used, and when it resets
+    plan: tuple[PlanWindow, ...]
     # A hook's.
     event: str | None
     cause: str | None  # of a session's start or end
@@ -66,11 +68,11 @@ def parse(data: bytes) -> Payload:
         used_percentage=number("context_window.used_percentage"),
         usd=number("cost.total_cost_usd"),
         cache_expires=number("prompt_cache.expires_at"),
-        allowances={
-            name: (percent, number(f"rate_limits.{name}.resets_at"))
-            for name in ("five_hour", "seven_day")
-            if (percent := number(f"rate_limits.{name}.used_percentage")) is not None
-        },
+        plan=tuple(
+            PlanWindow(minutes=minutes, used=percent / 100, resets_at=number(f"{name}.resets_at"))
+            for name, minutes in _WINDOWS.items()
+            if (percent := number(f"{name}.used_percentage")) is not None
+        ),
         event=text("hook_event_name"),
         cause=text("source") or text("reason"),
         in_subagent=text("agent_id") is not None,

@@ -23,8 +23,7 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
     settings = replace(settings, notifications=Notifications())
     notice = f"{Level.NOTICE}:{status.cycle}"
     if alert := alerts.level_alert(status, settings):
-        title = alert.title.removeprefix(f"{status.name}: ")
-        yield replace(alert, title=title, covers=(*alert.covers, notice))
+        yield replace(alert, title=status.fill_text, covers=(*alert.covers, notice))
     elif status.level is Level.NOTICE:
         yield Alert(
             session_id=status.session_id,
@@ -34,7 +33,7 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
             mark=alerts.mark_of(status),
         )
     if alert := alerts.habits_alert(status, settings, words):
-        yield replace(alert, title=alert.title.removeprefix(f"{status.name}: "))
+        yield replace(alert, title=alert.title.removeprefix(f"{status.label}: "))
 
 
 def due(workspace: Workspace, payload: Payload) -> str:

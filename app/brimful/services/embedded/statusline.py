@@ -17,6 +17,7 @@ from brimful.fold import Fold
 from brimful.model.events import NeedsPast, Row
 from brimful.model.item import Category
 from brimful.model.limit import Feed
+from brimful.model.plan import PlanReading
 from brimful.model.request import Request
 from brimful.model.source import Replaced
 from brimful.model.status import Status
@@ -47,9 +48,14 @@ def _pass_on(payload: Payload, session_id: str) -> None:
         model, window = shown(payload.model) or "", payload.model_window
         heard = Feed(time.time(), model, window, payload.input_tokens, payload.used_percentage)
         feed.write_feed(session_id, heard)
-    if payload.allowances:
-        used = {name: feed.Allowance(*each) for name, each in payload.allowances.items()}
-        feed.write_plan(feed.PlanUsage(**used))
+
+
+def _pass_on_plan(payload: Payload, place: Place, answered: float | None) -> None:
+    """The client repeats what came with its last response, so the reading is as old as that."""
+    if payload.plan and place.root:
+        from brimful.services.plans import note_reading
+
+        note_reading(place.root, PlanReading(time=answered or time.time(), windows=payload.plan))
 
 
 def _is_news(thread: MeteredThread, tokens: int) -> bool:
@@ -134,6 +140,7 @@ def read_line(data: bytes) -> Line:
         meter, caught_up = caller.read_meter(workspace, place)
         thread = metered(meter.reading.thread) if caught_up else MeteredThread()
         heard = _catch_up(thread, payload)
+        _pass_on_plan(payload, place, thread.last.time if thread.last else None)
         status = meter.gauge.status(thread, place.source.path, meter.reading.cursor.skipped)
         if not (caught_up or heard):
             status = meter.glimpse() or status

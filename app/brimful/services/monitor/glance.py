@@ -2,22 +2,37 @@
 
 from msgspec import Struct
 
+from brimful.model.now import LiveRow
 from brimful.model.status import Status
+from brimful.services.monitor.usage import PlanView
 from brimful.settings import Settings
-from brimful.store.feed import PlanUsage
 
 
 class Glance(Struct, frozen=True):
     """Everything that the tray shows."""
 
-    live: tuple[Status, ...] = ()
+    rows: tuple[LiveRow, ...] = ()  # the live sessions, most urgent first
+    needed: tuple[str, ...] = ()  # the ids of those that need the user
     shown: Status | None = None  # the active session, or else the last one, which is not live
     pinned: str | None = None
     indexed: float | None = None  # the share of history read so far; None once it is whole
     revision: int = 0  # rises whenever history has changed
-    plan: PlanUsage | None = None
+    today: float | None = None  # dollars at list prices
+    plans: tuple[PlanView, ...] = ()
     problem: str | None = None
     settings_problem: str | None = None
     stale: bool = False  # the figures may be out of date
     settings: Settings = Settings()
     roots: tuple[str, ...] = ()
+
+    @property
+    def live(self) -> tuple[Status, ...]:
+        return tuple(row.status for row in self.rows)
+
+    @property
+    def plan(self) -> PlanView | None:
+        """The allowance that is most used."""
+        return max(self.plans, key=lambda view: view.outlook.window.used, default=None)
+
+    def row(self, session_id: str | None) -> LiveRow | None:
+        return next((row for row in self.rows if row.session_id == session_id), None)

@@ -1,6 +1,7 @@
 """Which sessions are live. A failure in one of them touches no other."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,8 @@ from msgspec import Struct
 
 from brimful import clients
 from brimful.errors import StoreError
+from brimful.formats import basename
+from brimful.model.now import LiveRow
 from brimful.model.process import Process
 from brimful.model.source import Source
 from brimful.model.status import Status
@@ -25,7 +28,7 @@ class Failure(Struct, frozen=True):
     """A session that raised an exception. It is read afresh after a while."""
 
     text: str
-    status: Status | None  # the last that was known
+    row: LiveRow | None  # the last that was known
     place: Place
     retry_at: float
 
@@ -43,6 +46,7 @@ class LiveSessions:
         self._clients: dict[str, Running] = {}
         self._search_at: dict[str, float] = {}
         self._ended: list[LiveSession] = []
+        self._folders: set[str | None] = set()  # of the sessions that the ledger has been given
         self.sessions: dict[str, LiveSession] = {}
         self.failures: dict[str, Failure] = {}
         self.last: Status | None = None  # of the latest session, for when none is live
@@ -51,10 +55,10 @@ class LiveSessions:
         return self._clients.get(session_id)
 
     @property
-    def statuses(self) -> tuple[Status, ...]:
-        found = {id: failure.status for id, failure in self.failures.items()}
-        found |= {id: s.status or s.glimpse or found.get(id) for id, s in self.sessions.items()}
-        return tuple(sorted(filter(None, found.values()), key=lambda s: (s.name, s.session_id)))
+    def rows(self) -> list[LiveRow]:
+        found = {id: failure.row for id, failure in self.failures.items()}
+        found |= {id: s.row or s.glimpse or found.get(id) for id, s in self.sessions.items()}
+        return [row for row in found.values() if row]
 
     @property
     def errors(self) -> dict[str, str]:
@@ -83,7 +87,7 @@ class LiveSessions:
             yield
         except Exception as error:
             id, rest = place.session_id, self._scheduler.timing.retry
-            known = next((status for status in self.statuses if status.session_id == id), None)
+            known = next((row for row in self.rows if row.session_id == id), None)
             self.sessions.pop(id, None)  # its state may be half changed
             if id in self.failures:  # it keeps failing, and reading it again is costly
                 rest += place.source.size / _RETRIED_BYTES
@@ -178,3 +182,14 @@ class LiveSessions:
         for session in (*ended, *self.sessions.values()):
             with self.reporting():
                 yield session.save()
+        self._rename()
+
+    def _rename(self) -> None:
+        """A second project of the same name lengthens the first one's."""
+        folders = {s.status.project for s in self.sessions.values() if s.status and not s.unsaved}
+        if not folders <= self._folders:
+            self._folders |= folders
+            names = Counter(basename(folder or "") for folder in self._folders)
+            for session in self.sessions.values():
+                if session.status and names[basename(session.status.project or "")] > 1:
+                    session.name_project()

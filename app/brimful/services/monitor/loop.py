@@ -22,15 +22,16 @@ from brimful.services.monitor.changes import Changes
 from brimful.services.monitor.discovery import Discovery
 from brimful.services.monitor.glance import Glance
 from brimful.services.monitor.live import LiveSessions
+from brimful.services.monitor.needs import Needs
 from brimful.services.monitor.outbox import Outbox
 from brimful.services.monitor.problems import Problems, explain
 from brimful.services.monitor.scheduler import Priority, Scheduler, Timing
 from brimful.services.monitor.sent_alerts import SentAlerts
 from brimful.services.monitor.session import read_status
+from brimful.services.monitor.usage import Usage
 from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 from brimful.store import cache, feed, shown_alerts
-from brimful.store.feed import PlanUsage
 
 _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
 _FILES_PER_SLICE = 100
@@ -59,12 +60,15 @@ class Monitor:
         self.workspace = Workspace(given, Settings(), wait=False)
         self.changes = Changes()
         self.live = LiveSessions(self.workspace, self.scheduler, self._problems.report)
-        self.outbox = Outbox(self.live, SentAlerts(self.workspace), self.scheduler, publish)
+        self.needs = Needs(self.workspace, self.live, self.scheduler)
+        self._usage = Usage(self.workspace, self.live)
+        sent = SentAlerts(self.workspace)
+        self.outbox = Outbox(self.live, sent, self.scheduler, publish, self._other_alerts)
         self._discovery = Discovery(self.workspace, self.scheduler, self)
         self._backlog = Backlog(self.workspace, self._problems.report)
         self._pinned: str | None = None
         self._glance: Glance | None = None
-        self._plan: PlanUsage | None = None
+        self._sum_at = 0.0
         self._settings_text: str | None = None
         self._bad_settings: str | None = None
         self._clock = time.time()
@@ -99,6 +103,7 @@ class Monitor:
                     self._turn()
             finally:
                 self._discovery.stop()
+                self.needs.close()
                 self.scheduler.close()
                 with self._guard():
                     self._save()
@@ -138,19 +143,33 @@ class Monitor:
         if not self.live.behind:
             self.scheduler.run_slice()
 
+    def _other_alerts(self, now: float) -> list[Alert]:
+        return [*self.needs.alerts, *self._usage.alerts(now)]
+
+    def sum_up(self) -> None:
+        """Bring today's spend up to date, once history has been read."""
+        revision, usage = self._backlog.revision, self._usage
+        if self._backlog.done is None and usage.is_behind(revision):
+            self._sum_at = time.monotonic() + self._timing.sums
+            self.scheduler.start(usage, usage.sum_up(revision), Priority.HISTORY)
+
     def _show(self) -> None:
-        live, before, errors = self.live.statuses, self._glance, self.live.errors
+        self.needs.update()
+        live = [row.status for row in self.needs.rows]
+        before, errors = self._glance, self.live.errors
         current = before.shown.session_id if before and before.shown else None
         pinned = next((status for status in live if status.session_id == self._pinned), None)
         shown = pinned or choose_active(live, current)
         unread = next((f"A live session cannot be read: {why}" for why in errors.values()), None)
         glance = Glance(
-            live=live,
+            rows=self.needs.rows,
+            needed=tuple(alert.session_id for alert in self.needs.alerts),
             shown=shown or self.live.last,
             pinned=self._pinned,
             indexed=self._backlog.done,
             revision=self._backlog.revision,
-            plan=self._plan,
+            today=self._usage.today,
+            plans=self._usage.plans,
             problem=self._bad_settings or unread or self._problems.text,
             settings_problem=self._bad_settings,
             stale=self._problems.stale or (shown.session_id in errors if shown else bool(errors)),
@@ -161,7 +180,8 @@ class Monitor:
             self._glance = glance
             self._publish(glance)
             if before:
-                differ = [s for s in (*live, *before.live) if s not in live or s not in before.live]
+                earlier = before.live
+                differ = [s for s in (*live, *earlier) if s not in live or s not in earlier]
                 same = before.settings == glance.settings
                 self.changes.announce({status.session_id for status in differ} if same else None)
 
@@ -186,13 +206,17 @@ class Monitor:
         slept, self._clock = abs(time.time() - self._clock) > 6 * timing.tick, time.time()
         with self._guard():
             self.reload_settings()
-            self._plan = feed.read_plan()
             self._discovery.watch()
             if self._discovery.blind:
                 self.scheduler.later(self._tick, timing.poll)
         with self._guard(stale=True):
             self.live.look()
+        with self._guard():
+            self._usage.read()
+        if time.monotonic() >= self._sum_at:
+            self.sum_up()
         self.outbox.tidy()
+        self.needs.tidy()
         upkeep.prune_handoffs()
         if news := ledger.news:
             self._problems.note(news)

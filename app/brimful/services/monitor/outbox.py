@@ -5,7 +5,7 @@ longer true is never delivered, and one that is late has today's figures.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -29,7 +29,10 @@ class Outbox:
         sent: SentAlerts,
         scheduler: Scheduler,
         publish: Callable[[Alert], object],
+        others: Callable[[float], Iterable[Alert]],
     ) -> None:
+        """`others` gives the alerts that hold at a time, apart from each session's own."""
+        self._others = others
         self._live, self._sent, self._scheduler, self._publish = live, sent, scheduler, publish
         self._unanswered: dict[tuple[str, str], Alert] = {}
         self._retry_at: dict[tuple[str, str], float] = {}
@@ -46,7 +49,7 @@ class Outbox:
                     found += self._sent.due(
                         session.alerts(now), session.status, session.recent, now
                     )
-        return found
+        return found + [alert for alert in self._others(now) if self._sent.is_new(alert, now)]
 
     def send(self) -> None:
         due, now = self._due(), time.monotonic()  # also in a snooze, to notice a fall

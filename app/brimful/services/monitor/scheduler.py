@@ -30,6 +30,7 @@ class Timing(Struct, frozen=True, kw_only=True):
     rescan: float = 600.0  # between listings of the roots
     polled_rescan: float = 10.0  # the same, where changes raise no events
     retry: float = 2.0  # before a failed session or an alert that was not shown is tried again
+    sums: float = 20.0  # between sums of today's spend
     patience: float = 2.0  # the longest that a task waits behind more urgent ones
 
 

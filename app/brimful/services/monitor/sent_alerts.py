@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from brimful.analysis.meter.alerts import is_rearmed
-from brimful.model.alert import CLUE, Alert, kind_of
+from brimful.model.alert import CLUE, NEEDS_YOU, Alert, kind_of
 from brimful.model.request import Request
 from brimful.model.status import Level, Status
 from brimful.services.workspace import Workspace
@@ -52,13 +52,19 @@ class SentAlerts:
         owner, levels = status.session_id, self._workspace.settings.levels
         for shown in list(self._of(owner)):
             if shown.mark and is_rearmed(Level(shown.kind), shown.mark, status, recent, levels):
-                self._of(owner).remove(shown)
-                self._unwritten.discard((owner, shown))
-                self._records(owner).remove(shown)
+                self._remove(owner, shown)
+
+    def has(self, session_id: str, key: str) -> bool:
+        return identify(key) in (shown.id for shown in self._of(session_id))
+
+    def _remove(self, owner: str, shown: Shown) -> None:
+        self._of(owner).remove(shown)
+        self._unwritten.discard((owner, shown))
+        self._records(owner).remove(shown)
 
     def is_new(self, alert: Alert, now: float) -> bool:
         sent = self._of(_owner(alert))
-        if (alert.until and now > alert.until) or identify(alert.key) in (s.id for s in sent):
+        if (alert.until and now > alert.until) or self.has(_owner(alert), alert.key):
             return False
         gap = self._workspace.settings.notifications.clue_gap_minutes * 60
         return kind_of(alert.key) != CLUE or not any(
@@ -68,6 +74,9 @@ class SentAlerts:
     def record(self, alert: Alert, now: float) -> None:
         """Note that an alert has been shown."""
         owner = _owner(alert)
+        if kind_of(alert.key) == NEEDS_YOU:  # they are many, and only the latest can hold
+            for earlier in [shown for shown in self._of(owner) if shown.kind == NEEDS_YOU]:
+                self._remove(owner, earlier)
         for id in map(identify, (alert.key, *alert.covers)):
             if id not in (shown.id for shown in self._of(owner)):
                 self._of(owner).append(shown := Shown(id, int(now), alert.mark))

@@ -7,13 +7,17 @@ from msgspec.structs import replace
 
 from brimful import clients
 from brimful.analysis.meter import alerts
+from brimful.analysis.meter.metered import metered
 from brimful.errors import BrimfulError
 from brimful.fold import SLICE
 from brimful.model.alert import Alert
+from brimful.model.now import LiveRow
+from brimful.model.plan import PlanReading
 from brimful.model.request import Request
 from brimful.model.status import Status
 from brimful.services.monitor.sent_alerts import LOOK_BACK
 from brimful.services.session.inspection import Depth, Inspection
+from brimful.services.session.live import Rows
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Place, Running, Workspace
 
@@ -21,6 +25,7 @@ from brimful.services.workspace import Place, Running, Workspace
 def read_status(workspace: Workspace, place: Place) -> Generator[None, None, Status]:
     """The status of a session that is not live, read a slice at a time."""
     meter = Meter(workspace, place)
+    meter.gauge.name_project()
     while not meter.reading.advance(SLICE):
         yield None
     return meter.status()
@@ -30,12 +35,25 @@ class LiveSession:
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self._workspace = workspace
         self._meter = Meter(workspace, place)
+        self._rows = Rows(self._meter)
         self._inspection: Inspection | None = None
         self._evidence_alerts: list[Alert] = []
-        self.status: Status | None = None  # None until it has been read to its end
-        self.glimpse: Status | None = None  # what is shown until then
+        self.row: LiveRow | None = None  # None until it has been read to its end
+        self.glimpse: LiveRow | None = None  # what is shown until then
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
+        self.name_project()
+
+    @property
+    def status(self) -> Status | None:
+        return self.row.status if self.row else None
+
+    @property
+    def plan_readings(self) -> tuple[PlanReading, ...]:
+        return () if self.behind else tuple(metered(self._meter.reading.thread).plan.values())
+
+    def name_project(self) -> None:
+        self._meter.gauge.name_project()
 
     @property
     def place(self) -> Place:
@@ -65,15 +83,15 @@ class LiveSession:
         if not self._meter.gauge.presence.live:
             return False
         if not self.behind:
-            self.status = self._meter.status()
-        elif not (self.status or self.glimpse):
-            self.glimpse = self._meter.glimpse()
+            self.row = self._rows.row(self._meter.status())
+        elif not (self.row or self.glimpse) and (status := self._meter.glimpse()):
+            self.glimpse = self._rows.row(status)
         return True
 
     def read(self) -> None:
         """Read a slice of what has been appended."""
         if self.behind and self._meter.reading.advance(2 * SLICE):
-            self.behind, self.status = False, self._meter.status()
+            self.behind, self.row = False, self._rows.row(self._meter.status())
 
     def finish(self) -> Status | None:
         """The last status of a session that has ended, if its end is near and can be read."""

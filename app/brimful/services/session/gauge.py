@@ -41,6 +41,8 @@ class Gauge:
         self._overrun = 0
         self._noted: set[str] = set()  # the compactions that `_note_explained` has dealt with
         self._folder: str | None = None
+        self._project_name: str | None = None
+        self._wants_name = False
 
     def look(
         self,
@@ -69,6 +71,19 @@ class Gauge:
     def refresh(self) -> None:
         """Have the next status look at the ledger again, which has just changed."""
         self._precedents = {}
+
+    def name_project(self) -> None:
+        """Have the next status name the project as history does, and not from its path alone."""
+        self._wants_name = True
+
+    def _name_of_project(self, thread: Thread) -> str | None:
+        if self._wants_name and thread.cwd and not thread.agent:
+            from brimful.services.session.naming import project_name  # the status line does without
+
+            id, branch = self.place.session_id, thread.facts.branch
+            if name := project_name(self.workspace, id, thread.cwd, branch):
+                self._project_name, self._wants_name = name, False
+        return self._project_name
 
     @property
     def folder(self) -> str | None:
@@ -146,4 +161,5 @@ class Gauge:
             path=path,
             presence=presence,
             skipped=skipped,
+            project_name=self._name_of_project(thread),
         )

@@ -209,6 +209,7 @@ def inspect(
     workspace: Workspace, place: Place, agent: str = "", depth: Depth = Depth.WHOLE
 ) -> Inspection:
     gauge = Gauge(workspace, place)
+    gauge.name_project()
     gauge.look(workspace.clients().get(place.session_id))
     return Inspection(workspace, gauge, agent, depth)
 

@@ -79,9 +79,9 @@ class Meter:
             projects.note_new(self.workspace.ledger, self.gauge.place.session_id)
 
 
-def read_status(
+def read_meter(
     workspace: Workspace, place: Place, clients: dict[str, Running], calling: bool = False
-) -> Status:
+) -> Meter:
     meter = Meter(workspace, place)
     meter.reading.advance()
     if meter.reading.error:
@@ -89,7 +89,14 @@ def read_status(
     meter.gauge.look(clients.get(place.session_id), calling=calling)
     with suppress(StoreError):
         meter.save()
-    return meter.status()
+    meter.gauge.name_project()
+    return meter
+
+
+def read_status(
+    workspace: Workspace, place: Place, clients: dict[str, Running], calling: bool = False
+) -> Status:
+    return read_meter(workspace, place, clients, calling).status()
 
 
 def find(workspace: Workspace, session: str | None) -> Place:
