@@ -458,7 +458,7 @@ def test_a_limit_can_be_set_by_the_name_that_is_shown(session):
 
 def test_historys_peak_fill_uses_the_real_limit(session, root):
     write_json(root / "settings.json", {"autoCompactWindow": 200_000})
-    session.reply(150_300)
+    session.reply(150_200, 100)
     assert run_json("sessions")[0]["peak_fill"] == 0.9
 
 

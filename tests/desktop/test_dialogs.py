@@ -2,14 +2,16 @@ import json
 
 import msgspec
 import pytest
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLabel
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLabel, QPushButton
 
 from brimful import autostart, settings
 from brimful.demo.writer import Writer
 from brimful.desktop.dialogs.controls import Binder
 from brimful.desktop.dialogs.tables import Roots
 from brimful.desktop.dialogs.wiring import Confirmation
-from tests.helpers import write_json, write_settings
+from brimful.desktop.window.tabs import TABS
+from brimful.desktop.window.tabs.cost import Costs
+from tests.helpers import LONG_AGO, write_json, write_settings
 
 
 @pytest.fixture
@@ -73,6 +75,43 @@ def test_an_unknown_limit_leads_to_its_setting(qtbot, app, root):
     table.fields[0].setText("200 K")
     table.add()
     qtbot.waitUntil(lambda: app.worker.glance.shown.fill == 0.25)
+
+
+def test_the_links_lead_to_the_model_of_the_session_in_the_window(qtbot, app, root):
+    (old := Writer(root, model="vendor/glm-5", clock=LONG_AGO)).reply(50_000)
+    Writer(root).reply(20_000)
+    qtbot.waitUntil(lambda: bool(app.worker.glance.live))
+    app.open(old.session_id)
+    qtbot.waitUntil(lambda: app.window.session.report is not None, timeout=20_000)
+    app.window.session.header.limit.click()
+    assert app.settings.models.name.text() == "vendor/glm-5"
+    app.window.session.tabs.setCurrentIndex(TABS.index(Costs))
+    app.window.session.tab.prices.click()
+    assert app.settings.prices.isVisible() and app.settings.prices.name.text() == "vendor/glm-5"
+
+
+def test_the_limits_and_prices_in_force_show_and_follow_a_change(qtbot, app, root):
+    def shows(rows, *texts):
+        def found():
+            return {each.text() for each in rows.findChildren(QLabel) if each.isVisibleTo(rows)}
+
+        qtbot.waitUntil(lambda: found() >= set(texts), timeout=20_000)
+
+    write_json(root / "settings.json", {"autoCompactWindow": 200_000})
+    Writer(root, model="claude-sonnet-4-5").reply(20_000)
+    qtbot.waitUntil(lambda: bool(app.worker.glance.live))
+    app.open_settings()
+    dialog = app.settings
+    shows(dialog.limits_in_force, "claude-sonnet-4-5", "167k")
+    shows(dialog.prices_in_force, "$3.00", "$15.00", "$0.30", "$3.75", "$6.00")
+    for rows, table, value in (
+        (dialog.limits_in_force, dialog.models, "120k"),
+        (dialog.prices_in_force, dialog.prices, "$2.50"),
+    ):
+        rows.findChildren(QPushButton)[-1].click()
+        table.fields[0].setText(value)
+        table.add()
+        shows(rows, value)
 
 
 def test_prices_and_roots(qtbot, app, dialog, tmp_path):

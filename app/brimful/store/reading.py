@@ -66,14 +66,16 @@ class Reading(Fold[Thread]):
             return None
         if limit is None:
             limit = history_limit(source.client, self.root, thread)
+        # The context now includes the last reply and its results, which no request has held yet.
+        peak = max(thread.peak, thread.context().tokens or 0)
         return row._replace(
             branch=facts.branch,
             title=facts.title,
             version=facts.version,
             first=thread.first,
-            peak=thread.peak,
+            peak=peak,
             # A peak under another model is no share of this one's limit.
-            limit=limit if thread.accepted == thread.peak else None,
+            limit=limit if thread.accepted == thread.peak or peak > thread.peak else None,
         )
 
     def update(self, limit: int | None = None) -> Update:

@@ -1,5 +1,6 @@
 """The settings dialog: a view of the settings file. There is nothing to confirm or apply."""
 
+from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import QUrl, Signal
@@ -17,9 +18,11 @@ from PySide6.QtWidgets import (
 
 from brimful import formats, paths, settings
 from brimful.desktop.dialogs.controls import Binder, button, label
+from brimful.desktop.dialogs.in_force import InForceList, limit_cells, price_cells
 from brimful.desktop.dialogs.tables import Roots, Table
 from brimful.desktop.dialogs.wiring import IntegrationSwitch
 from brimful.desktop.worker import Worker
+from brimful.services import in_force
 
 _PERCENT, _TOKENS, _REQUESTS = ("%", 100), (" tokens", 10**9, 0, 1000), (" requests", 1000)
 _CLUES = {
@@ -178,7 +181,29 @@ class SettingsDialog(QDialog):
         page.section("By project", projects, note="These go before those by model.")
         self.prices = Table(bind, ("prices",), "Model id", _RATES, _price, "3.75")
         note = "Dollars per million tokens. A rate that is left empty comes from the bundled table."
-        self._page("Prices").section("Your own prices", self.prices, note=note)
+        self.limits_in_force = InForceList(self.models, {"Limit": 60, "From": 270}, limit_cells)
+        scope = "For a session that starts now. A project or a session can have a limit of its own."
+        page.section("In force", self.limits_in_force, note=scope)
+        page = self._page("Prices")
+        page.section("Your own prices", self.prices, note=note)
+        headings = dict.fromkeys(_RATES.values(), 60)
+        self.prices_in_force = InForceList(self.prices, headings, partial(price_cells, [*_RATES]))
+        scope = "Yours, or else today's list prices. Fast mode and long prompts can cost more."
+        page.section("In force", self.prices_in_force, note=scope)
+        bind.watch(self._ask_in_force)
+
+    def _ask_in_force(self) -> None:
+        live = self._worker.glance.live
+        self._worker.ask(
+            lambda monitor: in_force.models(monitor.workspace, live),
+            self._show_in_force,
+            key=self,
+            failed=self.problem.setText,
+        )
+
+    def _show_in_force(self, models: list[in_force.InForce]) -> None:
+        self.limits_in_force.show_models(models)
+        self.prices_in_force.show_models(models)
 
     def _advice(self) -> None:
         number = self.binder.number
@@ -213,17 +238,19 @@ class SettingsDialog(QDialog):
         self._worker.ask(lambda _: settings.create(), lambda _: QDesktopServices.openUrl(url))
 
     def present(self, section: str = "", model: str | None = None) -> None:
-        """`model` is the one whose limit the user has come to set."""
+        """`section` can name the model to set, as in "limits/glm-5". `model` stands in if not."""
+        section, names_model, named = section.partition("/")
+        model = named if names_model else model
         names = [self._list.item(row).text().lower() for row in range(self._list.count())]
         self._list.setCurrentRow(
             names.index(section) if section in names else max(0, self._list.currentRow())
         )
         self.problem.setText(self._worker.glance.settings_problem or "")
         self.integration.refresh()
+        self._ask_in_force()
         self.show()
         self._list.doItemsLayout()  # its rows were measured before the style applied
         self.raise_()
         self.activateWindow()
-        if section == "limits" and model:
-            self.models.name.setText(model)
-            self.models.fields[0].setFocus()
+        if table := {"limits": self.models, "prices": self.prices}.get(section):
+            table.start(model or "")

@@ -9,20 +9,19 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QHBoxLayout, QVBoxLayout
 from brimful.desktop.dialogs.controls import Binder, Key, button, field, label
 
 
-class _Rows(QWidget):
-    """A grid that is drawn anew when its part of the settings changes."""
+class Rows(QWidget):
+    """A grid that is drawn anew when what it shows has changed."""
 
-    def __init__(self, binder: Binder, key: Key) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.binder, self.key = binder, key
         self._drawn: object = None
         self._body = QWidget()
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.addWidget(self._body)
 
-    def redraw(self, fill: Callable[[QGridLayout, Any], None]) -> None:
-        if (value := self.binder.value(self.key)) != self._drawn:
+    def redraw(self, fill: Callable[[QGridLayout, Any], None], value: object) -> None:
+        if value != self._drawn:
             self._drawn, old, self._body = value, self._body, QWidget()
             grid = QGridLayout(self._body)
             grid.setContentsMargins(0, 0, 0, 0)
@@ -33,16 +32,18 @@ class _Rows(QWidget):
             old.deleteLater()
 
 
-class Roots(_Rows):
+class Roots(Rows):
     def __init__(self, binder: Binder) -> None:
-        super().__init__(binder, ("roots",))
+        super().__init__()
+        self.binder = binder
+        self.key: Key = ("roots",)
         self.field = field("A folder that holds projects/")
         self.field.returnPressed.connect(self.add)
         row = QHBoxLayout()
         for widget in self.field, button("Browse…", self._browse), button("Add", self.add):
             row.addWidget(widget)
         self.column.addLayout(row)
-        binder.watch(partial(self.redraw, self._fill))
+        binder.watch(lambda: self.redraw(self._fill, binder.value(self.key)))
 
     def _fill(self, grid: QGridLayout, roots: Sequence[str]) -> None:
         for row, root in enumerate(roots):
@@ -60,7 +61,7 @@ class Roots(_Rows):
             self.field.clear()
 
 
-class Table(_Rows):
+class Table(Rows):
     """Named rows of numbers. Entering a name that is there replaces its row.
 
     `columns` gives each number's key and heading. A single column has no key of its own.
@@ -75,9 +76,10 @@ class Table(_Rows):
         parse: Callable[[str], float | None],
         example: str,
     ) -> None:
-        super().__init__(binder, key)
+        super().__init__()
+        self.binder, self.key = binder, key
         self._columns, self._parse, self._example = columns, parse, example
-        self._width = 130 if len(columns) == 1 else 82
+        self._width = 130 if len(columns) == 1 else 76
         self.name = field(heading)
         self.fields = [field(text) for text in columns.values()]
         row = QHBoxLayout()
@@ -89,7 +91,7 @@ class Table(_Rows):
         row.addWidget(add := button("Set", self.add))
         add.setFixedWidth(64)
         self.column.addLayout(row)
-        binder.watch(partial(self.redraw, self._fill))
+        binder.watch(lambda: self.redraw(self._fill, binder.value(self.key)))
 
     def _fill(self, grid: QGridLayout, table: Mapping[str, Any]) -> None:
         for column, heading in enumerate(self._columns.values() if table else (), 1):
@@ -103,6 +105,14 @@ class Table(_Rows):
             remove = button("Remove", partial(self.binder.save, {(*self.key, name): None}), "link")
             remove.setFixedWidth(64)
             grid.addWidget(remove, row, len(self._columns) + 1)
+
+    def start(self, name: str) -> None:
+        """Get ready for the user to type the numbers for `name`."""
+        self.name.setText(name)
+        self.name.setCursorPosition(0)
+        for each in self.fields:
+            each.clear()
+        (self.fields[0] if name else self.name).setFocus()
 
     def add(self) -> None:
         name = self.name.text().strip()

@@ -96,7 +96,7 @@ class Header(QWidget):
         self.headline = Label(role="title")
         self.back = Button("‹ Session", lambda: links.agent_asked.emit(""), "link", "Alt+Left")
         self.back.setShortcut("Alt+Left")
-        self.limit = Button("", lambda: links.settings_asked.emit("limits"), "link")
+        self.limit = Button("", self._set_limit, "link")
         self.compact = Button("Copy /compact", self._copy_compact, "primary")
         self.compact.setShortcut("Ctrl+Shift+C")
         tip(self.compact, "A /compact command that names what to keep (Ctrl+Shift+C)")
@@ -192,7 +192,8 @@ class Header(QWidget):
         """These also change with the clock and the glance, between reports."""
         if self._report is None:
             return
-        self.pie.look = pie.Look.of(self._report.status, self._links.worker.glance.stale)
+        faded = self._links.worker.glance.stale or not self._report.status.live
+        self.pie.look = pie.Look.of(self._report.status, faded)
         self.pie.update()
         status, cost, plan = self._report.status, self._report.cost, self._links.worker.glance.plan
         usage, skipped = plan and plan.text(time.time()), status.skipped_lines
@@ -213,6 +214,10 @@ class Header(QWidget):
             self._holders[name].setVisible(fact is not None)
             if fact:
                 self.facts[name].say(*fact)
+
+    def _set_limit(self) -> None:
+        if self._report:
+            self._links.settings_asked.emit(f"limits/{self._report.status.model or ''}")
 
     def _show_category(self, category: Category) -> None:
         self._links.evidence_asked.emit(Scope(category=category, request=self._moment))

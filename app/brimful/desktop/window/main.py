@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from brimful import heap
 from brimful.desktop import theme
-from brimful.desktop.window import geometry, words
+from brimful.desktop.window import geometry, shortcuts, words
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.pace import Pace
 from brimful.desktop.window.session import SessionPage
@@ -79,6 +79,7 @@ class MainWindow(QMainWindow):
             "Ctrl+Y": self.show_history,
             "Ctrl+K": self.sidebar.search.setFocus,
             "Ctrl+,": lambda: self.settings_asked.emit(""),
+            **dict.fromkeys(shortcuts.OPENED_BY, lambda: shortcuts.Shortcuts(self).open()),
         }.items():
             QShortcut(QKeySequence(keys), self, action)
         self.sidebar.list.setFocus()

@@ -87,7 +87,7 @@ class Costs(Tab):
 
         super().__init__(links)
         self.plot, self.note = Spending(), Label(role="caption", wrap=True)
-        self.prices = Button("Set prices…", lambda: links.settings_asked.emit("prices"), "link")
+        self.prices = Button("Set prices…", self._set_prices, "link")
         self._chart = Card("", self.plot, self.plot.reset_button(), self.prices, foot=self.note)
         self.by = Choice("Cost by", {name: name for name in ("Bucket", "Model", "Agent")})
         self.by.changed.connect(self._show_lines)
@@ -101,6 +101,10 @@ class Costs(Tab):
         self._misses = Card("", self.misses)
         below = split("cost-below", {Card("Cost by", self.lines, self.by): 1, self._misses: 1})
         fill(self, column(split("cost", {self._chart: 1, below: 1}, down=True)))
+
+    def _set_prices(self) -> None:
+        if self.report and (unpriced := self.report.cost.unpriced_models):
+            self.links.settings_asked.emit(f"prices/{unpriced[0]}")
 
     def show_report(self, report: Report) -> None:
         cost, misses = report.cost, [step.miss for step in report.steps if step.miss]

@@ -150,7 +150,7 @@ class Trajectory(Plot):
 
     def _ahead(self, report: Report) -> tuple[float, float, float] | None:
         """How far along the axis the limit is: soonest, likeliest and latest."""
-        left = report.status.runway
+        left = report.status.forecast
         if not (left and left.requests):
             return None
         if not self._by_time:
@@ -188,15 +188,21 @@ class Trajectory(Plot):
             return int(self.jumps[away.argmin()]), True
         return int(np.abs(self._x - at.x()).argmin()), False
 
+    def _is_ahead(self, at: QPointF) -> bool:
+        past_the_end = at.x() > self._x[-1] + 4 * self.box.viewPixelSize()[0]
+        return bool(past_the_end and self._report and self._ahead(self._report))
+
+    def snap(self, at: QPointF) -> QPointF:
+        number, on_dot = self._nearest(at)
+        if not on_dot and self._is_ahead(at):
+            return at
+        return QPointF(self._x[number], self._steps[number, _CONTEXT])
+
     def describe(self, at: QPointF) -> str:
         if (report := self._report) is None:
             return ""
         number, on_dot = self._nearest(at)
-        if (
-            not on_dot
-            and at.x() > self._x[-1] + 4 * self.box.viewPixelSize()[0]
-            and self._ahead(report)
-        ):
+        if not on_dot and self._is_ahead(at):
             return f"Projected (inferred): {report.status.runway_text}"
         hint = "Click to open that item" if on_dot else "Click to see the window as it was"
         return words.lines(self.story(report, number), hint)
