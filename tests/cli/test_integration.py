@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from brimful import autostart, launch, paths, settings
-from brimful.clients.claude import shells
+from brimful.clients import shells
 from brimful.clients.claude.wiring import EVENTS
 from brimful.errors import BrimfulError
+from brimful.model.wiring import Wiring
 from brimful.services.embedded import integration
-from brimful.services.embedded.integration import Wiring
 from tests.helpers import run, write_json, write_settings
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and symlinks")
@@ -243,7 +243,7 @@ def test_settings_that_override_it_are_named(root, file, tmp_path):
     write_json(file, {"disableAllHooks": True})
     write_json(tmp_path / "shop/.claude/settings.json", {"statusLine": THEIRS["statusLine"]})
     assert "disableAllHooks" in integration.plan_install(root).notes[0]
-    assert "takes the place" in integration.obstacles(root, str(tmp_path / "shop"))[0]
+    assert "takes the place" in integration.obstacles(root, str(tmp_path / "shop"))[0].text
 
 
 def test_the_command_explains_only_what_changes_and_keeps_the_diff_for_those_who_ask(root, file):

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 from brimful.model.client import Client
@@ -18,8 +19,15 @@ def named(name: str) -> Client:
 
 
 def of_root(root: Path) -> Client:
-    """The client whose config folder this is. An empty folder is the first client's."""
-    return next((c for c in map(named, NAMES) if c.homes.is_root(root)), named(NAMES[0]))
+    """The client whose config folder this is.
+
+    An empty folder is the client's that would use it, or else the first client's.
+    """
+    owners = chain(
+        (client for client in map(named, NAMES) if client.homes.is_root(root)),
+        (client for client in map(named, NAMES) if client.homes.default_root()[0] == root),
+    )
+    return next(owners, named(NAMES[0]))
 
 
 def of_file(path: Path) -> Client:

@@ -4,7 +4,7 @@ A module with the right functions satisfies a protocol. No function here raises 
 folder that is missing or unreadable: it gives an empty answer.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +16,7 @@ from brimful.model.process import Process, Registration
 from brimful.model.source import AgentMeta, Source
 from brimful.model.status import Presence
 from brimful.model.transcripts import Transcripts
+from brimful.model.wiring import Installer
 from brimful.model.words import Words
 
 
@@ -144,3 +145,4 @@ class Client(Struct, frozen=True, kw_only=True):
     processes: Processes
     limits: Limits
     resuming: Resuming
+    installer: Callable[[], Installer]  # a call, so that a status line need not import it

@@ -9,11 +9,12 @@ from typing import Literal
 from msgspec import Struct
 
 from brimful import formats, logs, paths, settings
-from brimful.clients.claude import controls, extensions
+from brimful.clients.claude import controls
 from brimful.errors import BrimfulError, StoreReplaced
+from brimful.model.client import Client
+from brimful.model.wiring import Wiring
 from brimful.redact import redact
 from brimful.services.embedded import integration
-from brimful.services.embedded.integration import Wiring
 from brimful.services.history import history
 from brimful.services.history.history import Filter
 from brimful.services.session import meter
@@ -120,7 +121,7 @@ def _limit(workspace: Workspace, place: Place) -> Iterator[Finding]:
 
 def _controls(workspace: Workspace) -> Iterator[Finding]:
     """What would set the limit of a session that starts here."""
-    root, own = integration.default_root(workspace), workspace.settings.limits
+    root, own = workspace.roots[0], workspace.settings.limits
     found = controls.read_controls(root, str(Path.cwd()), controls.launch_from(os.environ))
     sources = [f"your setting for {name}: {n:,}" for name, n in (own.projects | own.models).items()]
     sources += [
@@ -137,29 +138,43 @@ def _controls(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("Limit", "problem", found.left_out, action)
 
 
+def _wiring(root: Path, client: Client, is_default: bool) -> Iterator[Finding]:
+    install = "Run `brimful install" + ("`." if is_default else f" --root {root}`.")
+    match integration.state(root):
+        case Wiring.INSTALLED:
+            text = f"{integration.features(client).capitalize()} in {root}"
+            yield Finding("Integration", "ok", text)
+        case Wiring.ABSENT:
+            text = f"No {integration.features(client, 'or')} in {root}"
+            yield Finding("Integration", "note", text, install)
+            return
+        case Wiring.DISPLACED:
+            text = f"Another status line has taken the place of Brimful's in {root}"
+            yield Finding("Integration", "problem", text, f"{install} Both then show.")
+        case Wiring.OUTDATED:
+            text = f"A part is missing in {root}, or runs another copy of Brimful"
+            yield Finding("Integration", "problem", text, install)
+    for obstacle in integration.obstacles(root, str(Path.cwd())):
+        yield Finding("Integration", "problem", obstacle.text, obstacle.action)
+
+
+def _mcp_server(root: Path, client: Client) -> Finding:
+    for each in client.extensions.configured(root, str(Path.cwd())):
+        if each.kind == "mcp_server" and "brimful" in each.name.lower():
+            return Finding("Integration", "ok", f"MCP server in {each.place}")
+    text = f"No MCP server named brimful in {client.words.product}"
+    return Finding("Integration", "note", text, f"Run `{integration.mcp_command(client)}`.")
+
+
 def _integration(workspace: Workspace) -> Iterator[Finding]:
-    default, cwd = integration.default_root(workspace), str(Path.cwd())
-    for root in dict.fromkeys([default, *integration.installed_roots()]):
-        install = "Run `brimful install" + ("`." if root == default else f" --root {root}`.")
-        match state := integration.state(root):
-            case Wiring.INSTALLED:
-                yield Finding("Integration", "ok", f"Status line and hooks in {root}")
-            case Wiring.ABSENT:
-                yield Finding("Integration", "note", f"No status line or hooks in {root}", install)
-            case Wiring.DISPLACED:
-                text = f"Another status line has taken the place of Brimful's in {root}"
-                yield Finding("Integration", "problem", text, f"{install} Both then show.")
-            case Wiring.OUTDATED:
-                text = f"A part is missing in {root}, or runs another copy of Brimful"
-                yield Finding("Integration", "problem", text, install)
-        for text in integration.obstacles(root, cwd) if state is not Wiring.ABSENT else ():
-            yield Finding("Integration", "problem", text, "Take that key out, if it is yours to.")
-    servers = [each for each in extensions.configured(default, cwd) if each.kind == "mcp_server"]
-    if ours := [server.place for server in servers if "brimful" in server.name.lower()]:
-        yield Finding("Integration", "ok", f"MCP server in {ours[0]}")
-    else:
-        action = f"Run `{integration.mcp_command()}`."
-        yield Finding("Integration", "note", "No MCP server named brimful", action)
+    targets = integration.targets(workspace)
+    for root in dict.fromkeys([*targets, *integration.installed_roots()]):
+        try:
+            yield from _wiring(root, workspace.client_of(root), root in targets)
+        except BrimfulError as error:  # the other roots are still checked
+            yield Finding("Integration", "problem", str(error))
+    for root, client in targets.items():
+        yield _mcp_server(root, client)
 
 
 def _log(_: Workspace) -> Iterator[Finding]:

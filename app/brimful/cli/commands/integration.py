@@ -1,5 +1,6 @@
 """`install` and `uninstall`."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from brimful import autostart, settings
 from brimful.cli import output
 from brimful.cli.options import Arguments, Parser, Run
 from brimful.errors import BrimfulError
+from brimful.model.client import Client
 from brimful.services.embedded import integration
 from brimful.services.embedded.integration import Change
 from brimful.services.workspace import Workspace
@@ -15,17 +17,35 @@ from brimful.services.workspace import Workspace
 def _add_options(parser: Parser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--show-changes", action="store_true", help="also print the exact diff")
+    parser.add_argument("--client", metavar="NAME", help="only this client")
     parser.add_roots()
 
 
-def _roots(arguments: Arguments, every: bool = False) -> list[Path]:
+def _roots(arguments: Arguments, every: bool = False) -> dict[Path, Client]:
     chosen = settings.Settings()
     with suppress(BrimfulError):  # a broken settings file must not stand in the way
         chosen = settings.load()
     with Workspace(arguments.root, chosen) as workspace:
+        found = integration.targets(workspace)
         if every:
-            return list(dict.fromkeys([*workspace.roots, *integration.installed_roots()]))
-        return workspace.roots if arguments.root else [integration.default_root(workspace)]
+            for root in *workspace.roots, *integration.installed_roots():
+                found.setdefault(root, workspace.client_of(root))
+    wanted = {root: each for root, each in found.items() if arguments.client in (None, each.name)}
+    if not wanted:
+        names = " or ".join(dict.fromkeys(client.name for client in found.values()))
+        raise BrimfulError(f"No folder of a client {arguments.client!r}: give --root, or {names}")
+    return wanted
+
+
+def _for_each(roots: dict[Path, Client], act: Callable[[Path, Client], None]) -> list[str]:
+    """Gives the failures. A root that fails, or that the user declines, stops no other."""
+    failures = []
+    for root, client in roots.items():
+        try:
+            act(root, client)
+        except BrimfulError as error:
+            failures.append(f"{client.words.product}: {error}" if len(roots) > 1 else str(error))
+    return failures
 
 
 def _carry_out(change: Change, arguments: Arguments) -> bool:
@@ -45,10 +65,14 @@ def install(parser: Parser) -> Run:
     _add_options(parser)
 
     def run(arguments: Arguments) -> None:
-        for root in _roots(arguments):
+        def add(root: Path, client: Client) -> None:
             changed = _carry_out(integration.plan_install(root), arguments)
             output.say(f"{'Installed' if changed else 'Already installed'} in {root}.")
-        output.say("To give Claude the MCP tools as well, run:\n  ", integration.mcp_command())
+            offer = f"To give {client.words.assistant} the MCP tools as well, run:\n  "
+            output.say(offer, integration.mcp_command(client))
+
+        if failures := _for_each(_roots(arguments), add):
+            raise BrimfulError("; ".join(failures))
 
     return run
 
@@ -69,21 +93,21 @@ def uninstall(parser: Parser) -> Run:
     )
 
     def run(arguments: Arguments) -> None:
-        failures = []
-        for root in _roots(arguments, arguments.everything):
-            try:
-                if _carry_out(integration.plan_uninstall(root), arguments):
-                    output.say(f"Uninstalled from {root}.")
-                elif not arguments.everything:
-                    output.say(f"Not installed in {root}.")
-            except BrimfulError as error:  # the other roots still get their turn
-                failures.append(str(error))
+        def remove(root: Path, _: Client) -> None:
+            if _carry_out(integration.plan_uninstall(root), arguments):
+                output.say(f"Uninstalled from {root}.")
+            elif not arguments.everything:
+                output.say(f"Not installed in {root}.")
+
+        roots = _roots(arguments, arguments.everything)
+        failures = _for_each(roots, remove)
         if arguments.everything:
             output.confirm("Stop starting Brimful at login?", arguments.yes)
             _stop_starting_at_login()
             output.say("Brimful does not start at login. Its ledger and settings are kept.")
         if failures:
             raise BrimfulError("; ".join(failures))
-        output.say("If you registered the MCP server, run:\n  claude mcp remove brimful")
+        commands = dict.fromkeys(client.installer().MCP_REMOVE for client in roots.values())
+        output.say("\n  ".join(["If you registered the MCP server, run:", *commands]))
 
     return run

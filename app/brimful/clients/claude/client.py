@@ -2,7 +2,15 @@
 
 from brimful.clients.claude import extensions, homes, limit, reader, registry, resuming, roots
 from brimful.model.client import Client
+from brimful.model.wiring import Installer
 from brimful.model.words import Words
+
+
+def _installer() -> Installer:
+    from brimful.clients.claude import wiring
+
+    return wiring
+
 
 CLIENT = Client(
     name="claude",
@@ -28,4 +36,5 @@ CLIENT = Client(
     processes=registry,
     limits=limit,
     resuming=resuming,
+    installer=_installer,
 )

@@ -1,20 +1,21 @@
-"""Brimful's status line and hooks in the text of a settings file: finding, adding, removing.
+"""Brimful's status line and hooks in the text of Claude Code's settings file."""
 
-An entry is Brimful's own only if it is, to the letter, what `add` writes for some installation.
-Any other is the user's and is never changed, even if it runs Brimful.
-"""
+from collections.abc import Sequence
+from pathlib import Path
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from enum import StrEnum
-from typing import Any
+from msgspec import Struct
 
-from brimful import launch
-from brimful.clients import json_text
-from brimful.clients.claude import shells
+from brimful.clients import hook_entries, json_text, shells
+from brimful.clients.claude.controls import settings_files
+from brimful.clients.files import read_json
+from brimful.clients.hook_entries import Json, command_of, runs
+from brimful.model.wiring import Feature, Obstacle, Wiring
 
-# Each event with its matcher. A handoff reads the whole transcript, hence the generous timeout.
+FILE = "settings.json"
+FEATURES = {Feature.STATUS_LINE: "statusLine", Feature.HOOKS: "hooks"}
+MCP_ADD = "claude mcp add --scope user brimful --"
+MCP_REMOVE = "claude mcp remove brimful"
+# Each event with its matcher.
 EVENTS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
@@ -23,86 +24,35 @@ EVENTS = {
     "PreCompact": None,
     "SessionEnd": "clear",
 }
-_TIMEOUT = 20
 _REFRESH = 30  # seconds; without it the cache's countdown stands still while the session is idle
-Json = dict[str, Any]
 
 
-class Wiring(StrEnum):
-    ABSENT = "absent"
-    INSTALLED = "installed"
-    DISPLACED = "displaced"  # the hooks are there, but another status line has taken the slot
-    OUTDATED = "outdated"  # a part is missing, or runs another installation
+class _Switches(Struct, rename="camel"):
+    status_line: object = None
+    disable_all_hooks: object = None
+    allow_managed_hooks_only: object = None
 
 
 def parse(text: str) -> Json:
-    """Raises ValueError, with the cause, where the text is no settings file."""
-
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not JSON")
-
-    settings = json.loads(text, parse_constant=refuse)
-    if not isinstance(settings, dict):
-        raise ValueError("it does not hold a JSON object")
-    for key in "hooks", "statusLine":
-        if not isinstance(settings.get(key), dict | None):
-            raise ValueError(f"`{key}` is not an object")
-    for event in EVENTS:
-        if not isinstance((settings.get("hooks") or {}).get(event, []), list):
-            raise ValueError(f"`hooks.{event}` is not a list")
+    settings = hook_entries.parse(text, EVENTS)
+    if not isinstance(settings.get("statusLine"), dict | None):
+        raise ValueError("`statusLine` is not an object")
     return settings
 
 
-def command_of(entry: Any) -> str:
-    command = entry.get("command") if isinstance(entry, dict) else None
-    return command if isinstance(command, str) else ""
-
-
-def runs(command: str, name: str) -> bool:
-    """Whether a command, whoever wrote it, seems to run `brimful NAME`."""
-    call = rf"""(?i)(?<![\w-])brimful(?:\.exe)?['"]? +{name}\b"""
-    return bool(re.search(call, shells.without_remarks(command)))
-
-
-def _is_ours(words: list[str] | None, name: str) -> bool:
-    """Whether the words are an installation's command line, by its full path, and then `name`."""
-    if not words or not re.match(r"(?:[A-Za-z]:)?/", words[0]):
-        return False
-    program, *arguments = words
-    bundled = program.lower().endswith(("/brimful", "/brimful.exe"))
-    return arguments == ([name] if bundled else [*launch.MODULE, name])
-
-
-def _hooks(settings: Json) -> Iterator[tuple[str, int, int, str]]:
-    """The event, group, place in the group and command of every hook."""
-    for event, groups in (settings.get("hooks") or {}).items():
-        for number, group in enumerate(groups if isinstance(groups, list) else ()):
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
-                for place, entry in enumerate(group["hooks"]):
-                    yield event, number, place, command_of(entry)
-
-
-def _our_hooks(settings: Json) -> list[tuple[str, int, int]]:
-    return [
-        (event, number, place)
-        for event, number, place, command in _hooks(settings)
-        if _is_ours(shells.words_of(command), "hook")
-    ]
+def _status_line(text: str) -> str:
+    return command_of(parse(text).get("statusLine"))
 
 
 def _users_part(status_line: str) -> str:
     """The user's own status line, taken out of ours if it is in there. Empty if they have none."""
     earlier, words = shells.parts_of(status_line) or ("", shells.words_of(status_line))
-    return earlier if _is_ours(words, "statusline") else status_line
+    return earlier if hook_entries.is_ours(words, "statusline") else status_line
 
 
 def callers(text: str) -> list[str]:
-    """The keys under which a command runs Brimful."""
-    settings = parse(text)
-    keys = [f"hooks.{event}" for event, _, _, command in _hooks(settings) if runs(command, "hook")]
-    if runs(command_of(settings.get("statusLine")), "statusline"):
-        keys.append("statusLine")
-    return list(dict.fromkeys(keys))
+    keys = hook_entries.callers(text)
+    return [*keys, "statusLine"] if runs(_status_line(text), "statusline") else keys
 
 
 def _add_status_line(text: str, program: Sequence[str]) -> str:
@@ -117,48 +67,18 @@ def _add_status_line(text: str, program: Sequence[str]) -> str:
         return text
     if command_of(entry):
         return json_text.put(text, ("statusLine", "command"), command)
-    entry = {**_entry(command), "refreshInterval": _REFRESH, **(entry or {}), **_entry(command)}
+    ours = hook_entries.entry(command)
+    entry = {**ours, "refreshInterval": _REFRESH, **(entry or {}), **ours}
     return json_text.put(text, ("statusLine",), entry)
 
 
-def _entry(command: str) -> Json:
-    return {"type": "command", "command": command}
-
-
 def add(text: str, program: Sequence[str]) -> str:
-    """`program` is the command that starts Brimful."""
-    text, command = _add_status_line(text, program), shells.command([*program, "hook"])
-    if parse(text).get("hooks") is None:
-        text = json_text.put(text, ("hooks",), {})
-    settings = parse(text)
-    hooks, ours = settings["hooks"], _our_hooks(settings)
-    for event, number, place in ours:
-        if command_of(hooks[event][number]["hooks"][place]) != command:
-            keys = ("hooks", event, number, "hooks", place, "command")
-            text = json_text.put(text, keys, command)
-    for event, matcher in EVENTS.items():
-        if not any(event == found for found, _, _ in ours):
-            group: Json = {"matcher": matcher} if matcher else {}
-            group["hooks"] = [_entry(command) | {"timeout": _TIMEOUT}]
-            if event in hooks:
-                text = json_text.put(text, ("hooks", event, len(hooks[event])), group)
-            else:
-                text = json_text.put(text, ("hooks", event), [group])
-    return text
+    return hook_entries.add(_add_status_line(text, program), program, EVENTS)
 
 
 def remove(text: str) -> str:
-    while ours := _our_hooks(settings := parse(text)):
-        event, number, place = ours[-1]
-        hooks = settings["hooks"]
-        # Whatever held nothing else goes with it.
-        if len(hooks[event][number]["hooks"]) > 1:
-            text = json_text.remove(text, ("hooks", event, number, "hooks", place))
-        elif len(hooks[event]) > 1:
-            text = json_text.remove(text, ("hooks", event, number))
-        else:
-            text = json_text.remove(text, ("hooks", event) if len(hooks) > 1 else ("hooks",))
-    command = command_of(settings.get("statusLine"))
+    text = hook_entries.remove(text)
+    command = _status_line(text)
     if (theirs := _users_part(command)) == command:
         return text
     if theirs:
@@ -167,10 +87,33 @@ def remove(text: str) -> str:
 
 
 def state(text: str, program: Sequence[str]) -> Wiring:
-    settings = parse(text)
-    line = command_of(settings.get("statusLine"))
+    line = _status_line(text)
     if runs(line, "statusline"):
         return Wiring.INSTALLED if add(text, program) == text else Wiring.OUTDATED
-    if not _our_hooks(settings):
+    if not hook_entries.ours(text):
         return Wiring.ABSENT
     return Wiring.DISPLACED if line else Wiring.OUTDATED
+
+
+def notes_on_adding(root: Path, text: str, program: Sequence[str]) -> list[str]:
+    notes = []
+    if state(text, program) is Wiring.DISPLACED:
+        notes.append("Another status line has taken the place of Brimful's.")
+    if (line := _status_line(text)) and not runs(line, "statusline"):
+        notes.append("The status line that is there keeps working, above Brimful's.")
+    return notes + [each.text for each in obstacles(root, text, None)]
+
+
+def obstacles(root: Path, text: str, cwd: str | None) -> list[Obstacle]:
+    found = []
+    for name, path in settings_files(root, cwd):
+        file = read_json(path, _Switches) or _Switches()
+        line = command_of(file.status_line)
+        stronger = path.resolve() != (root / FILE).resolve()
+        if line and stronger and not runs(line, "statusline"):
+            found.append(f"The status line in {path} takes the place of Brimful's.")
+        if file.disable_all_hooks is True:
+            found.append(f"disableAllHooks in {path} switches off the status line and hooks.")
+        if file.allow_managed_hooks_only is True and name.startswith("managed"):
+            found.append(f"allowManagedHooksOnly in {path} switches off the status line and hooks.")
+    return [Obstacle(each, "Take that key out, if it is yours to.") for each in found]

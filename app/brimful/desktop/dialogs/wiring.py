@@ -53,12 +53,12 @@ class Confirmation(QDialog):
 
 
 def _is_installed(monitor: Monitor) -> bool:
-    return integration.is_installed(integration.default_root(monitor.workspace))
+    return integration.is_installed(next(iter(integration.targets(monitor.workspace))))
 
 
 def _plan(install: bool, monitor: Monitor) -> Change:
     plan = integration.plan_install if install else integration.plan_uninstall
-    return plan(integration.default_root(monitor.workspace))
+    return plan(next(iter(integration.targets(monitor.workspace))))
 
 
 class IntegrationSwitch(QCheckBox):

@@ -1,6 +1,6 @@
-"""Commands for the shells that Claude Code runs them in: bash, Git Bash and PowerShell.
+"""Commands for the shells that clients run them in: bash, Git Bash and PowerShell.
 
-Each ends in `exit 0`, so that Claude Code sees no failure once the program has been deleted.
+Each ends in `exit 0`, so that the client sees no failure once the program has been deleted.
 """
 
 import os
@@ -35,7 +35,7 @@ _REMARKS = re.compile(
 
 
 def uses_powershell() -> bool:
-    """On Windows the client takes Git Bash where there is one."""
+    """On Windows Claude Code takes Git Bash where there is one."""
     if sys.platform != "win32" or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
         return False
     git = Path(shutil.which("git") or "C:/Program Files/Git/cmd/git.exe")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from brimful.clients.claude import shells
+from brimful.clients import shells
 
 INPUT = r'{"cwd": "C:\\Мой $HOME `x` 100%s"}'
 NAME = "it's Ann’s $dir & (more) `x` Мой"
