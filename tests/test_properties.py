@@ -13,12 +13,16 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from brimful.analysis.meter import thread
+from brimful.analysis.meter.metered import MeteredThread
+from brimful.analysis.meter.thread import Thread
 from brimful.analysis.report import handoff
 from brimful.clients.claude.remarks import parse_context
 from brimful.demo.writer import Writer
+from brimful.services.embedded import statusline
 from brimful.services.history import history
 from brimful.services.session import inspection, meter, serialize
 from brimful.services.workspace import Workspace
+from brimful.store.reading import Reading
 from tests.helpers import LONG_AGO, use
 
 quick = settings(
@@ -165,6 +169,53 @@ def test_totals_ignore_the_order_of_files_and_copies(script, order):
                 totals.append(history.History(opened).cost("session"))
     assert totals[1] == totals[2]
     assert (totals[0].tokens, totals[0].requests) == (totals[1].tokens, totals[1].requests)
+
+
+long_scripts = st.tuples(scripts, scripts, scripts).map(
+    lambda parts: [*parts[0], ("compact", 1), *parts[1], ("keep", 2), *parts[2]]
+)
+
+
+@quick
+@given(long_scripts)
+def test_every_depth_gives_the_same_present(script):
+    def present(report):
+        return report.status.context, report.status.limit, report.composition
+
+    with scratch() as folder, workspace(folder, folder / "home") as opened:
+        play(Writer(folder, clock=LONG_AGO), script)
+        place, whole = opened.locate("latest"), inspection.report(opened, "latest")
+        with mock.patch.object(inspection, "LONG", 0):
+            for _ in "outlined afresh", "resumed from the cache":
+                recent = inspection.report(opened, "latest", depth=inspection.Depth.RECENT)
+                assert present(recent) == present(whole)
+                assert (recent.status, recent.cost) == (whole.status, whole.cost)
+        assert meter.status(opened, "latest") == whole.status
+        shallow, deep = (Reading(place.source, "", depth) for depth in (Thread, MeteredThread))
+        shallow.advance()
+        while not deep.advance(3_000):
+            pass
+        assert shallow.update(1).requests == deep.update(1).requests
+        assert shallow.update(1).session == deep.update(1).session
+
+
+@quick
+@given(scripts, st.lists(st.floats(0, 1), max_size=6))
+def test_the_status_lines_tally_resumes_to_the_whole_composition(script, cuts):
+    script = [move for move in script if move[0] not in ("compact", "keep", "replay")]
+    with scratch() as folder, workspace(folder, folder / "home") as opened:
+        play(session := Writer(folder, clock=LONG_AGO), script)
+        lines = session.path.read_bytes().splitlines(keepends=True)
+        session.path.write_bytes(b"")
+        for end in [*sorted(round(cut * len(lines)) for cut in cuts), len(lines)]:
+            with session.path.open("ab") as stream:
+                stream.write(b"".join(lines[:end])[stream.tell() :])
+            report = inspection.report(opened, str(session.path))
+            if context := report.status.context.tokens:
+                tallied = statusline.composition(opened.place_at(session.path), context)
+                whole = {share.category: share.tokens for share in report.composition}
+                for category in tallied.keys() | whole.keys():
+                    assert abs(tallied.get(category, 0) - whole.get(category, 0)) <= context / 100
 
 
 def mutate(value, pick):

@@ -77,6 +77,18 @@ def test_a_low_limit_holds_in_other_folders_with_nothing_indexed(start):
     assert status.limit.source.startswith("an earlier compaction in another project")
 
 
+def test_a_low_limit_holds_for_another_model_until_that_runs_past_it(start):
+    compacted(start("shop"), 146_000, 147_500)
+    assert limit(start("blog", 30_000, model="claude-sonnet-5-6")) < 147_500
+    start("docs", 200_000, 210_000, model="claude-sonnet-5-6")
+    assert limit(start("site", 30_000, model="claude-sonnet-5-6")) == 367_000
+
+
+def test_a_smaller_models_default_teaches_a_larger_one_nothing(start):
+    compacted(start("shop", model="claude-sonnet-4-6"), 165_000, 167_500)
+    assert limit(start("shop", 30_000)) == 367_000
+
+
 def test_a_hook_learns_from_other_folders_with_nothing_indexed(start):
     compacted(start("task-1"), 140_000, 148_000)
     event = payload(start("task-2", 135_000), "UserPromptSubmit")

@@ -286,16 +286,13 @@ def test_an_early_compaction_corrects_the_limit_here_and_next_time(session, root
     assert (limit(later), limit(session)) == (expected, expected)
 
 
-def test_a_compaction_teaches_only_its_own_model_for_a_month(session, root):
+@pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-sonnet-5-6"])
+def test_a_compaction_teaches_for_only_a_month(session, root, model):
     compact_at(session, 216_500)
     status_of(session)
-    for other in (
-        {"model": "claude-sonnet-5-6"},
-        {"clock": LONG_AGO + 40 * 86_400},
-    ):
-        later = Writer(root, **{"clock": LONG_AGO + 86_400} | other)
-        later.reply(30_000)
-        assert limit(later) == 367_000
+    later = Writer(root, model=model, clock=LONG_AGO + 40 * 86_400)
+    later.reply(30_000)
+    assert limit(later) == 367_000
 
 
 def test_a_compaction_beats_even_the_users_setting(session):

@@ -69,6 +69,20 @@ def test_they_count_under_the_fork_where_no_other_record_is_left(origin):
     assert cost["usd"] == pytest.approx(parts)
 
 
+@pytest.mark.parametrize("guest_first", [False, True])
+def test_a_root_that_is_only_looked_at_takes_nothing_from_the_default_totals(
+    origin, tmp_path, guest_first
+):
+    fork = forked(origin, "9" * 8, marked=True)
+    guest = tmp_path / "guest/projects/p"
+    guest.mkdir(parents=True)
+    origin.path.rename(guest / origin.path.name)
+    if not guest_first:
+        brimful.cost()
+    brimful.cost(roots=tmp_path / "guest")
+    assert brimful.cost().requests == everywhere(fork.session_id)[0] == 3
+
+
 def test_an_open_report_follows_a_change_of_credit(origin, workspace):
     fork = forked(origin, "9" * 8, marked=True)
     hidden = origin.path.rename(origin.path.with_suffix(".hidden"))

@@ -57,6 +57,7 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
     attempt: int = 0  # rises each time that another model takes over in mid-stream
     extra: bool = False  # billed within another request, as an advisor is
     # Who says that it made the request.
+    guest: bool = False  # its root was only looked at with `--root`
     claim: int = Claim.OWN
     born: float = 0.0  # when that file began
     session: str = ""
@@ -90,12 +91,13 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
         return tokens if tokens > SMALLEST_MISS else 0
 
 
-def credit(request: Request) -> tuple[int, float, str, str]:
+def credit(request: Request) -> tuple[bool, int, float, str, str]:
     """Of the files that record a request, the lowest of these is credited with it.
 
-    That is the surest, and then the oldest. The ids only make the choice the same every time.
+    The user's own roots come first, then the surest file, and then the oldest. The ids only make
+    the choice the same every time.
     """
-    return request.claim, request.born, request.session, request.agent
+    return request.guest, request.claim, request.born, request.session, request.agent
 
 
 def merge(a: Request, b: Request) -> Request:
@@ -111,6 +113,7 @@ def merge(a: Request, b: Request) -> Request:
         final=a.final or b.final,
         cached=max(a.cached, b.cached),
         miss_reason=a.miss_reason or b.miss_reason,
+        guest=owner.guest,
         claim=owner.claim,
         born=owner.born,
         session=owner.session,

@@ -30,11 +30,11 @@ _STAMPS = "SELECT path, stamp, format FROM files"
 
 
 def _save(db: sqlite3.Connection, updates: list[Update]) -> None:
-    requests.save(db, updates)
     files = [update.file for update in updates]
-    db.executemany(_SAVE_FILE, files)
     places = [(file.root, file.session) for file in files]
     db.executemany("INSERT OR IGNORE INTO places (root, session) VALUES (?, ?)", places)
+    requests.save(db, updates)
+    db.executemany(_SAVE_FILE, files)
     db.executemany(_SAVE_SESSION, [update.session for update in updates if update.session])
     db.executemany(_SAVE_COMPACTION, chain.from_iterable(each.compactions for each in updates))
 

@@ -24,6 +24,21 @@ def _json(keys: Collection[str]) -> tuple[str]:
     return (msgspec.json.encode(list(keys)).decode(),)
 
 
+def _guests(db: sqlite3.Connection) -> set[str]:
+    """The sessions that only roots given with `--root` hold."""
+    if not db.execute("SELECT 1 FROM guests WHERE sure").fetchone():
+        return set()
+    sql = """SELECT session FROM places GROUP BY session
+        HAVING min(root IN (SELECT root FROM guests WHERE sure))"""
+    return {session for (session,) in db.execute(sql)}
+
+
+def _read(row: Values, guests: Collection[str]) -> Stored:
+    found = stored(row)
+    found.request.guest = found.request.session in guests
+    return found
+
+
 def _drop_outdated(db: sqlite3.Connection, update: Update) -> None:
     """Remove what an older translator made of the part of a file that has just been read again.
 
@@ -44,9 +59,10 @@ def _merge_clashes(
     found = db.execute(f"{_SELECT} WHERE {_WITH_KEYS}", _json({row[0] for row in rows}))
     before = {row[0]: row for row in found}
     merged: dict[str, Stored] = {}
+    guests = _guests(db)
     for row in rows:
         if row[0] in merged or row != before[row[0]]:
-            old, new = merged.get(row[0]) or stored(before[row[0]]), stored(row)
+            old, new = merged.get(row[0]) or _read(before[row[0]], guests), _read(row, guests)
             if old.format < new.format and (old.request.session, old.source) in outdated:
                 merged[row[0]] = new  # its own file is to be read again, and has its say then
             else:
@@ -104,5 +120,10 @@ def find(ledger: Database, keys: Collection[str], format: int) -> list[Request]:
     current = """(format >= ? OR (session, source) NOT IN
         (SELECT session, agent FROM files WHERE format < ?))"""
     sql = f"{_SELECT} WHERE {_WITH_KEYS} AND {current}"
-    rows = ledger.query(sql, (*_json(keys), format, format)) if keys else ()
-    return [stored(row).request for row in rows]
+    if not keys:
+        return []
+    with ledger.connect() as db:
+        guests = _guests(db)
+        return [
+            _read(row, guests).request for row in db.execute(sql, (*_json(keys), format, format))
+        ]

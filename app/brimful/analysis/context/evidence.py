@@ -1,7 +1,7 @@
 """The items of one thread: which are in context, and how many tokens each holds."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
@@ -73,7 +73,8 @@ class Evidence(Observer):
         self.calls = Calls()
         self.attribution = Attribution()
         self.outlined = Notes()  # of the cycles that have no items
-        self._outlined_requests = 0
+        self._outlined_requests: int | None = None
+        self._outlined_ids: Container[str | None] = ()
         self._model: Model | None = None
         self._output: list[Fresh] = []
         self._added: list[Fresh] = []
@@ -86,6 +87,7 @@ class Evidence(Observer):
         """Begin where an outline ended, just before a compaction. Its bookmarks become items."""
         thread, notes = metered(outline.thread), outline.notes
         self.thread, self.outlined, self._outlined_requests = thread, notes, thread.count
+        self._outlined_ids = frozenset(thread.marks)
         self.cuts = [Cut(request, ref, (), ()) for request, ref in notes.cuts]
         starts = [cut.request for cut in self.cuts]
         self.points = [
@@ -282,7 +284,19 @@ class Evidence(Observer):
         cleared = [item.index for item in results if item.tool_use_id in ids]
         self._drop(cleared, State.COMPACTED, "A micro-compaction emptied it.")
 
+    def _keeps_outlined(self, boundary: Boundary) -> bool:
+        """Whether a row with no items would stay in the context.
+
+        The compaction that ends an outline may keep such rows, since another follows it.
+        """
+        if self._outlined_requests is None or len(self.cuts) == len(self.outlined.cuts):
+            return False
+        kept = (*boundary.kept, *(boundary.kept_span or ()))
+        return any(id in self._outlined_ids for id in kept)
+
     def compacted(self, row: Row, boundary: Boundary) -> None:
+        if self._keeps_outlined(boundary):
+            raise NeedsPast
         self.thread.compacted(row, boundary)
         self.size_output()
         refs, conversation = self._refs, self._conversation()
@@ -304,7 +318,7 @@ class Evidence(Observer):
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""
         requests = self._outlined_requests
-        if requests and START - len(self.outlined.cuts) <= self.thread.at < requests:
+        if requests is not None and START - len(self.outlined.cuts) <= self.thread.at < requests:
             raise NeedsPast  # what comes back has no items
         self.size_output()
         at, standing = self.thread.at, set(self._standing.values())

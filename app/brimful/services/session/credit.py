@@ -73,6 +73,10 @@ class Credit:
         self._withdrawn: set[str] = set()
 
     def note(self, billed: Billed) -> None:
+        """Call this before the bill takes them."""
+        if self._place.root not in self._workspace.defaults:
+            for request in billed.requests.values():
+                request.guest = True
         self._withdrawn.update(billed.withdrawn)
         if self._transfers is not None:
             self._unchecked.update(billed.requests)

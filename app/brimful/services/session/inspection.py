@@ -108,8 +108,8 @@ class Inspection:
         return True
 
     def _take(self, billed: Billed) -> None:
-        self._bill.take(billed)
         self._credit.note(billed)
+        self._bill.take(billed)
 
     def advance(self, budget: int | None = None) -> bool:
         """Read what has been appended. False means that `budget` bytes were not enough."""

@@ -26,7 +26,7 @@ class Lessons:
     def __init__(self, workspace: Workspace, root: Path, facts: LimitFacts, now: float) -> None:
         self._workspace, self._ledger = workspace, workspace.ledger
         self._root, self._facts, self._now = root, facts, now
-        self._expectations: dict[tuple[str | None, str | None], int | None] = {}
+        self._expectations: dict[object, int | None] = {}
 
     def gather(self, folder: str | None, limit: int | None, skip: str | None) -> Precedents:
         """`limit` is what the thread's own settings give, and `skip` the id of its session.
@@ -35,13 +35,11 @@ class Lessons:
         does not undo a low limit that only this folder has.
         """
         model, long = self._facts.model or "", bool(self._facts.long)
-        marks = [
-            (session, compaction)
-            for session, compaction in precedents.compactions(
-                self._ledger, str(self._root), self._now
-            )
-            if session.id != skip and ranges.marks_limit(compaction, model, long)
-        ]
+        recent = precedents.compactions(self._ledger, str(self._root), self._now)
+        others = [(session, compaction) for session, compaction in recent if session.id != skip]
+        marks = [mark for mark in others if ranges.marks_limit(mark[1], model, long)]
+        # A shell variable lowers every model's limit, so other models teach until this one has.
+        marks = marks or [mark for mark in others[:_MOST_LOOKED_AT] if self._is_unexplained(*mark)]
         overrun = precedents.overrun(self._ledger, folder, model, long, self._now)
         found = []
         for here_only in True, False:
@@ -60,13 +58,21 @@ class Lessons:
             found.append(known)
         return Precedents(tuple(found), overrun)
 
+    def _is_unexplained(self, session: Earlier, compaction: Compaction) -> bool:
+        """Whether it came well short of what its own model and settings would have allowed."""
+        if not ranges.marks_limit(compaction, compaction.model, compaction.long):
+            return False
+        facts = replace(self._facts, model=compaction.model, long=compaction.long or None)
+        known, allowed = ranges.bracket(compaction, ""), self._expected(session, facts)
+        return bool(allowed and allowed > known.high and not ranges.admits(known, allowed))
+
     def _is_local(self, session: Earlier, compaction: Compaction, limit: int | None) -> bool:
         """Whether that session's own settings or version explain it, and this thread's do not."""
         known = ranges.bracket(compaction, "")
         if ranges.admits(known, limit):
             return False
         was_explained = (session.id, compaction.id) in self._explained
-        return was_explained or ranges.admits(known, self._expected(session))
+        return was_explained or ranges.admits(known, self._expected(session, self._facts))
 
     def _passed(
         self, after: tuple[Earlier, Compaction], known: Range, limit: int | None, only: str | None
@@ -76,7 +82,7 @@ class Lessons:
         model, most = base_model(self._facts.model), 0
         for session in [s for s in larger if only in (None, s.folder)][:_MOST_LOOKED_AT]:
             # A project that raises its own limit shows nothing about the others'.
-            if limit and (self._expected(session) or 0) > limit:
+            if limit and (self._expected(session, self._facts) or 0) > limit:
                 continue
             by_model = precedents.passed(self._ledger, session, after[1].time or 0, self._now)
             most = max([most, *(n for id, n in by_model.items() if base_model(id) == model)])
@@ -92,9 +98,9 @@ class Lessons:
     def _transcripts(self) -> dict[str, str]:
         return precedents.transcripts(self._ledger, str(self._root))
 
-    def _expected(self, session: Earlier) -> int | None:
-        """The limit that settings files alone give this model in that session's folder."""
-        key = session.folder, session.version
+    def _expected(self, session: Earlier, facts: LimitFacts) -> int | None:
+        """The limit that settings files alone give a model in that session's folder."""
+        key = session.folder, session.version, facts.model, facts.long
         if key not in self._expectations:
             rules = clients.of_root(self._root).limits
             # The ledger's name for a folder is redacted, so the transcript has the better one.
@@ -102,7 +108,7 @@ class Lessons:
             folder = (path and rules.folder_of(path)) or session.folder
             setup = rules.setup(self._root)
             setup.read(folder)
-            facts = replace(self._facts, version=session.version, remark=None, accepted=0)
+            facts = replace(facts, version=session.version, remark=None, accepted=0)
             own = self._workspace.settings.limits
             beliefs = overridden(setup.beliefs(facts), own, folder, facts.model)
             self._expectations[key] = expected(beliefs)
