@@ -51,7 +51,6 @@ class Translator(Struct, array_like=True, gc=False):
     # A shape is a system prompt with its tools. Each is written once, and then named by its hash.
     shapes: dict[str | None, tuple[int, str | None]] = {}  # the ref and time of each
     shape: str | None = None  # the main conversation's
-    shape_told: bool = False  # whether the sink has had it in this cycle
 
     def add(self, record: Record, ref: int) -> None:
         kind, sink = record.type, self.sink
@@ -166,7 +165,7 @@ class Translator(Struct, array_like=True, gc=False):
         if self.title_rank == _COMMAND_TITLE and request:
             self.title_rank = _PROMPT_TITLE
         if self.shapes and request and request.context:
-            self._tell_shape(record)
+            self._follow_shape(record)
         self.sink.reply(row, request)
         if record.is_api_error_message:
             used_up = re.search(_USED_UP, (content.first_text(record) or "")[:200])
@@ -174,15 +173,18 @@ class Translator(Struct, array_like=True, gc=False):
         elif message.stop_reason == "end_turn":
             self.sink.turn_ended(Ending.FINISHED, row.time)
 
-    def _tell_shape(self, record: Record) -> None:
+    def _follow_shape(self, record: Record) -> None:
         # A side call, such as for a title, has a shape of its own. So go by the request's.
         latest = next(reversed(self.shapes))
         named = self.billing.sent.get(record.request_ref) if record.request_ref else latest
         shape = named or self.shape or latest
-        if shape in self.shapes and not (shape == self.shape and self.shape_told):
-            self.shape, self.shape_told = shape, True
-            ref, time = self.shapes[shape]
-            self.sink.standing(StandingRow(time=time, ref=ref, path=self.path), whole=True)
+        if shape in self.shapes and shape != self.shape:
+            self.shape = shape
+            self._tell_shape()
+
+    def _tell_shape(self) -> None:
+        ref, time = self.shapes[self.shape]
+        self.sink.standing(StandingRow(time=time, ref=ref, path=self.path), whole=True)
 
     def _user(self, row: RecordRow, record: Record) -> None:
         text, response = content.first_text(record), self.billing.responses.get(self.agent)
@@ -254,5 +256,6 @@ class Translator(Struct, array_like=True, gc=False):
             )
         if response := self.billing.responses.get(self.agent):
             response.prompted = True
-        self.shape_told = False
         self.sink.compacted(row, boundary)
+        if self.shape and self.shape in self.shapes:  # for a sink that began with this cycle
+            self._tell_shape()
