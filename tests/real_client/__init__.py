@@ -1,1 +1,1 @@
-"""Checks against a real Claude Code client, in the recorder's sandbox. pytest collects none."""
+"""Checks against the real clients, in their recorders' sandbox. pytest collects none."""

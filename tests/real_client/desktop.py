@@ -1,10 +1,10 @@
-"""The tray on a throw-away desktop, beside a real client in its sandbox."""
+"""The tray on a throw-away desktop, beside real clients in their sandboxes."""
 
 import json
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from brimful import launch
 from tests.real_client.common import require_empty
@@ -44,25 +44,38 @@ def environment(out):
         "HOME": str(out / "home"),
         "LANG": "C.UTF-8",
         "CLAUDE_CONFIG_DIR": str(out / "config"),
+        "CODEX_HOME": str(out / "codex"),
         "BRIMFUL_HOME": str(out / "brimful"),
     }
 
 
 @contextmanager
-def tray_beside(module, given):
-    """Restart this program on a desktop, with the tray and a `module` that fills a session."""
-    require_empty(given.out)
+def tray_beside_all(fillers, out, under=()):
+    """Restart this program on a desktop, with the tray and modules that each fill a session.
+
+    `fillers` maps a module to its client. `under` is a command that runs the tray.
+    """
+    require_empty(out)
     if not os.environ.get(_ON_DESKTOP):
         command = ["bash", CHECKOUT / "tests/tools/desktop.sh", sys.executable, *sys.orig_argv[1:]]
         os.execvpe("bash", command, os.environ | {_ON_DESKTOP: "1"})
-    out = given.out.absolute()
+    out = out.absolute()
     (out / "home").mkdir(parents=True)
-    fill = [sys.executable, "-m", module, given.client.absolute(), out]
-    with (
-        subprocess.Popen([*launch.tray(), "--background"], env=environment(out)) as tray,
-        subprocess.Popen(fill, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as filler,
-    ):
-        try:
-            yield filler
-        finally:
-            tray.terminate()
+    with ExitStack() as running:
+
+        def start(*command, **options):
+            return running.enter_context(subprocess.Popen(command, **options))
+
+        tray = start(*under, *launch.tray(), "--background", env=environment(out))
+        running.callback(tray.terminate)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        yield [
+            start(sys.executable, "-m", module, client.absolute(), out, **pipes)
+            for module, client in fillers.items()
+        ]
+
+
+@contextmanager
+def tray_beside(module, given):
+    with tray_beside_all({module: given.client}, given.out) as (filler,):
+        yield filler

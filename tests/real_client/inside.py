@@ -7,19 +7,24 @@ OUT gets the client's screens, as text and with colours, and the tools' answers.
 
 import json
 import subprocess
-import time
 
+from brimful import clients
 from brimful.services.embedded.integration import mcp_command
-from tests.real_client.common import arguments, brimful, check, finish, require_empty, status
+from tests.real_client.common import (
+    TOOLS,
+    arguments,
+    brimful,
+    check,
+    finish,
+    require_empty,
+    shows,
+    status,
+)
 from tests.tools.recorder.driver import CLIENT, HOME, OUT, PROJECT, Rig, enter_sandbox, wait_for
 from tests.tools.recorder.mock_api import Reply
 from tests.tools.recorder.scenarios import read
 
 GOAL = "Make the cart total include the regional parcel tax"
-TOOLS = (
-    "list_sessions analyze_session rank_token_hogs estimate_cost diff_context_growth "
-    "suggest_compaction get_context_status get_context_timeline get_context_summary"
-).split()
 
 
 def install(rig):
@@ -32,19 +37,8 @@ def install(rig):
     brimful(rig, "install", "--yes")
     rig.settings = json.loads(path.read_text())
     rig.onboard()
-    command = mcp_command().replace("claude", str(CLIENT), 1)
+    command = mcp_command(clients.named("claude")).replace("claude", str(CLIENT), 1)
     subprocess.run(["bash", "-c", command], env=rig.environment(), cwd=PROJECT, check=True)
-
-
-def shows(terminal, name, *texts):
-    deadline = time.monotonic() + 10
-    while not all(text in terminal.screen() for text in texts) and time.monotonic() < deadline:
-        terminal.settle(0.2)
-    terminal.settle(0.5)
-    (OUT / f"{name}.txt").write_text(screen := terminal.screen())
-    (OUT / f"{name}.ansi").write_text(terminal.screen(colours=True))
-    check(f"{name}: the screen shows {texts}", all(text in screen for text in texts), screen)
-    return screen
 
 
 def main_requests(rig, since=0):

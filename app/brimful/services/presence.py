@@ -6,11 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from brimful import clients
+from brimful.model.attention import Wait
 from brimful.model.figure import Basis
 from brimful.model.place import Place, Running
 from brimful.model.process import Process
 from brimful.model.status import Presence
 from brimful.services.roots import Root
+from brimful.store import waits
 
 RECENT_WRITE = 15 * 60
 
@@ -35,7 +37,7 @@ def _written_lately(place: Place) -> bool:
     return since < (last or 0) < since + 2 * RECENT_WRITE
 
 
-def of(place: Place, process: Running | None) -> Presence:
+def _found(place: Place, process: Running | None) -> Presence:
     """Where the process table cannot tell, a session that was written to lately counts as live."""
     if place.root is None or (process and process.process is Process.GONE):
         return Presence()
@@ -48,3 +50,11 @@ def of(place: Place, process: Running | None) -> Presence:
     if _written_lately(place):
         return replace(processes.presence(process.entry), basis=Basis.INFERRED)
     return Presence(False, Basis.INFERRED)
+
+
+def of(place: Place, process: Running | None) -> Presence:
+    """A session that seems to be working may have told a hook that it is waiting."""
+    found = _found(place, process)
+    if found.live and found.activity in ("busy", None) and (since := waits.since(place.session_id)):
+        return replace(found, activity="waiting", since=since, waiting_for=Wait.PERMISSION)
+    return found

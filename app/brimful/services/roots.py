@@ -1,5 +1,6 @@
 """Which roots Brimful reads."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,18 +22,32 @@ def named(folders: Iterable[str | Path], origin: str) -> dict[Path, Root]:
     return {root: Root(clients.of_root(root), origin) for root in map(paths.real, folders)}
 
 
+def _in_use(found: dict[Path, Root], remembered: list[str]) -> set[str]:
+    """The clients that this user has, going by the best evidence that there is.
+
+    A folder alone says little, since other programs make one too.
+    """
+    with_sessions = {
+        each.client.name
+        for root, each in found.items()
+        if each.client.homes.is_root(root) or str(root) in remembered
+    }
+    with_folder = (each.client.name for root, each in found.items() if os.path.lexists(root))
+    return with_sessions or set(with_folder) or {clients.NAMES[0]}
+
+
 def defaults(added: Iterable[str]) -> dict[Path, Root]:
-    """The roots to read without `--root`. The first is the first client's, and may not exist."""
+    """The roots to read without `--root`. There is at least one, though it may not exist."""
     found: dict[Path, Root] = {}
     for client in map(clients.named, clients.NAMES):
-        root, origin = client.homes.default_root()
-        if not found or client.homes.is_root(root):
+        for root, origin in client.homes.default_root(), *client.homes.other_roots():
             found.setdefault(root, Root(client, origin))
-        for root, origin in client.homes.other_roots():
-            found.setdefault(root, Root(client, origin))
-    for root, entry in named(added, "file").items():
+    own = named(added, "file")
+    for root, entry in own.items():
         found.setdefault(root, entry)
-    for root, entry in named(known_roots.remembered(), "install").items():
+    remembered = known_roots.remembered()
+    for root, entry in named(remembered, "install").items():
         if root not in found and entry.client.homes.is_root(root):
             found[root] = entry
-    return found
+    used = _in_use(found, remembered)
+    return {root: each for root, each in found.items() if each.client.name in used or root in own}

@@ -51,7 +51,9 @@ class Rig:
         shutil.rmtree(HOME, ignore_errors=True)
         root.mkdir(parents=True, exist_ok=True)
         self.root = root
-        self.env = sandbox.ENVIRONMENT | {"CODEX_HOME": str(root), "MOCK_KEY": sandbox.API_KEY}
+        self.root_variable = {"CODEX_HOME": str(root)}
+        self.env = sandbox.ENVIRONMENT | self.root_variable | {"MOCK_KEY": sandbox.API_KEY}
+        self.write(root / "auth.json", json.dumps({"OPENAI_API_KEY": sandbox.API_KEY}))
         self.write("AGENTS.md", "# Shop\n\n" + "Keep prices in cents and test every change.\n" * 30)
         subprocess.run(["git", "init", "-q", "-b", "main", PROJECT], env=self.env, check=True)
         self.client, self.options = client, options

@@ -109,6 +109,10 @@ class MockApi:
     def unused(self) -> dict[str, int]:
         return {name: len(queue) for name, queue in self.replies.items() if queue}
 
+    def main_bodies(self) -> list[Json]:
+        pairs = zip(self.requests, self.bodies, strict=True)
+        return [body for request, body in pairs if request["kind"] == "main"]
+
     def has_compacted(self, since: int = 0) -> bool:
         return any(request["kind"] == "compaction" for request in self.requests[since:])
 
