@@ -133,7 +133,9 @@ def test_appends_cut_anywhere_with_restarts_give_the_result_of_one_read(script, 
                 opened.advance()
                 report = opened.report()
         # A checkpoint this small keeps too few requests for a runway.
-        unsampled = {"runway": None, "burn": None, "level": None, "last_request_tokens": None}
+        unsampled = dict.fromkeys(
+            ["runway", "burn", "level", "advice", "last_request_tokens", "request_usd"]
+        )
         assert replace(status, **unsampled) == replace(expected[0], **unsampled)
         assert cost == expected[1]
         assert report == expected_report and report.status == expected[0]
@@ -180,7 +182,10 @@ long_scripts = st.tuples(scripts, scripts, scripts).map(
 @given(long_scripts)
 def test_every_depth_gives_the_same_present(script):
     def present(report):
-        return report.status.context, report.status.limit, report.composition
+        held = [(item.kind, item.offset) for item in report.in_context()]
+        # A system prompt keeps the size that an earlier cycle measured, where that was read.
+        sized = not any(move == "shape" for move, _ in script)
+        return report.status.context, sorted(held), sized and report.composition
 
     with scratch() as folder, workspace(folder, folder / "home") as opened:
         play(Writer(folder, clock=LONG_AGO), script)

@@ -168,6 +168,7 @@ def test_a_timeline_knows_how_far_back_its_items_reach(long, workspace):
 def test_real_sessions_have_the_same_present(public):
     checked = 0
     with Workspace([public]) as workspace:
+        list(history.refresh(workspace))  # a project's name depends on which others are known
         for place in workspace.places():
             if (found := recent(workspace, place.source.path)).partial:
                 assert recent(workspace, place.source.path) == found

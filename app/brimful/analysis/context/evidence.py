@@ -1,7 +1,7 @@
 """The items of one thread: which are in context, and how many tokens each holds."""
 
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
@@ -73,8 +73,7 @@ class Evidence(Observer):
         self.calls = Calls()
         self.attribution = Attribution()
         self.outlined = Notes()  # of the cycles that have no items
-        self._outlined_requests: int | None = None
-        self._outlined_ids: Container[str | None] = ()
+        self._outlined_ids: Collection[str | None] = ()
         self._model: Model | None = None
         self._output: list[Fresh] = []
         self._added: list[Fresh] = []
@@ -86,7 +85,7 @@ class Evidence(Observer):
     def follow(self, outline: Outline, recalled: Iterable[Row]) -> None:
         """Begin where an outline ended, just before a compaction. Its bookmarks become items."""
         thread, notes = metered(outline.thread), outline.notes
-        self.thread, self.outlined, self._outlined_requests = thread, notes, thread.count
+        self.thread, self.outlined = thread, notes
         self._outlined_ids = frozenset(thread.marks)
         self.cuts = [Cut(request, ref, (), ()) for request, ref in notes.cuts]
         starts = [cut.request for cut in self.cuts]
@@ -289,7 +288,7 @@ class Evidence(Observer):
 
         The compaction that ends an outline may keep such rows, since another follows it.
         """
-        if self._outlined_requests is None or len(self.cuts) == len(self.outlined.cuts):
+        if len(self.cuts) == len(self.outlined.cuts):
             return False
         kept = (*boundary.kept, *(boundary.kept_span or ()))
         return any(id in self._outlined_ids for id in kept)
@@ -317,11 +316,13 @@ class Evidence(Observer):
 
     def _rewind(self, row: int) -> None:
         """Go back to a row: the request before it, and that step's items up to it."""
-        requests = self._outlined_requests
-        if requests is not None and START - len(self.outlined.cuts) <= self.thread.at < requests:
-            raise NeedsPast  # what comes back has no items
+        at = self.thread.at
+        cycle = self.points[at].cycle if at >= 0 else START - at
+        # The first cycle after an outline lacks the rows that its compaction kept.
+        if self._outlined_ids and cycle <= len(self.outlined.cuts) + 1:
+            raise NeedsPast
         self.size_output()
-        at, standing = self.thread.at, set(self._standing.values())
+        standing = set(self._standing.values())
         kept = set(self.cuts[START - at - 1].kept) if at < START else set()
         for item in self.items:
             if item.step == at and item.state is not State.NOT_SENT:
