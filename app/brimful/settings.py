@@ -19,7 +19,7 @@ Segment = Literal[
 ClueKind = Literal[
     "window_pressure", "oversized_result", "repeated_read", "duplicate_result", "stale_evidence",
     "binary_in_context", "noisy_bash", "thinking_heavy", "unused_tools", "heavy_baseline",
-    "compaction", "cache_miss",
+    "compaction", "cache_miss", "context_cost", "low_limit",
 ]  # fmt: skip
 # These never notify as clues: they have alerts of their own, or describe no new event.
 QUIET_CLUES = (
@@ -29,6 +29,8 @@ QUIET_CLUES = (
     "unused_tools",
     "heavy_baseline",
     "stale_evidence",
+    "context_cost",
+    "low_limit",
 )
 
 
@@ -77,6 +79,8 @@ class ClueThresholds(Section, frozen=True):
     baseline_tokens: Count = 10_000
     cache_miss_tokens: Count = 10_000
     cache_miss_usd: Dollars = 1.0
+    costly_context_tokens: Count = 150_000
+    low_room_tokens: Count = 100_000
 
 
 class HabitThresholds(Section, frozen=True):

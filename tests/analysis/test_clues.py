@@ -11,7 +11,7 @@ from brimful.analysis.meter import alerts
 from brimful.analysis.report import handoff
 from brimful.model.part import Kind, Part
 from brimful.settings import Notifications, Settings
-from tests.helpers import report_of, status_of, use, write_settings
+from tests.helpers import report_of, status_of, use, write_json, write_settings
 
 
 class Play:
@@ -109,6 +109,18 @@ def cache_miss(play, real):
     play.session.clock += 2 * 3600
     play.session.cached = 0 if real else play.session.cached
     play.session.reply(190_000)
+
+
+def context_cost(play, real):
+    play.talk()
+    play.session.reply(250_000 if real else 140_000)
+
+
+def low_limit(play, real):
+    window = 150_000 if real else 250_000
+    write_json(play.session.root / "settings.json", {"autoCompactWindow": window})
+    play.session.prompt("Go on")
+    play.talk(2)
 
 
 @pytest.mark.parametrize("real", [True, False], ids=["fires", "look-alike"])

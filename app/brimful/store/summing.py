@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import add
 from typing import NamedTuple
 
-from brimful.analysis.cost.prices import SEARCH_USD, TIER_STEP, Prices, usd_at
+from brimful.analysis.cost.prices import SEARCH_USD, Prices, tier_tops, usd_at
 from brimful.model.cost import BUCKETS, CHARGES
 from brimful.model.request import SMALLEST_MISS, Request
 from brimful.store.ledger import Ledger
@@ -24,7 +24,7 @@ class _Alike(NamedTuple):
     session: str
     slot: int
     model: str
-    size: int  # their context, in steps of TIER_STEP
+    top: int  # the largest context that has their rates
     fast: int
     us_only: int
     lines: int  # also those that are billed within another request
@@ -47,7 +47,7 @@ def _priced(prices: Prices, alike: _Alike) -> Values | None:
         key="",
         model=alike.model,
         time=alike.slot * SLOT,
-        context=alike.size * TIER_STEP,
+        context=alike.top,
         reply=0,
         input=alike.input,
         cache_read=alike.cache_read,
@@ -99,12 +99,13 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
         return
     # Requests that share all their rates are priced together. The user's may lack some.
     buckets_used = "".join(f", {bucket} > 0" for bucket in BUCKETS) if prices.overrides else ""
+    tiers = " ".join(f"WHEN context <= {top} THEN {top}" for top in tier_tops())
     stale = "TRUE" if repriced else "session IN stale_spend"
     with ledger.transaction() as db:
         db.execute(f"DELETE FROM spend WHERE {stale}")
         groups = db.execute(
             f"""SELECT session, ifnull(CAST(time / {SLOT} AS INTEGER), 0), model,
-                (context + {TIER_STEP - 1}) / {TIER_STEP}, fast, us_only,
+                CASE {tiers} END, fast, us_only,
                 count(*), sum(NOT extra), sum(searches), sum(missed > 0),
                 sum(missed * NOT hour), sum(missed * hour), {sums_of(BUCKETS)}
             FROM (

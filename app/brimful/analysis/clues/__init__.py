@@ -1,15 +1,19 @@
-"""Findings about a thread. A kind of clue is one function under `@rule`, named after the kind."""
+"""Findings about a thread. A kind of clue is one function under `@rule`, named after the kind.
+
+An action holds no figures, so that sessions with the same action count as having the same trouble.
+"""
 
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from brimful.analysis.clues import baseline, compactions, events, results
+from brimful.analysis.clues import baseline, cache, compactions, events, results, size
 from brimful.analysis.clues.case import RULES, Case
+from brimful.analysis.cost.next_request import Tariff
 from brimful.model.report import Clue, Report
 from brimful.settings import ClueThresholds
 
-__all__ = ["RULES", "baseline", "compactions", "events", "find_clues", "results"]
+__all__ = ["RULES", "baseline", "cache", "compactions", "events", "find_clues", "results", "size"]
 _SEVERITIES = ("high", "medium", "low")
 
 
@@ -18,10 +22,13 @@ def _stake(clue: Clue) -> tuple[int, float]:
 
 
 def find_clues(
-    report: Report, limits: ClueThresholds, dismissed: Collection[str] = ()
+    report: Report,
+    limits: ClueThresholds,
+    dismissed: Collection[str] = (),
+    tariff: Tariff | None = None,
 ) -> tuple[Clue, ...]:
     """Kinds in the order of their worst clue, and within a kind by what is at stake."""
-    case, groups = Case(report, limits), []
+    case, groups = Case(report, limits, tariff), []
     for kind, find in RULES.items():
         named = [(f"{kind}:{clue.id}", clue) for clue in sorted(find(case), key=_stake)]
         if named:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from brimful.analysis.cost.next_request import Tariff
 from brimful.analysis.report import handoff
 from brimful.model.item import Item
 from brimful.model.part import Kind
@@ -15,9 +16,11 @@ _USUAL_LIMIT = 200_000  # to judge a stake by, where the real one is not known
 
 
 class Case:
-    def __init__(self, report: Report, limits: ClueThresholds) -> None:
+    def __init__(self, report: Report, limits: ClueThresholds, tariff: Tariff | None) -> None:
         self.report, self.limits, self.status = report, limits, report.status
-        self.words = report.words
+        self.words, self.tariff = report.words, tariff
+        # Nobody can type into a subagent, or into a session that has ended.
+        self.can_act = self.status.live and not self.status.agent
         self.held = report.in_context()
         # Unlike its number, this names the cycle however much of the session has been read.
         self.cycle = report.compactions[-1].time if report.compactions else 0
@@ -29,6 +32,10 @@ class Case:
     @cached_property
     def compact(self) -> str:
         return handoff.compact_command(self.report)
+
+    @property
+    def compact_now(self) -> str | None:
+        return self.compact if self.can_act else None
 
     def clue(self, key: object, items: list[Item], **fields: Any) -> Clue:
         """Unless `fields` say otherwise, its stake is its items, and its severity their share."""

@@ -1,5 +1,6 @@
 """Clues about what the conversation has put in the context."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -7,7 +8,7 @@ from brimful.analysis.clues.case import Case, largest, rule, times, total
 from brimful.formats import basename, count, tokens
 from brimful.model.figure import Basis
 from brimful.model.item import Item
-from brimful.model.part import Action, Kind
+from brimful.model.part import CHANGES, Action, Kind
 from brimful.model.report import Clue
 from brimful.redact import HEAD
 
@@ -15,6 +16,7 @@ _STUB = 60  # tokens: "the file is unchanged" is no copy of the file
 _BASE64_RUN = 300
 _BASE64_MARKS = dict.fromkeys(map(ord, "\n+/…"))
 _MUCH_THINKING = 5_000
+_FILTERED = re.compile(r"(?:^|[|;&] *)(?:head|tail|grep|rg|sed -n) ")
 
 
 def _alike(items: Iterable[Item], key: Callable[[Item], object]) -> Iterable[list[Item]]:
@@ -25,19 +27,37 @@ def _alike(items: Iterable[Item], key: Callable[[Item], object]) -> Iterable[lis
 
 
 def _narrower(case: Case, item: Item) -> dict[str, str]:
-    if item.action is Action.READ:
-        action = f"Have {case.words.assistant} read it in ranges."
-        paste = f"Search {basename(item.name)} first, then read only the lines you need."
+    """The action and the prompt that would have made this result smaller."""
+    assistant, name = case.words.assistant, basename(item.name)
+    if item.spilled:
+        action = f"Have {assistant} search saved output, and not read it back."
+        paste = "When long output is saved to a file, search that file. Do not read it whole."
+    elif item.action is Action.READ and item.ranged:
+        action = f"It was read in a range, but a wide one. Have {assistant} search it first."
+        paste = f"Search {name} first, then read at most 200 lines around each match."
+    elif item.action is Action.READ:
+        action = f"Have {assistant} read it in ranges."
+        paste = f"Search {name} first, then read only the lines you need."
+    elif item.action is Action.SHELL and _FILTERED.search(item.raw_name):
+        action = f"The output was filtered, but is still long. Have {assistant} cut it further."
+        paste = "Keep command output under 40 lines, and cut long lines short."
     elif item.action is Action.SHELL:
-        action = f"Have {case.words.assistant} filter the output."
+        action = f"Have {assistant} filter the output."
         paste = "Send long output to a file, and show only the errors or the last 40 lines."
     elif item.action is Action.DELEGATE:
         action = "Ask subagents for less."
         paste = "Have subagents report in under 300 words, with the details in a file."
+    elif item.action is Action.SEARCH:
+        action = f"Have {assistant} narrow the search."
+        paste = "Search in one folder or file type at a time, and limit the number of matches."
     else:
-        action = f"Have {case.words.assistant} narrow the call."
-        paste = f"Call {item.tool or 'tools'} with a narrower query, or from a subagent."
+        action = f"Have {assistant} ask for less, or leave such calls to a subagent."
+        paste = f"Ask {item.tool or 'tools'} for only what you need, or call it from a subagent."
     return {"action": action, "paste": paste}
+
+
+def _copies(case: Case) -> str:
+    return f"Every copy {'is still' if case.status.live else 'stayed'} in the context."
 
 
 @rule
@@ -49,7 +69,9 @@ def oversized_result(case: Case) -> Iterator[Clue]:
                 item.offset,
                 [item],
                 title=f"{item.label} returned {item.size} tokens",
-                detail="It is sent again with every request until the next compaction.",
+                detail="It is sent again with every request until the next compaction."
+                if case.status.live
+                else "It was sent again with every later request.",
                 **_narrower(case, item),
             )
 
@@ -67,16 +89,24 @@ def _repeated_reads(case: Case) -> Iterator[list[Item]]:
 @rule
 def repeated_read(case: Case) -> Iterator[Clue]:
     for same in _repeated_reads(case):
-        name = basename(same[0].name)
+        name = basename(same[0].name) if same[0].is_file else f"The {same[0].name}"
+        name = f"Part of {name}" if same[0].ranged and same[0].is_file else name
+        reminder = f"{name} is in your context and has not changed: do not read it again."
         yield case.clue(
             same[0].offset,
             same,
             title=f"{name} was read {times(len(same))} without changing",
-            detail="Every copy is still in the context.",
+            detail=_copies(case),
             action=f"Point {case.words.assistant} to the copy that it has.",
-            paste=f"{name} is in your context and has not changed: do not read it again.",
+            paste=reminder if case.can_act else None,
             tokens=total(same[1:]),
         )
+
+
+def _ran_again_after_a_change(case: Case, same: list[Item]) -> bool:
+    """A build or a test has to be run again after an edit, even if it then says the same."""
+    between = (i for i in case.results if same[0].index < i.index < same[-1].index)
+    return same[0].action is Action.SHELL and any(item.action in CHANGES for item in between)
 
 
 @rule
@@ -85,14 +115,21 @@ def duplicate_result(case: Case) -> Iterator[Clue]:
     large = [item for item in case.results if item.tokens >= case.limits.duplicate_tokens]
     for same in _alike(large, lambda item: item.digest):
         if len(same) > 1 and same[0].digest not in told:
+            labels = {item.label for item in same}
+            who = same[0].label if len(labels) == 1 else f"{same[0].label} and other calls"
+            advice = {
+                "action": f"Have {case.words.assistant} reuse earlier results.",
+                "paste": "Before repeating a call, check whether its result is in your context.",
+            }
+            if _ran_again_after_a_change(case, same):
+                advice = _narrower(case, same[0])
             yield case.clue(
                 same[0].offset,
                 same,
-                title=f"{same[0].label} gave the same result {times(len(same))}",
-                detail="Every copy is still in the context.",
-                action=f"Have {case.words.assistant} reuse earlier results.",
-                paste="Before repeating a call, check whether its result is in your context.",
+                title=f"{who} gave the same result {times(len(same))}",
+                detail=_copies(case),
                 tokens=total(same[1:]),
+                **advice,
             )
 
 
@@ -115,8 +152,10 @@ def stale_evidence(case: Case) -> Iterator[Clue]:
             stale,
             title=f"{tokens(total(stale))} tokens are in {count(len(stale), 'old result')}",
             detail=f"Not touched in the last {span} requests: {largest(stale)}.",
-            action="Leave these out when you next compact.",
-            paste=f"{case.compact} No longer needed: {labels}.",
+            action="Leave these out when you next compact."
+            if case.can_act
+            else "Leave large results that are needed only once to a subagent.",
+            paste=f"{case.compact} No longer needed: {labels}." if case.can_act else None,
             severity="low",
             basis=Basis.INFERRED,
         )
@@ -142,13 +181,22 @@ def binary_in_context(case: Case) -> Iterator[Clue]:
     if total(binary := images + texts) >= case.limits.binary_tokens:
         kinds = ((images, "image"), (texts, "base64 block"))
         what = " and ".join(count(len(found), noun) for found, noun in kinds if found)
+        paste: str | None
+        if total(texts) > total(images):
+            action = "Keep binary data in files."
+            paste = "Keep binary data in files, and never print it."
+        elif 2 * total(image for image in images if image.tool) > total(images):
+            action = f"Have {case.words.assistant} view fewer and smaller images."
+            paste = "Crop or shrink images before viewing them, and view each only once."
+        else:
+            action, paste = "Crop screenshots before you paste them.", None
         yield case.clue(
             case.cycle,
             binary,
             title=f"{tokens(total(binary))} tokens are in {what}",
             detail=f"Largest: {largest(binary)}.",
-            action="Crop screenshots, and keep binary data in files.",
-            paste="Keep binary data in files and never print it. Crop images before viewing them.",
+            action=action,
+            paste=paste,
         )
 
 
@@ -162,7 +210,7 @@ def noisy_bash(case: Case) -> Iterator[Clue]:
             noisy,
             title=f"{count(len(noisy), 'shell command')} printed {tokens(total(noisy))} tokens",
             detail=f"Largest: {largest(noisy)}.",
-            **_narrower(case, noisy[0]),
+            **_narrower(case, max(noisy, key=lambda item: item.tokens)),
         )
 
 
@@ -176,5 +224,5 @@ def thinking_heavy(case: Case) -> Iterator[Clue]:
             title=f"{tokens(total(thinking))} tokens are thinking",
             detail=f"Visible output is {tokens(visible)}. Thinking is billed, and is kept.",
             action="Lower the effort for routine steps.",
-            paste=case.words.less_effort,
+            paste=case.words.less_effort if case.can_act else None,
         )

@@ -19,7 +19,6 @@ from brimful.settings import PriceOverride
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
 _LARGEST_PROMPT = 10**12
-TIER_STEP = 4_000  # every long-prompt tier starts at a multiple of this
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
 

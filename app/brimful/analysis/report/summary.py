@@ -23,7 +23,7 @@ class Digest(Struct, frozen=True):
     baseline: dict[str, int]  # what the first request held, by memory file, MCP server or category
     files: tuple[Spender, ...]
     tools: tuple[Spender, ...]
-    clues: dict[str, tuple[str, str]]  # the worst title of each kind, and its action
+    clues: tuple[tuple[str, str, str], ...]  # each kind and action once, with its worst title
 
 
 def _baseline_name(item: Item) -> str | None:
@@ -45,14 +45,14 @@ def digest_of(report: Report) -> Digest:
     for item in report.in_context(0):
         baseline[_baseline_name(item) or "the first prompt"] += item.tokens
     passing = ("window_pressure", "stale_evidence")  # these describe a moment, not a habit
-    clues = {c.kind: (c.title, c.action) for c in reversed(report.clues) if c.kind not in passing}
+    clues = {(c.kind, c.action): c.title for c in reversed(report.clues) if c.kind not in passing}
     return Digest(
-        report.composition,
-        report.status.habits,
-        dict(baseline),
-        spenders("file"),
-        spenders("tool"),
-        clues,
+        composition=report.composition,
+        habits=report.status.habits,
+        baseline=dict(baseline),
+        files=spenders("file"),
+        tools=spenders("tool"),
+        clues=tuple((kind, action, title) for (kind, action), title in clues.items()),
     )
 
 
@@ -71,10 +71,18 @@ def rank(spenders: Iterable[Spender]) -> tuple[Spender, ...]:
 
 
 def recurring(digests: Sequence[Digest]) -> tuple[Recurring, ...]:
-    """The kinds of clue that more than one session raised, with the latest of each."""
-    counts = Counter(kind for digest in digests for kind in digest.clues)
-    latest = {kind: clue for digest in digests for kind, clue in digest.clues.items()}
-    return tuple(Recurring(kind, n, *latest[kind]) for kind, n in counts.most_common() if n > 1)
+    """The clues that more than one session raised, with the latest title of each.
+
+    Clues of one kind that call for different actions have different causes, and are kept apart.
+    """
+    clues = [clue for digest in digests for clue in digest.clues]
+    counts = Counter((kind, action) for kind, action, _ in clues)
+    latest = {(kind, action): title for kind, action, title in clues}
+    return tuple(
+        Recurring(kind, sessions, latest[kind, action], action)
+        for (kind, action), sessions in counts.most_common()
+        if sessions > 1
+    )
 
 
 def _cause(before: Digest | None, after: Digest | None, growth: int) -> str | None:

@@ -51,7 +51,9 @@ class Project(QWidget):
         self.files.changed.connect(self._show)
         self.spenders = Table("Costliest tools and files", _SPENDERS, lambda each: each.name)
         self.spenders.opened.connect(lambda each: search(formats.basename(each.name)))
-        self.clues = Table("Clues that keep coming back", _CLUES, lambda clue: clue.kind)
+        self.clues = Table(
+            "Clues that keep coming back", _CLUES, lambda clue: (clue.kind, clue.action)
+        )
         cards = (
             Card("Costliest", self.spenders, self.files),
             Card("Clues that keep coming back", self.clues),
