@@ -12,6 +12,7 @@ from brimful.model.cost import Cost
 from brimful.model.report import Report
 from brimful.model.status import Status
 from brimful.services import upkeep
+from brimful.services.history.change import explained_cost
 from brimful.services.history.history import (
     GROUPINGS,
     By,
@@ -91,7 +92,7 @@ def cost(
     if by not in GROUPINGS:
         raise BrimfulError(f"`by` is one of {', '.join(GROUPINGS)}, not {by!r}")
     with _workspace(roots) as workspace:
-        return read_history(workspace, _filter(project, since, until, client)).cost(by)
+        return explained_cost(read_history(workspace, _filter(project, since, until, client)), by)
 
 
 def status(session: Which = None, *, roots: Roots = ()) -> Status:

@@ -11,11 +11,11 @@ BUCKETS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 # What dollars are split by: the buckets of tokens, and then searches.
 CHARGES = {
     "input": "Input",
-    "cache_read": "Cache reads",
-    "cache_write_5m": "Cache writes, 5 min",
-    "cache_write_1h": "Cache writes, 1 hour",
+    "cache_read": "Cache read",
+    "cache_write_5m": "Cache write, 5 min",
+    "cache_write_1h": "Cache write, 1 hour",
     "output": "Output",
-    "web_search": "Web searches",
+    "web_search": "Web search",
 }
 LIST_PRICES = "API list prices. Subscribers do not pay these."
 
@@ -60,6 +60,15 @@ class Misses(Struct, frozen=True):
         )
 
 
+class Sums(Struct, frozen=True):
+    """What some priced requests add up to."""
+
+    requests: int
+    tokens: Tokens
+    by_bucket: dict[str, float]
+    misses: Misses
+
+
 class Period(Struct, frozen=True, kw_only=True):
     """Some local days, both ends included, and what they cost."""
 
@@ -79,6 +88,10 @@ class Difference(Struct, frozen=True, kw_only=True):
     label: str
     usd: float  # negative where it made the later period cheaper
     detail: str  # the figures behind it, such as "from 90k to 210k tokens a request"
+
+    @property
+    def usd_text(self) -> str:
+        return f"{'−' if self.usd < 0 else '+'}${abs(self.usd):,.2f}"
 
 
 class Change(Struct, frozen=True, kw_only=True):

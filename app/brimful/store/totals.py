@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from brimful.model.cost import BUCKETS, CHARGES, Misses, Tokens
+from brimful.model.cost import BUCKETS, CHARGES, Misses, Sums, Tokens
 from brimful.store.ledger import Ledger
 from brimful.store.summing import PRICED, SLOT, sum_up, sums_of
 
@@ -36,15 +36,6 @@ class Known(NamedTuple):
     peak: int | None
     limit: int | None
     client: str
-
-
-class Sums(NamedTuple):
-    """What some priced requests add up to."""
-
-    requests: int
-    tokens: Tokens
-    by_bucket: dict[str, float]
-    misses: Misses
 
 
 def _slots(since: float | None, until: float | None) -> tuple[float, float]:

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import pytest
 from PySide6.QtCore import QDate, QPointF
 
@@ -104,3 +106,33 @@ def test_the_session_list_is_searched_by_project(window):
     assert [e.session.name for e in window.sidebar.list.rows if e.session] == ["Guide"]
     window.sidebar.search.returnPressed.emit()
     assert window.windowTitle().startswith("Guide")
+
+
+def test_a_month_is_one_bar_and_dates_are_explained_beside_those_before(window, wait):
+    page = window.history
+    day = QDate.fromString(page.survey.cost.rows[1].key, "yyyy-MM-dd")
+    page.spend.by.choose("month")
+    wait(lambda: [row.key for row in page.spend.days.rows] == ["2026-11"])
+    page.tabs.setCurrentWidget(page.why)
+    why = page.why.get()
+    assert sum(each.usd for each in why.charges.rows) == pytest.approx(page.survey.cost.usd)
+    why.last_month.click()
+    assert page.filter.until == date.today().replace(day=1) - timedelta(1)
+    page.range.choose("dates")
+    page.since.setDate(day)
+    page.until.setDate(day)
+    why.by.choose("projects")
+    wait(lambda: day.toString("yyyy-MM-dd") in why.headline.text())
+    assert [each.label for each in why.differences.rows] == ["shop"]
+
+
+def test_the_client_filter_shows_only_with_several_clients(window, sessions, workspace, wait):
+    page = window.history
+    assert not page.clients.isVisible() and not page.spend.by.buttons["client"].isVisible()
+    with workspace.ledger.transaction() as db:
+        db.execute("UPDATE sessions SET client = 'other' WHERE title = 'Tax'")
+    page.range.activated.emit(0)
+    wait(page.clients.isVisible)
+    page.clients.choose("claude")
+    page.clients.activated.emit(1)
+    wait(lambda: names(page.spend.table) == ["Guide", "Cart"])

@@ -12,6 +12,7 @@ from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.errors import BrimfulError
 from brimful.model.cost import BUCKETS
 from brimful.services.history import history
+from brimful.services.history.change import explained_cost
 from brimful.services.history.filter import DATE_FORMS
 from brimful.services.history.history import Filter, History, Session
 from brimful.services.history.periods import PERIODS
@@ -77,11 +78,21 @@ def _print_sessions_csv(found: list[Session]) -> None:
 
 def sessions(parser: Parser) -> Run:
     _add_filters(parser)
+    parser.add_argument(
+        "--live",
+        action="store_true",
+        help="only those that are running, most urgent first, with their state",
+    )
     parser.add_limit(40, "sessions")
     parser.add_formats(csv=True)
 
     def run(arguments: Arguments) -> None:
         with opened(arguments) as past:
+            if arguments.live:
+                from brimful.cli.commands import live
+
+                live.show(arguments, past)
+                return
             found = past.sessions[: limit_of(arguments)]
             if arguments.json:
                 output.print_json(found)
@@ -108,11 +119,11 @@ def cost(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         with opened(arguments) as past:
-            found, limit = past.cost(arguments.by), limit_of(arguments)
+            found, limit = explained_cost(past, arguments.by), limit_of(arguments)
             if not (arguments.json or arguments.csv):
                 from brimful.cli.text import cost as cost_text
 
-                cost_text.show(found, arguments.by, limit)
+                cost_text.show(found, arguments.by, limit, explain=True)
                 return
             rows = found.rows[-limit:] if limit and arguments.by in PERIODS else found.rows[:limit]
             if arguments.json:

@@ -187,6 +187,12 @@ def cost(found: Cost, about: Json, newest_first: bool = False, note: str = "") -
     summary += f", at API list prices of {found.prices_dated}."
     if found.unpriced_models:
         summary += " That leaves out the models with no known price."
+    if change := found.change:
+        summary += f" {change.headline}"
+        brief = msgspec.structs.replace(
+            change, projects=change.projects[:3], models=change.models[:3]
+        )
+        found = msgspec.structs.replace(found, change=brief)
     data = about | to_builtins(msgspec.structs.replace(found, rows=())) | {"rows": rows}
     return _listing(f"{summary} {note}".strip(), data, "rows", len(found.rows), None)
 

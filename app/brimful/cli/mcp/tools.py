@@ -15,6 +15,7 @@ from brimful import __version__, logs
 from brimful.cli.mcp import answers
 from brimful.cli.mcp.answers import Answer
 from brimful.errors import BrimfulError
+from brimful.services.history.change import explained_cost
 from brimful.services.history.filter import DATE_FORMS
 from brimful.services.history.history import By, Filter, parse_day, parse_last_day
 from brimful.services.history.periods import PERIODS
@@ -85,14 +86,17 @@ class Tools:
         by: By = "model",
         client: Client = None,
     ) -> Answer:
-        """Cost at API list prices: of one session, or of all that fit a project and dates."""
+        """Cost at API list prices: of one session, or of all that fit a project and dates.
+
+        With `since`, or by week or month, it also tells why that differs from the period before.
+        """
         if not (project or since or until or client or by != "model"):
             report = self._desk.report(self._desk.locate(session))
             return answers.session_cost(report)
         if session:
             hint = "Leave out `session`, or else `project`, `since`, `until`, `client` and `by`."
             raise Refusal("A session's cost is for the whole of it, by model", hint)
-        cost = self._desk.history(_filter(project, since, until, client)).cost(by)
+        cost = explained_cost(self._desk.history(_filter(project, since, until, client)), by)
         return answers.cost(cost, {"by": by}, newest_first=by in PERIODS)
 
     def diff_context_growth(

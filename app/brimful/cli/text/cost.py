@@ -1,9 +1,11 @@
 """A cost, for people."""
 
-from brimful.cli.output import say, table
-from brimful.formats import dollars, tokens
-from brimful.model.cost import LIST_PRICES, Cost, Tokens
+from brimful.cli.output import heading, say, table
+from brimful.formats import dollars, percent, tokens
+from brimful.model.cost import CHARGES, LIST_PRICES, Change, Cost, Tokens
 from brimful.services.history.periods import PERIODS
+
+_MOST_NAMED = 3
 
 
 def _cells(label: str, requests: int, used: Tokens, usd: float | None, whole: bool) -> list[str]:
@@ -12,9 +14,39 @@ def _cells(label: str, requests: int, used: Tokens, usd: float | None, whole: bo
     return [label, f"{requests:,}", *map(tokens, counts), price]
 
 
-def show(cost: Cost, by: str, limit: int | None = None) -> None:
+def _buckets(cost: Cost) -> None:
+    if not cost.usd:
+        return
+    heading("Where the dollars went")
+    spent = sorted(cost.by_bucket.items(), key=lambda each: -each[1])
+    rows = [(CHARGES[key], dollars(usd), percent(usd / cost.usd)) for key, usd in spent if usd]
+    table(("Bucket", ">Cost", ">Share"), rows)
+    say(cost.cache_misses.text)
+
+
+def _change(change: Change) -> None:
+    heading("Beside the period before")
+    say(change.headline)
+    if not (change.before.requests and change.period.requests):
+        return
+    lists = {
+        "Why": change.causes,
+        "Project": change.projects[:_MOST_NAMED],
+        "Model": change.models[:_MOST_NAMED],
+    }
+    rows = [
+        (("" if number else name, "dim"), each.usd_text, each.label, (each.detail, "dim"))
+        for name, found in lists.items()
+        for number, each in enumerate(found)
+    ]
+    table(("", ">Change", "~", "*"), rows)
+
+
+def show(cost: Cost, by: str, limit: int | None = None, explain: bool = False) -> None:
     if not cost.rows:
         say("No requests found.")
+        if cost.change and cost.change.before.requests:
+            say(cost.change.headline)
         return
     shown = (
         cost.rows if limit is None else cost.rows[-limit:] if by in PERIODS else cost.rows[:limit]
@@ -38,6 +70,11 @@ def show(cost: Cost, by: str, limit: int | None = None) -> None:
                 "dim",
             )
         )
+    if explain:
+        _buckets(cost)
+        if cost.change:
+            _change(cost.change)
+        say()
     if cost.unpriced_models:
         say(
             f"Unpriced, and left out of the dollars: {', '.join(cost.unpriced_models)}. "

@@ -40,6 +40,8 @@ _CLUES = {
     "Memory, skills or MCP servers are heavy from": ("baseline_tokens", *_TOKENS),
     "A cache miss counts from": ("cache_miss_tokens", *_TOKENS),
     "and is costly from": ("cache_miss_usd", " dollars", 10**6, 2, 0.25),
+    "A context is costly from": ("costly_context_tokens", *_TOKENS),
+    "A limit is low with less room than": ("low_room_tokens", *_TOKENS),
 }
 _NOTIFICATIONS = {
     "warning": "At the warning level",

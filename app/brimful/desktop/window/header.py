@@ -23,7 +23,7 @@ from brimful.model.status import Level, Status
 from brimful.services.session import handoff
 
 Fact = tuple[str, str] | None  # its text, and how it is known
-_FACTS = ("Runway", "Burn", "Cost", "Cache", "Plan", "Skipped")
+_FACTS = ("Runway", "Burn", "Cost", "Each request", "Cache", "Plan", "Skipped")
 _LEVELS = {Level.UNKNOWN: "", Level.OK: "OK"}
 
 
@@ -70,6 +70,15 @@ def _burn(status: Status) -> Fact:
     return words.joined(text, "variable" if burn.variable else None), (
         f"{burn.basis}: the mean growth of recent requests, and their trimmed median. "
         "The session is variable when the mean is over twice that."
+    )
+
+
+def _request_cost(status: Status) -> Fact:
+    if status.request_usd is None:
+        return None
+    return formats.dollars(status.request_usd), (
+        "estimated: this context with the cache warm, and the growth and output of recent "
+        f"requests. {LIST_PRICES}"
     )
 
 
@@ -202,6 +211,7 @@ class Header(QWidget):
             _runway(status),
             _burn(status),
             (words.price(cost), words.lines(priced, LIST_PRICES, words.unpriced(cost))),
+            _request_cost(status),
             _cache(status),
             (usage, "observed: your plan's usage, as the status line last heard")
             if usage

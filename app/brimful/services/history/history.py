@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from copy import copy
 from datetime import date
 from functools import cache, cached_property
 from typing import Literal, get_args
@@ -14,7 +15,7 @@ from brimful import clients
 from brimful.analysis.cost.bill import dearest_first, dollars, model_label, total_of
 from brimful.errors import StoreReplaced
 from brimful.model.catalog import model_key
-from brimful.model.cost import Cost, CostRow, Tokens
+from brimful.model.cost import Cost, CostRow, Sums, Tokens
 from brimful.services.history.filter import Filter, parse_day, parse_last_day
 from brimful.services.history.periods import PERIODS, key_of
 from brimful.services.history.projects import UNKNOWN, Projects, Start
@@ -22,7 +23,7 @@ from brimful.services.history.upkeep import prune_cache, refresh, roots_in_view,
 from brimful.services.presence import RECENT_WRITE
 from brimful.services.workspace import Workspace, live_places
 from brimful.store import totals
-from brimful.store.totals import Known, Spend, Sums
+from brimful.store.totals import Known, Spend
 
 __all__ = [
     "UNKNOWN", "By", "Filter", "History", "Session", "parse_day", "parse_last_day", "prune_cache",
@@ -79,7 +80,7 @@ class History:
 
     def __init__(self, workspace: Workspace, filter: Filter | None = None) -> None:
         self.workspace, self.filter = workspace, filter or Filter()
-        ledger, span = workspace.ledger, self.filter.span()
+        ledger = workspace.ledger
         totals.sum_up(ledger, workspace.prices)
         places = totals.roots_of_sessions(ledger)
         wanted = roots_in_view(workspace, {root for root, _ in places})
@@ -90,7 +91,20 @@ class History:
         if self.filter.client is not None:
             ids = {id for id in ids if self._client_of(id) == self.filter.client}
         self.ids = ids
-        self._spend = [row for row in totals.spend(ledger, *span) if row.session in ids]
+        self._read_spend()
+
+    def _read_spend(self) -> None:
+        found = totals.spend(self.workspace.ledger, *self.filter.span())
+        self._spend = [row for row in found if row.session in self.ids]
+
+    def between(self, since: date, until: date) -> "History":
+        """The same sessions on other days."""
+        other = copy(self)
+        other.filter = replace(self.filter, since=since, until=until)
+        for name in "sums", "sessions":  # these depend on the dates
+            vars(other).pop(name, None)
+        other._read_spend()
+        return other
 
     @cached_property
     def _sessions(self) -> dict[str, Known]:

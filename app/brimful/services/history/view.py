@@ -5,6 +5,7 @@ from collections.abc import Generator
 from msgspec import Struct
 
 from brimful.model.cost import Cost
+from brimful.services.history.change import explained_cost
 from brimful.services.history.history import By, Filter, History, Session
 from brimful.services.workspace import Workspace
 
@@ -39,5 +40,5 @@ def regroup(history: History, by: By) -> Generator[None, None, HistoryView]:
         clients=history.clients,
         sessions=found,
         by=by,
-        cost=history.cost(by),
+        cost=explained_cost(history, by),
     )

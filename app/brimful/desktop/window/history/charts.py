@@ -16,6 +16,7 @@ from brimful.model.cost import CostRow
 from brimful.model.summary import Start
 from brimful.services.history.comparison import Compared
 from brimful.services.history.history import UNKNOWN
+from brimful.services.history.periods import days_of, month_number
 
 SERIES = tuple(
     palette.CATEGORY[name]
@@ -29,15 +30,35 @@ def _day(value: float) -> str:
     return f"{day.day} {day:%b}" + ("" if day.year == date.today().year else f" {day:%y}")
 
 
+def _week(value: float) -> str:
+    return _day(7 * int(value) + 1)
+
+
+def _month(value: float) -> str:
+    year, month = divmod(int(value), 12)
+    return f"{date(max(1, year), month + 1, 1):%b %y}"
+
+
+_WORDINGS = {"day": _day, "week": _week, "month": _month}
+
+
+def _place(period: str, key: str) -> int:
+    """Each period is one step along the axis. The calendar's first day is a Monday."""
+    first = days_of(period, key)[0]
+    if period == "month":
+        return month_number(first)
+    return first.toordinal() // 7 if period == "week" else first.toordinal()
+
+
 class Bars(Plot):
-    """Days stand side by side. Projects and models lie one below another, so that names fit."""
+    """Periods stand side by side. Projects and models lie one below another, so that names fit."""
 
     chosen = Signal(object)  # a CostRow, or None
 
     def __init__(self, days: bool) -> None:
         self.rows: Sequence[CostRow] = ()
         super().__init__("Totals. Arrow keys choose a bar, and the table lists its sessions.")
-        self._days, self._dollars = days, True
+        self._days, self._dollars, self._by = days, True, "day"
         self.key: str | None = None
         self._first = 0  # the top row in sight
         self.bars = self.add(pg.BarGraphItem(x=[0], height=[0], width=1))
@@ -49,9 +70,9 @@ class Bars(Plot):
             self.y_axis.setWidth(_NAME_PIXELS + 14)
 
     def show_rows(
-        self, rows: Sequence[CostRow], dollars: bool, key: str | None, empty: str
+        self, rows: Sequence[CostRow], by: str, dollars: bool, key: str | None, empty: str
     ) -> None:
-        self._dollars, self.key = dollars, key
+        self._by, self._dollars, self.key = by, dollars, key
         if self._days:
             self.rows = [row for row in rows if row.key != UNKNOWN]
         else:
@@ -64,7 +85,7 @@ class Bars(Plot):
 
     def _places(self) -> list[int]:
         if self._days:
-            return [date.fromisoformat(row.key).toordinal() for row in self.rows]
+            return [_place(self._by, row.key) for row in self.rows]
         return list(range(len(self.rows)))
 
     @property
@@ -81,7 +102,7 @@ class Bars(Plot):
         top, amount = max(values) * 1.05 or 1, short_dollars if self._dollars else short_tokens
         if self._days:
             self.y_axis.word(amount)
-            self.x_axis.word(_day, whole=True)
+            self.x_axis.word(_WORDINGS[self._by], whole=True)
             margin = max(0.6, (places[-1] - places[0]) / 50)
             self.frame(min(places[0], places[-1] - 6) - margin, places[-1] + margin, 0, top)
             left, right = self.box.viewRange()[0]
@@ -176,6 +197,10 @@ class Starts(Plot):
             self.starts,
             key=lambda s: np.hypot(((s.time or 0) - at.x()) / across, (s.tokens - at.y()) / up),
         )
+
+    def snap(self, at: QPointF) -> QPointF:
+        start = self._at(at)
+        return QPointF(start.time or 0, start.tokens)
 
     def describe(self, at: QPointF) -> str:
         start = self._at(at)

@@ -1,4 +1,4 @@
-"""The History view: a project and a range of dates, and four ways to look at what they hold."""
+"""The History view: a project and a range of dates, and five ways to look at what they hold."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -14,6 +14,7 @@ from brimful.desktop.window.history.compare import Compare
 from brimful.desktop.window.history.project import Project
 from brimful.desktop.window.history.search import Search
 from brimful.desktop.window.history.spend import Spend
+from brimful.desktop.window.history.why import Why
 from brimful.desktop.window.inputs import Picker
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.pace import Pace
@@ -63,8 +64,10 @@ class HistoryPage(QWidget):
             Lazy(lambda: Project(links, self._search)),
             Lazy(lambda: Compare(links)),
         )
+        self.why = Lazy(lambda: Why(self._show_last_month))
         self.tabs = tab_strip("Views of history")
         self.tabs.addTab(self.spend, "Sessions")
+        self.tabs.addTab(self.why, "Why")
         self.tabs.addTab(self.project, "Project")
         self.tabs.addTab(self.compare, "Compare")
         self.tabs.addTab(self.search, "Search")
@@ -126,6 +129,7 @@ class HistoryPage(QWidget):
 
     def _regroup(self) -> None:
         found, by = self.survey, self.spend.by.value
+        self.spend.days.reset_zoom()
         if found is None or found.history.filter != self.filter:
             self._read()
         else:
@@ -138,6 +142,7 @@ class HistoryPage(QWidget):
 
     def _show(self, found: HistoryView) -> None:
         self.survey, cost = found, found.cost
+        missed = cost.cache_misses.usd
         names = sorted(found.projects.items(), key=lambda each: each[1].lower())
         self.projects.offer({"": "All projects"} | dict(names))
         self.clients.offer(_ALL_CLIENTS | found.clients)
@@ -148,23 +153,38 @@ class HistoryPage(QWidget):
                 formats.count(len(found.sessions), "session"),
                 formats.count(cost.requests, "request"),
                 f"{formats.tokens(cost.tokens.total)} tokens",
+                f"{formats.dollars(missed)} lost to cache misses" if missed else None,
                 f"unpriced: {', '.join(cost.unpriced_models)}" if cost.unpriced_models else None,
             ),
             words.lines(f"{LIST_PRICES} Table of {cost.prices_dated}.", words.unpriced(cost)),
         )
         self.spend.show_survey(found)
         self.search.sessions = found.sessions
+        self._show_why()
         if self.tabs.currentWidget() is self.project:
             self.project.get().show_survey(found)
+
+    def _show_why(self, empty: str = "Reading history…") -> None:
+        if self.tabs.currentWidget() is self.why:
+            if found := self.survey:
+                self.why.get().show_cost(found.cost, dated=found.history.filter.since is not None)
+            else:
+                self.why.get().show_cost(None, empty=empty)
+
+    def _show_last_month(self) -> None:
+        self.range.choose("last-month")
+        self._filter_changed()
 
     def _fail(self, message: str) -> None:
         self.survey, self.search.sessions = None, ()
         self.totals.say(message)
         self.spend.show_survey(None, message)
+        self._show_why(message)
         if self.project.built:
             self.project.built.show_survey(None)
 
     def _tab_changed(self) -> None:
+        self._show_why()
         if self.tabs.currentWidget() is self.project:
             self.project.get().show_survey(self.survey)
         elif self.project.built:

@@ -1,4 +1,4 @@
-"""Cost or tokens by day, project or model, above the sessions behind them."""
+"""Cost or tokens by period, project or model, above the sessions behind them."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -13,9 +13,17 @@ from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, column, fill, split
 from brimful.model.cost import CostRow
 from brimful.services.history.history import By, Session
+from brimful.services.history.periods import PERIODS
 from brimful.services.history.view import HistoryView
 
-_BY: dict[By, str] = {"day": "Day", "project": "Project", "model": "Model"}
+_BY: dict[By, str] = {
+    "day": "Day",
+    "week": "Week",
+    "month": "Month",
+    "project": "Project",
+    "model": "Model",
+    "client": "Client",
+}
 _NONE = "No requests in this range. Widen the dates, or choose another project."
 
 
@@ -44,7 +52,7 @@ _COLUMNS: list[Column[Session]] = [
     Column("Last active", _dates, lambda s: s.updated or 0, 11),
     Column("Models", lambda s: Cell(", ".join(s.models), tone="muted"), lambda s: s.models, 8),
     cells.figure("Requests", lambda s: s.requests, width=7),
-    cells.figure("Peak", lambda s: s.peak_fill, formats.percent, 4, "The highest fill"),
+    cells.figure("Peak", lambda s: s.peak_fill, formats.percent, 6, "The highest fill"),
     cells.figure("Compacts", lambda s: s.compactions, width=8),
     Column("Cost", _cost, lambda s: s.usd or 0, 8, True),
 ]
@@ -101,6 +109,8 @@ class Spend(QWidget):
 
     def show_survey(self, survey: HistoryView | None, empty: str = "Reading history…") -> None:
         self._survey, self._empty = survey, _NONE if survey else empty
+        several = survey is not None and len(survey.clients) > 1
+        self.by.buttons["client"].setVisible(several or self.by.value == "client")
         key = self._bar and self._bar.key
         self.choose(next((r for r in survey.cost.rows if r.key == key), None) if survey else None)
 
@@ -126,12 +136,14 @@ class Spend(QWidget):
         by, rows = (
             (self._survey.by, self._survey.cost.rows) if self._survey else (self.by.value, ())
         )
-        chart = self.days if by == "day" else self.ranked
+        chart = self.days if by in PERIODS else self.ranked
         self._charts.setCurrentWidget(chart)
-        chart.show_rows(rows, self.dollars.value, self._bar.key if self._bar else None, self._empty)
+        chart.show_rows(
+            rows, by, self.dollars.value, self._bar.key if self._bar else None, self._empty
+        )
         title = f"{'Cost' if self.dollars.value else 'Tokens'} by {by}"
         self._chart.title.say(
-            title if by == "day" or len(rows) < 9 else f"{title} · scroll for all {len(rows)}"
+            title if by in PERIODS or len(rows) < 9 else f"{title} · scroll for all {len(rows)}"
         )
 
     def _list(self, top: bool = False) -> None:

@@ -10,17 +10,8 @@ from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, split
-from brimful.model.cost import LIST_PRICES, CacheMiss
+from brimful.model.cost import CHARGES, LIST_PRICES, CacheMiss
 from brimful.model.report import Report
-
-_BUCKETS = {
-    "input": "Input",
-    "cache_read": "Cache read",
-    "cache_write_5m": "Cache write, 5 min",
-    "cache_write_1h": "Cache write, 1 hour",
-    "output": "Output",
-    "web_search": "Web search",
-}
 
 
 class Line(NamedTuple):
@@ -35,7 +26,7 @@ class Line(NamedTuple):
 def lines(report: Report, by: str) -> list[Line]:
     cost, found = report.cost, []
     if by == "Bucket":
-        for key, label in _BUCKETS.items():
+        for key, label in CHARGES.items():
             tokens, usd = getattr(cost.tokens, key, None), report.cost_by_bucket.get(key)
             if tokens or usd:
                 found.append(
