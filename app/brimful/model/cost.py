@@ -34,6 +34,14 @@ class Tokens(Struct, frozen=True):
         )
 
 
+class Tariff(Struct, frozen=True):
+    """Dollars for one token."""
+
+    held: float  # that the request before held too
+    new: float  # that is sent for the first time
+    output: float
+
+
 class CostRow(Struct, frozen=True):
     key: str
     label: str

@@ -7,6 +7,7 @@ from msgspec import Struct
 from brimful import formats
 from brimful.model.attention import Wait
 from brimful.model.catalog import display_name
+from brimful.model.cost import Tariff
 from brimful.model.figure import Basis, Figure
 from brimful.model.habits import Score
 from brimful.model.limit import Origin
@@ -100,6 +101,7 @@ class Status(Struct, frozen=True):
     inactive_skills: tuple[str, ...]
     skipped_lines: int
     limit_origin: Origin = Origin.DEFAULT
+    tariff: Tariff | None = None  # for the next request
     request_usd: float | None = None  # estimated for the next request, with the cache warm
 
     @property

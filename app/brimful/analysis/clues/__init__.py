@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from brimful.analysis.clues import baseline, cache, compactions, events, results, size
 from brimful.analysis.clues.case import RULES, Case
-from brimful.analysis.cost.next_request import Tariff
 from brimful.model.report import Clue, Report
 from brimful.settings import ClueThresholds
 
@@ -25,10 +24,9 @@ def find_clues(
     report: Report,
     limits: ClueThresholds,
     dismissed: Collection[str] = (),
-    tariff: Tariff | None = None,
 ) -> tuple[Clue, ...]:
     """Kinds in the order of their worst clue, and within a kind by what is at stake."""
-    case, groups = Case(report, limits, tariff), []
+    case, groups = Case(report, limits), []
     for kind, find in RULES.items():
         named = [(f"{kind}:{clue.id}", clue) for clue in sorted(find(case), key=_stake)]
         if named:

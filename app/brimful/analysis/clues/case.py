@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from brimful.analysis.cost.next_request import Tariff
 from brimful.analysis.report import handoff
 from brimful.model.item import Item
 from brimful.model.part import Kind
@@ -16,9 +15,9 @@ _USUAL_LIMIT = 200_000  # to judge a stake by, where the real one is not known
 
 
 class Case:
-    def __init__(self, report: Report, limits: ClueThresholds, tariff: Tariff | None) -> None:
+    def __init__(self, report: Report, limits: ClueThresholds) -> None:
         self.report, self.limits, self.status = report, limits, report.status
-        self.words, self.tariff = report.words, tariff
+        self.words = report.words
         # Nobody can type into a subagent, or into a session that has ended.
         self.can_act = self.status.live and not self.status.agent
         self.held = report.in_context()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from statistics import median
 
 from brimful.analysis.clues.case import Case, rule, times, total
-from brimful.analysis.cost.next_request import Tariff
 from brimful.formats import count, dollars, duration, tokens
+from brimful.model.cost import Tariff
 from brimful.model.figure import Basis
 from brimful.model.limit import Origin
 from brimful.model.report import Clue
@@ -40,7 +40,7 @@ def _compaction_usd(case: Case, context: int, start: int, tariff: Tariff) -> flo
 
 @rule
 def context_cost(case: Case) -> Iterator[Clue]:
-    status, tariff, start = case.status, case.tariff, _start(case)
+    status, tariff, start = case.status, case.status.tariff, _start(case)
     context = status.context.tokens or 0
     if not (tariff and start and status.request_usd) or context < case.limits.costly_context_tokens:
         return

@@ -1,20 +1,12 @@
 """What a thread's next request will cost, if it is like its recent ones and the cache is warm."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from brimful.analysis.cost.prices import Prices
+from brimful.model.cost import Tariff
 from brimful.model.request import Request
-
-
-class Tariff(NamedTuple):
-    """Dollars for one token."""
-
-    held: float  # that the request before held too
-    new: float  # that is sent for the first time
-    output: float
 
 
 def tariff_of(recent: Sequence[Request], context: int, prices: Prices) -> Tariff | None:
@@ -33,10 +25,8 @@ def tariff_of(recent: Sequence[Request], context: int, prices: Prices) -> Tariff
     return None if held is None or new is None or output is None else Tariff(held, new, output)
 
 
-def request_usd(recent: Sequence[Request], context: int | None, prices: Prices) -> float | None:
+def request_usd(recent: Sequence[Request], context: int, tariff: Tariff) -> float:
     """The context, of which the usual growth is new, and the usual output."""
-    if not context or not (tariff := tariff_of(recent, context, prices)):
-        return None
     grown = [max(0, request.growth) for request in recent if request.growth is not None]
     new = min(context, sum(grown) / len(grown)) if grown else 0
     output = sum(request.output for request in recent) / len(recent)

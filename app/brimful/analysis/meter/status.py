@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from brimful.analysis.cost.next_request import request_usd
+from brimful.analysis.cost.next_request import request_usd, tariff_of
 from brimful.analysis.cost.prices import Prices
 from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.runway import SAMPLE, burn, runway
@@ -54,6 +54,7 @@ def status_of(
             latest.time, latest.auto, before, latest.after or context.tokens
         )
     work, sent = thread.habits, (seconds(thread.sent_at) or last.time) if last else None
+    tariff = tariff_of(recent, context.tokens, prices) if context.tokens else None
     return Status(
         session_id=session_id,
         client=client.name,
@@ -93,7 +94,8 @@ def status_of(
         inactive_skills=tuple(sorted(thread.listed_skills - thread.used_skills)),
         skipped_lines=skipped,
         limit_origin=limit.origin,
-        request_usd=request_usd(recent, context.tokens, prices),
+        tariff=tariff,
+        request_usd=tariff and request_usd(recent, context.tokens or 0, tariff),
     )
 
 
