@@ -75,13 +75,12 @@ def test_the_habits_alert(session):
     assert message(session) is None
 
 
-def test_the_handoff_comes_back_once_after_a_compaction(busy):
-    assert fire(busy, "PreCompact") is None
+def test_the_handoff_comes_back_after_a_compaction_and_is_never_stored(busy):
+    assert GOAL in fire(busy, "PreCompact") and not saved()
     busy.compact(367_000)
     assert not restored(busy, "startup") and not restored(busy, "resume")
     note = restored(busy, "compact")
     assert GOAL in note and "cart.py" in note
-    assert not restored(busy, "compact") and not saved()
 
 
 def test_a_compaction_never_gets_another_sessions_handoff(busy, root):
@@ -182,7 +181,7 @@ def test_a_clear_that_started_no_session_gives_nothing_to_a_later_one(busy, root
 
 @pytest.mark.parametrize("command", ["hook", "statusline", "status", "config"])
 def test_any_command_deletes_stale_handoffs_and_only_those(busy, command):
-    fire(busy, "PreCompact")
+    ask_for_handoff(busy)
     write_settings("[hooks]\nhandoff = false")
     run(command)
     assert saved()
@@ -191,15 +190,17 @@ def test_any_command_deletes_stale_handoffs_and_only_those(busy, command):
     assert not saved()
 
 
-def test_a_stale_handoff_is_deleted_unused(busy):
-    fire(busy, "PreCompact")
+def test_a_stale_handoff_is_deleted_unused(busy, root):
+    ask_for_handoff(busy)
+    clear(busy)
     age_saved(handoffs.FRESH + 5)
-    assert not restored(busy, "compact") and not saved()
+    assert not restored(Writer(root), "clear") and not saved()
 
 
 def test_a_saved_handoff_is_redacted_private_and_can_be_forgotten(busy, workspace):
     busy.prompt("Deploy it to production with the token ghp_" + "a" * 30)
-    fire(busy, "PreCompact")
+    ask_for_handoff(busy)
+    clear(busy)
     (file,) = saved()
     assert "token [redacted]" in file.read_text(encoding="utf-8")
     assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
@@ -217,7 +218,7 @@ def test_each_part_is_optional(busy):
 
 
 def test_the_command_answers_in_json(busy):
-    run("hook", input=payload(busy, "PreCompact"))
+    assert run("hook", input=payload(busy, "PreCompact")).stdout.startswith("Keep the following")
     done = run("hook", input=payload(busy, "SessionStart", source="compact"))
     assert json.loads(done.stdout)["hookSpecificOutput"]["hookEventName"] == "SessionStart"
 
@@ -226,4 +227,5 @@ def test_it_never_fails(busy):
     paths.data_file("").write_text("a file in place of the folder")
     for arguments, data in (["--bad", "x"], "{"), ([], ""), ([], payload(busy, "PreCompact")):
         done = run("hook", *arguments, input=data)
-        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+        assert (done.returncode, done.stderr) == (0, "")
+        assert GOAL in done.stdout if "PreCompact" in data else not done.stdout

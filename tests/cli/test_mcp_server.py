@@ -86,7 +86,9 @@ def test_what_the_tools_say(call, shop):
         ("notice", 3),
     ]
     advice = call("suggest_compaction")
-    assert advice["compact"] == "soon" and advice["command"].startswith("/compact Keep the goal")
+    assert advice["compact"] == "soon" and advice["command"].startswith(
+        "/compact Keep the latest request"
+    )
 
 
 def test_answers_follow_the_transcript(call, shop):

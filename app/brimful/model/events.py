@@ -61,6 +61,10 @@ class Row(Struct, gc=False):
         """The name of the command or skill that a prompt runs."""
         return None
 
+    def is_queued_prompt(self) -> bool:
+        """Whether an injected row is a prompt that the user typed while the model was working."""
+        return False
+
     def skills(self) -> Sequence[str]:
         """The skills that an injected row offers."""
         return ()

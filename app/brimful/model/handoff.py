@@ -45,10 +45,12 @@ class Entry(Struct, frozen=True, gc=False):
     text: str
     weight: Weight = Weight.RULE
     ref: int = 0  # the row that it comes from
-    about: str = ""  # the question that it answers, or the call that it refuses
+    about: str = ""  # the question that it answers, the call that it refuses, or a request's state
 
     @property
     def line(self) -> str:
+        if self.topic is Topic.REQUEST:
+            return f"{self.text} ({self.about})"
         return f"{self.about} → {self.text}" if self.about else self.text
 
 

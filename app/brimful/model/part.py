@@ -81,6 +81,17 @@ class Call(Struct, gc=False):
     replaces_tasks: bool = False  # `tasks` is the whole list
     edits: Sequence[Edit] = ()
     asks: Wait | None = None  # the call itself puts a question or a plan to the user
+    questions: Sequence[str] = ()  # that it puts to the user
+    plan: str | None = None  # that it asks the user to approve. Empty if only the result has it.
+
+
+class Decision(Struct, frozen=True, gc=False):
+    """What the user decided, where a result or a prompt has it in the client's wording."""
+
+    answers: Sequence[tuple[str, str]] = ()  # in the call's order, each after its question if known
+    refusal: str = ""  # the reason that they gave for refusing the call
+    plan: str | None = None  # that they approved. Empty if only the call has it.
+    goal: str | None = None  # that they set with a command. Empty if they ended it.
 
 
 class Outcome(Struct, gc=False):
@@ -89,6 +100,7 @@ class Outcome(Struct, gc=False):
     call_id: str | None
     error: bool
     created: bool  # it wrote a file that did not exist
+    decided: bool = False  # its part may have a `decision`
 
 
 class Part(Struct, gc=False):
@@ -107,6 +119,7 @@ class Part(Struct, gc=False):
     action: Action | None = None  # of a tool schema
     server: str | None = None  # of an MCP tool's schema, or of a server's instructions
     words: str = ""  # a prompt as the user typed it, without the client's wrapping
+    decision: Decision | None = None
     command: str | None = None  # the command or skill that a prompt runs
     deferred: dict[str, str | None] | None = None  # tools offered by name alone, and their servers
     spill: str | None = None  # names the file that has the rest of a result

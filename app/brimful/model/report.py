@@ -10,6 +10,7 @@ from brimful.model import habits
 from brimful.model.cost import CacheMiss, Cost, CostRow, Inheritance
 from brimful.model.extension import Extension
 from brimful.model.figure import Basis
+from brimful.model.handoff import Entry, Lost
 from brimful.model.item import CATEGORIES, Category, Item
 from brimful.model.part import Kind
 from brimful.model.status import Level, Status, level_of
@@ -58,6 +59,9 @@ class CompactionView(Struct, frozen=True):
     dropped: tuple[int, ...]
     summary: int | None
     read_again: tuple[int, ...] = ()  # reads soon after it, of files that it dropped
+    attached_again: tuple[int, ...] = ()  # items that the client put back at once, so not dropped
+    dropped_tokens: int | None = None  # how far the context fell, or else the dropped items' size
+    lost: tuple[Lost, ...] | None = None  # None where its summary cannot be read
 
 
 class Subagent(Struct, frozen=True):
@@ -121,6 +125,7 @@ class Report(Struct, frozen=True):
     inheritance: Inheritance | None  # where it holds requests that another session made
     clues: tuple[Clue, ...] = ()  # most at stake first
     turns: tuple[Turn, ...] = ()
+    handoff: tuple[Entry, ...] = ()  # as much as a note holds
     partial: bool = False  # earlier cycles lack their items; a whole report numbers them anew
 
     def in_context(self, request: int | None = None) -> list[Item]:

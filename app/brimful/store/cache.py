@@ -1,4 +1,4 @@
-"""The evidence cache: a redacted digest and an outline of each session that has been looked into.
+"""The evidence cache: a redacted digest, outline and trail of each session that was looked into.
 
 It can be deleted at any time, and forgets a session when its transcript goes.
 """
@@ -12,11 +12,12 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.store.redacting import RedactedDatabase
 
-DIGESTS, OUTLINES = _TABLES = "digests", "skims"
+DIGESTS, OUTLINES, TRAILS = _TABLES = "digests", "skims", "trails"
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "CREATE TABLE trails (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, trail BLOB NOT NULL)",
 )
 _may_wait = ContextVar("may_wait", default=True)
 

@@ -13,10 +13,11 @@ from brimful.analysis.context.composition import Composition, fit
 from brimful.analysis.context.estimator import estimate
 from brimful.analysis.context.observer import Observer
 from brimful.analysis.context.outline import Notes, Outline
+from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.meter.metered import MeteredThread, metered
 from brimful.analysis.meter.thread import START
 from brimful.model.catalog import Model, find_model
-from brimful.model.events import Boundary, Facts, NeedsPast, Row
+from brimful.model.events import Boundary, Facts, NeedsPast, Row, Sink
 from brimful.model.figure import Basis
 from brimful.model.item import CATEGORIES, Item, State, category_of
 from brimful.model.part import Kind, Part
@@ -74,6 +75,7 @@ class Evidence(Observer):
         self.attribution = Attribution()
         self.outlined = Notes()  # of the cycles that have no items
         self._outlined_ids: Collection[str | None] = ()
+        self.trail: Sink = Trail()  # a plain Sink where no handoff is wanted
         self._model: Model | None = None
         self._output: list[Fresh] = []
         self._added: list[Fresh] = []
@@ -87,6 +89,7 @@ class Evidence(Observer):
         thread, notes = metered(outline.thread), outline.notes
         self.thread, self.outlined = thread, notes
         self._outlined_ids = frozenset(thread.marks)
+        self.trail = notes.trail
         self.cuts = [Cut(request, ref, (), ()) for request, ref in notes.cuts]
         starts = [cut.request for cut in self.cuts]
         self.points = [
@@ -113,6 +116,7 @@ class Evidence(Observer):
     def prompt(self, row: Row) -> None:
         rewinds = self.thread.rewinds
         self.thread.prompt(row)
+        self.trail.prompt(row)
         if self.thread.rewinds > rewinds:
             self._rewind(self._refs.get(row.parent, row.ref) if row.parent else -1)
         self._take(row)
@@ -121,6 +125,7 @@ class Evidence(Observer):
         thread = self.thread
         count, before = len(thread.requests), thread.last
         thread.reply(row, request)
+        self.trail.reply(row, request)
         if len(thread.requests) > count:
             self._settle(thread.requests[-1])
         elif before and request and request.context and request.context != before.context:
@@ -129,10 +134,12 @@ class Evidence(Observer):
 
     def result(self, row: Row) -> None:
         self.thread.result(row)
+        self.trail.result(row)
         self._take(row)
 
     def injected(self, row: Row) -> None:
         self.thread.injected(row)
+        self.trail.injected(row)
         self._take(row)
 
     def _take(self, row: Row, answers: bool = False) -> None:
@@ -297,6 +304,7 @@ class Evidence(Observer):
         if self._keeps_outlined(boundary):
             raise NeedsPast
         self.thread.compacted(row, boundary)
+        self.trail.compacted(row, boundary)
         self.size_output()
         refs, conversation = self._refs, self._conversation()
         refs[row.id] = offset = row.ref

@@ -1,8 +1,9 @@
 """A long session's earlier cycles, reduced to what its present needs. It holds no conversation."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from brimful.analysis.context.observer import Observer
+from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.meter.thread import Thread
 from brimful.model.events import Boundary, Row
 from brimful.model.part import Action
@@ -30,6 +31,7 @@ class Notes(Struct, array_like=True, gc=False):
     calls: dict[str, int] = {}  # how often each tool was called in rows with no bookmark
     servers: dict[str, str] = {}  # the server of each MCP tool among them
     awaited: set[str | None] = set()  # bookmarked calls whose results have not come yet
+    trail: Trail = field(default_factory=Trail)
 
 
 class Outline(Observer):
@@ -45,10 +47,12 @@ class Outline(Observer):
 
     def prompt(self, row: Row) -> None:
         self.thread.prompt(row)
+        self.notes.trail.prompt(row)
         self._mark(row.ref, row.id)
 
     def reply(self, row: Row, request: Request | None) -> None:
         self.thread.reply(row, request)
+        self.notes.trail.reply(row, request)
         notes, tools = self.notes, row.tools()
         for _, action, _ in tools:
             if action in _LASTING:
@@ -63,14 +67,20 @@ class Outline(Observer):
 
     def result(self, row: Row) -> None:
         self.thread.result(row)
+        self.notes.trail.result(row)
         if awaited := self.notes.awaited:
             answered = [each.call_id for each in row.outcomes() if each.call_id in awaited]
             if answered:
                 awaited.difference_update(answered)
                 self._mark(row.ref, row.id)
 
+    def injected(self, row: Row) -> None:
+        self.thread.injected(row)
+        self.notes.trail.injected(row)
+
     def compacted(self, row: Row, boundary: Boundary) -> None:
         self.thread.compacted(row, boundary)
+        self.notes.trail.compacted(row, boundary)
         self.notes.cuts.append((self.thread.count, row.ref))
 
     def subagent(self, agent: str, call_id: str | None, ref: int) -> None:

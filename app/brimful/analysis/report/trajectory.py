@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import takewhile
 
-from brimful.analysis.context.evidence import Evidence
+from brimful.analysis.context.evidence import Cut, Evidence
 from brimful.analysis.cost.bill import cache_miss
 from brimful.analysis.cost.prices import Prices, usd_at
 from brimful.analysis.meter.habits import Habits
@@ -12,10 +12,26 @@ from brimful.model.part import Action, Kind
 from brimful.model.report import CompactionView, Step
 
 _SOON = 30  # requests after a compaction
+_BY_NAME = (Kind.SKILL, Kind.AGENT, Kind.MCP_INSTRUCTIONS)
 
 
 def _is_soon(request: int, item: Item) -> bool:
     return item.first <= request + _SOON
+
+
+def _attached_again(dropped: list[Item], soon: list[Item], cut: Cut) -> set[int]:
+    """The dropped items that the client put back before the next request: files, skills, lists."""
+    back = [i for i in soon if i.offset > cut.offset and i.held_by(cut.request) and not i.tool]
+    files = {item.raw_name for item in back if item.is_file and not item.listed}
+    named = {(item.kind, item.raw_name, item.listed) for item in back if item.kind in _BY_NAME}
+    texts = {item.digest for item in back if item.kind is Kind.INJECTED}
+    return {
+        item.index
+        for item in dropped
+        if (item.is_file and item.raw_name in files)
+        or (item.kind, item.raw_name, item.listed) in named
+        or item.digest in texts
+    }
 
 
 class Trajectory:
@@ -79,16 +95,22 @@ class Trajectory:
                 if i.action is Action.READ and i.kind is Kind.TOOL_RESULT and i.first > cut.request
             )
             summaries = (i.index for i in soon if i.kind is Kind.SUMMARY and i.offset > cut.offset)
+            again = _attached_again([items[n] for n in cut.dropped], soon, cut)
+            dropped = tuple(index for index in cut.dropped if index not in again)
+            before, after = compaction.before or compaction.pre_tokens, compaction.after
+            fall = max(0, before - after) if before and after else 0
             views.append(
                 CompactionView(
                     number=number + 1,
                     time=compaction.time,
                     trigger="auto" if compaction.auto else "manual",
                     request=cut.request,
-                    before=compaction.before or compaction.pre_tokens,
-                    after=compaction.after,
+                    before=before,
+                    after=after,
                     kept=largest_first(cut.kept),
-                    dropped=largest_first(cut.dropped),
+                    dropped=largest_first(dropped),
+                    attached_again=largest_first(tuple(sorted(again))),
+                    dropped_tokens=fall or sum(items[n].tokens for n in dropped) or None,
                     summary=next(summaries, None),
                     read_again=tuple(item.index for item in reads if item.raw_name in had),
                 )

@@ -14,6 +14,8 @@ def respond(data: bytes) -> str:
     from brimful.services.embedded import hooks
 
     answer = hooks.handle(data)
+    if isinstance(answer, str):
+        return answer
     return msgspec.json.encode(answer).decode() + "\n" if answer else ""
 
 

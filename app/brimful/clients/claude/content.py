@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from brimful.clients.claude import tools
+from brimful.clients.claude import speech, tools
 from brimful.clients.claude.records import SYNTHETIC, Block, Record, Usage, version
 from brimful.clients.decoding import typed
 from brimful.model.part import Call, Kind, Outcome, Part
@@ -29,6 +29,7 @@ class AttachmentHead(Struct):
     """The fields of an attachment that the meter needs."""
 
     type: str | None = None
+    mode: str | None = msgspec.field(default=None, name="commandMode")
     identity: _Identity | None = None
     sent: _Call | None = None
     came: _Call | None = None
@@ -92,7 +93,12 @@ def first_text(record: Record) -> str | None:
 
 def is_typed(record: Record, text: str) -> bool:
     """Whether the user, and not the client, wrote this text of a user row."""
-    return not (record.is_meta or record.is_compact_summary or text.startswith(INJECTED_STARTS))
+    if record.is_meta or record.is_compact_summary:
+        return False
+    if text.startswith("<system-reminder>") and "</system-reminder>" in text:
+        text = _words(text)  # some hosts put a reminder in front of what the user typed
+        return bool(text) and not text.startswith(INJECTED_STARTS)
+    return not text.startswith(INJECTED_STARTS)
 
 
 def command_name(text: str) -> str | None:
@@ -103,18 +109,21 @@ def command_name(text: str) -> str | None:
 
 def _words(text: str) -> str:
     """A prompt as the user typed it. Commands for the client or the shell say nothing."""
-    if "<system_instruction>" in text:
-        text = re.sub(r"(?s)<system_instruction>.*?(</system_instruction>|$)", "", text)
+    if "<system" in text:
+        text = re.sub(r"(?s)<(system_instruction|system-reminder)>.*?(</\1>|$)", "", text)
     text = text.strip()
     if text.startswith("<command-"):
         name = re.search(r"<command-name>([^<]*)", text)
-        arguments = re.search(r"<command-args>([^<]+)", text)
+        arguments = re.search(r"(?s)<command-args>(.+)</command-args>", text)
         text = f"{name[1]} {arguments[1]}" if name and arguments else ""
-    return "" if text.startswith(("<bash-", "/compact", "/model")) else text
+    return "" if text.startswith(("<bash-", "/compact", "/model", *speech.RELAYED)) else text
 
 
-def _prompt(text: str, name: str = "", sent: bool = True) -> Part:
-    return Part(Kind.PROMPT, text, name, sent=sent, words=_words(text), command=command_name(text))
+def _prompt(text: str, name: str = "", sent: bool = True, typed_text: str = "") -> Part:
+    """`typed_text` is the part of it that the user wrote."""
+    part = Part(Kind.PROMPT, text, name, sent=sent, words=_words(typed_text))
+    part.command, part.decision = command_name(text), speech.in_prompt(part.words)
+    return part
 
 
 def _finished_task(text: str) -> str | None:
@@ -134,7 +143,7 @@ def _said(record: Record, text: str) -> Part:
         folder = text[:1000].partition("\n")[0].replace("\\", "/").rstrip("/ ")
         return Part(Kind.SKILL, text, folder.rpartition("/")[2], record.source_tool_use_id)
     if is_typed(record, text):
-        return _prompt(text)
+        return _prompt(text, typed_text=text if speech.is_users(typed(record.origin)) else "")
     return Part(Kind.INJECTED, text, finished=_finished_task(text))
 
 
@@ -169,6 +178,7 @@ def _result(block: Block) -> Iterator[Part]:
         error=error,
         refused=error and text.startswith(_REFUSALS),
         spill=tools.spill_of(text),
+        decision=speech.in_result(text, error),
         task_id=tools.created_task(text),
     )
     yield from others
@@ -190,12 +200,12 @@ def calls(record: Record) -> list[Call]:
 
 
 def outcomes(record: Record) -> list[Outcome]:
-    return [
-        Outcome(
-            b.tool_use_id, bool(b.is_error), b"File created" in bytes(memoryview(b.content)[:60])
-        )
-        for b in blocks(record)
-    ]
+    found = []
+    for block in blocks(record):
+        start = bytes(memoryview(block.content)[:80])
+        created, decided = b"File created" in start, speech.may_decide(start)
+        found.append(Outcome(block.tool_use_id, bool(block.is_error), created, decided))
+    return found
 
 
 def _message(record: Record, known_calls: Sequence[Call]) -> Iterator[Part]:
@@ -279,7 +289,15 @@ def _attachment(record: Record) -> list[Part]:
     sent = bool(record.rendered) or version(record.version) < _RENDERS_SINCE
     name = _text(get("hookName") or get("filename") or kind)
     if kind == "queued_command" and get("commandMode") == "prompt":
-        return [_prompt(text, name, sent)]
+        typed_text = (
+            _text(get("prompt"))
+            if isinstance(get("prompt"), str)
+            else "\n".join(_text(block.get("text")) for block in _dicts(get("prompt")))
+        )
+        own = speech.is_users(get("origin")) and not get("isMeta")
+        return [_prompt(text, name, sent, typed_text if own else "")]
+    if kind == "compact_file_reference":  # the file's name, without its text
+        return [Part(Kind.INJECTED, text, name, sent=sent, listed=True)]
     return [Part(Kind.HOOK if hook else Kind.INJECTED, text, name, sent=sent)]
 
 

@@ -124,6 +124,7 @@ class Record(Struct, rename="camel", gc=False):
     requested_model: str | None = None
     request_ref: str | None = None
     source_tool_use_id: str | None = msgspec.field(default=None, name="sourceToolUseID")
+    origin: Raw = NOTHING
     forked_from: Raw = NOTHING
     attachment: Raw = NOTHING
     rendered: Raw = NOTHING

@@ -40,6 +40,11 @@ class SkillListing(RecordRow, gc=False):
         return [part.name for part in self.parts()]
 
 
+class QueuedPrompt(RecordRow, gc=False):
+    def is_queued_prompt(self) -> bool:
+        return True
+
+
 class StandingRow(Row, gc=False):
     """A system prompt and tool schemas. They are large, so they stay in the file until needed."""
 

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from brimful.clients.claude import speech
 from brimful.model.attention import Wait
 from brimful.model.part import Action, Call, Task
 
@@ -119,9 +120,9 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
     elif action is Action.TASK:
         _read_tasks(call)
     if action is _OTHER:
-        call.server = mcp_server(tool)
+        call.server, call.questions = mcp_server(tool), speech.questions(tool, arguments)
         if tool == "ExitPlanMode":
-            call.asks = Wait.PLAN
+            call.asks, call.plan = Wait.PLAN, _string(arguments, "plan")
         elif tool == "AskUserQuestion":
             call.asks, call.subject = Wait.QUESTION, _first_question(arguments)
     return call

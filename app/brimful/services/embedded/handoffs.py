@@ -1,8 +1,8 @@
 """Carries a handoff past a compaction, or past /clear if the user has just asked for one.
 
-A compaction keeps the session's id, so its handoff is filed under that id. /clear ends one session
-and starts another with a new id, and neither event names the other. What they share is the client
-process, so that handoff is filed under the process.
+A compaction keeps the session, so each hook makes its handoff from the transcript. /clear ends one
+session and starts another with a new id, and neither event names the other. What they share is the
+client process, so that handoff waits in a file named after the process.
 """
 
 import zlib
@@ -10,33 +10,63 @@ from contextlib import suppress
 from pathlib import Path
 
 from brimful import paths
-from brimful.analysis.report import handoff
+from brimful.analysis.handoff import loss, text
 from brimful.clients.claude import registry
+from brimful.model.handoff import Entry
 from brimful.model.process import Registration
-from brimful.services.session import inspection
-from brimful.services.session.handoff import ASKED
+from brimful.services.session.handoff import ASKED, note, pinned
+from brimful.services.session.trail import TrailReading
 from brimful.services.workspace import Place, Workspace
 from brimful.store import handoffs
 
-_COMPACT, _CLEAR = "compact", "clear"
+_CLEAR = "clear"
 _CLEAR_TAKES = 60  # seconds at most from the end of one session to the start of the next
 
 
 def _note(workspace: Workspace, place: Place) -> str:
+    from brimful.services.session import inspection
+
     if not place.source.size:
         return ""
     opened = inspection.inspect(workspace, place, depth=inspection.Depth.RECENT)
     opened.advance()
-    return handoff.note(report) if (report := opened.report()).steps else ""
+    return note(report) if (report := opened.report()).steps else ""
 
 
-def before_compaction(workspace: Workspace, place: Place) -> None:
-    if note := _note(workspace, place):
-        paths.write_atomically(handoffs.file(_COMPACT, place.session_id), note.encode())
+def _read(workspace: Workspace, place: Place) -> TrailReading:
+    reading = TrailReading(workspace, place)
+    with suppress(OSError):  # the client may not have written the transcript yet
+        reading.advance()
+        reading.save()
+    return reading
 
 
-def after_compaction(place: Place) -> str | None:
-    return handoffs.take(handoffs.file(_COMPACT, place.session_id))
+def prepare(workspace: Workspace, place: Place) -> None:
+    """Read a resumed session now, so that its next compaction need not wait for that."""
+    if place.source.size:
+        _read(workspace, place)
+
+
+def _entries(workspace: Workspace, place: Place, project: Path, after: bool) -> list[Entry]:
+    entries = pinned(workspace, place, str(project))
+    reading = _read(workspace, place)
+    gatherer, cuts = reading.gatherer(), reading.sink.cuts
+    with suppress(OSError):
+        entries += gatherer.entries(reading.reader.facts.cwd)
+        # Where the client has not written the new summary yet, everything is given back.
+        if after and cuts and cuts[-1].open and (remains := gatherer.remains(cuts[-1], False)):
+            entries = loss.still_wanted(entries, remains)
+    return entries
+
+
+def before_compaction(workspace: Workspace, place: Place, project: Path) -> str:
+    """What the summarizer is to keep."""
+    return text.for_summarizer(_entries(workspace, place, project, after=False))
+
+
+def after_compaction(workspace: Workspace, place: Place, project: Path) -> str:
+    """The pins, and whatever else the summary does not quote."""
+    return text.after_compaction(_entries(workspace, place, project, after=True))
 
 
 def _client_of(place: Place) -> Registration | None:

@@ -17,9 +17,11 @@ def _carry_over(workspace: Workspace, payload: Payload) -> str | None:
     place, project = caller.place_of(workspace, payload), caller.project_of(payload)
     match payload.event, payload.cause:
         case "PreCompact", _:
-            handoffs.before_compaction(workspace, place)
+            return handoffs.before_compaction(workspace, place, project)
         case "SessionStart", "compact":
-            return handoffs.after_compaction(place)
+            return handoffs.after_compaction(workspace, place, project)
+        case "SessionStart", "resume" | "fork":
+            handoffs.prepare(workspace, place)
         case "SessionEnd", "clear":
             handoffs.before_clear(workspace, place, project)
         case "SessionStart", "clear":
@@ -27,8 +29,8 @@ def _carry_over(workspace: Workspace, payload: Payload) -> str | None:
     return None
 
 
-def handle(data: bytes) -> dict[str, Any] | None:
-    """The answer for the client, if there is one."""
+def handle(data: bytes) -> dict[str, Any] | str | None:
+    """The answer for the client, if there is one: JSON, or plain text for the summarizer."""
     payload = payloads.parse(data)
     if not payload.event or payload.in_subagent:
         return None
@@ -43,4 +45,6 @@ def handle(data: bytes) -> dict[str, Any] | None:
             text = wanted.messages and messages.due(workspace, payload)
             return payloads.message_for_user(text) if text else None
         note = wanted.handoff and _carry_over(workspace, payload)
+        if payload.event == "PreCompact":
+            return note or None
         return payloads.context_at_start(note) if note else None

@@ -11,11 +11,12 @@ from brimful.errors import StoreError
 from brimful.fold import Fold
 from brimful.model.events import NeedsPast
 from brimful.model.request import Billed
+from brimful.services.session import trail
 from brimful.services.workspace import Place, Workspace
 from brimful.store.cache import OUTLINES, Cache
 
 
-class _StoredOutline(Struct, array_like=True):
+class _OutlineWithTrail(Struct, array_like=True):
     thread: MeteredThread
     notes: Notes
     billed: Billed
@@ -33,12 +34,12 @@ class EarlierCycles(Fold[Outline]):
         if place.root:
             with suppress(StoreError), closing(Cache(wait=False)) as cache:
                 self.resume(
-                    cache.get(OUTLINES, place.session_id, ""), _StoredOutline, self._restore
+                    cache.get(OUTLINES, place.session_id, ""), _OutlineWithTrail, self._restore
                 )
         if self.cursor.offset > until:
             self.restart()
 
-    def _restore(self, stored: _StoredOutline) -> Outline:
+    def _restore(self, stored: _OutlineWithTrail) -> Outline:
         self.reader.billed.requests = stored.billed.requests
         self.reader.billed.withdrawn = stored.billed.withdrawn
         return Outline(stored.thread, stored.notes)
@@ -49,8 +50,9 @@ class EarlierCycles(Fold[Outline]):
             with suppress(StoreError), closing(Cache(wait=False)) as cache:
                 if not self._workspace.ledger.forgotten([id]):
                     thread.drop_text()
-                    stored = _StoredOutline(thread, self.sink.notes, self.reader.billed)
+                    stored = _OutlineWithTrail(thread, self.sink.notes, self.reader.billed)
                     cache.put(OUTLINES, id, "", self.checkpoint(stored))
+                    trail.store(cache, id, self, self.sink.notes.trail)
 
     def advance(self, budget: int | None = None) -> bool:
         """Raises Replaced or NeedsPast where the file no longer has that compaction."""

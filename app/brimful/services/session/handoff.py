@@ -1,16 +1,96 @@
 """A session's handoff, as a command or as a note, and saving it where the user asks."""
 
+from collections.abc import Generator
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from brimful import paths
+from brimful.analysis.handoff.gather import Gatherer
+from brimful.analysis.handoff.text import (
+    choose,
+    command,
+    for_command,
+    reminder,
+    ticked,
+    verdict,
+)
+from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.report.handoff import compact_command, note
 from brimful.errors import BrimfulError
+from brimful.fold import SLICE
+from brimful.model.events import Sink
+from brimful.model.handoff import Entry, Lost, Topic
 from brimful.model.report import Report
+from brimful.model.source import Source
+from brimful.services.session import pins
+from brimful.services.session.trail import TrailReading, gatherer_of
+from brimful.services.workspace import Place, Workspace
 from brimful.store import handoffs
 
-__all__ = ["ask", "compact_command", "note", "save"]
+__all__ = [
+    "Carrier",
+    "ask",
+    "command",
+    "compact_command",
+    "for_command",
+    "last_lost",
+    "note",
+    "pinned",
+    "reminder",
+    "save",
+    "ticked",
+    "verdict",
+]
 ASKED = "asked"
+
+
+def pinned(workspace: Workspace, place: Place, folder: str | None = None) -> list[Entry]:
+    return [Entry(Topic.PIN, pin.text) for pin in pins.of_session(workspace, place, folder)]
+
+
+class Carrier:
+    """Adds the handoff, and what each compaction lost, to the reports of one thread."""
+
+    def __init__(self, workspace: Workspace, place: Place, subagent: bool) -> None:
+        self._workspace, self._place, self._subagent = workspace, place, subagent
+        self._gatherer: Gatherer | None = None
+        self._entries: list[Entry] = []
+        self._chosen: tuple[Entry, ...] = ()
+
+    def add_to(self, report: Report, trail: Sink, source: Source) -> Report:
+        if not isinstance(trail, Trail):
+            return report
+        if self._gatherer is None or self._gatherer.trail is not trail:
+            self._gatherer = gatherer_of(trail, source, self._subagent)
+        gatherer, project = self._gatherer, report.status.project
+        try:
+            lost = [gatherer.lost(cut, project) for cut in trail.cuts]
+            entries = gatherer.entries(project)
+        except OSError as error:
+            raise BrimfulError(f"Cannot read {source.path}: {error.strerror}") from None
+        if not self._subagent:
+            entries = pinned(self._workspace, self._place, project) + entries
+        if entries != self._entries:
+            self._entries, self._chosen = entries, tuple(choose(entries))
+        views = zip_longest(report.compactions, lost[: len(report.compactions)])
+        compactions = tuple(replace(view, lost=own) for view, own in views)
+        return replace(report, handoff=self._chosen, compactions=compactions)
+
+
+def last_lost(workspace: Workspace, place: Place) -> Generator[None, None, tuple[Lost, ...] | None]:
+    """What a report lists for the last compaction, without making one. It reads in slices."""
+    reading = TrailReading(workspace, place)
+    try:
+        while not reading.advance(SLICE):
+            yield None
+        reading.save()
+        cuts = reading.sink.cuts
+        return reading.gatherer().lost(cuts[-1], reading.reader.facts.cwd) if cuts else None
+    except OSError:
+        return None
 
 
 def ask(report: Report) -> None:

@@ -26,6 +26,7 @@ from brimful.redact import shown
 from brimful.services.session.credit import Credit, index_rivals
 from brimful.services.session.earlier_cycles import EarlierCycles
 from brimful.services.session.gauge import Gauge
+from brimful.services.session.handoff import Carrier
 from brimful.services.session.meter import LONG, find
 from brimful.services.session.subagents import Subagents
 from brimful.services.workspace import Place, Workspace
@@ -58,11 +59,17 @@ class _MainEvidence(Evidence):
 
 
 class Inspection:
-    """`agent` picks a subagent's thread."""
+    """`agent` picks a subagent's thread. Without `handoffs`, it reads none of the user's words."""
 
     def __init__(
-        self, workspace: Workspace, gauge: Gauge, agent: str = "", depth: Depth = Depth.WHOLE
+        self,
+        workspace: Workspace,
+        gauge: Gauge,
+        agent: str = "",
+        depth: Depth = Depth.WHOLE,
+        handoffs: bool = True,
     ) -> None:
+        self._handoffs = handoffs and depth not in _CYCLES_BACK
         self.workspace, self.gauge, self._depth = workspace, gauge, depth
         main = gauge.place.source
         self._client, self._agent = clients.named(main.client), agent or main.agent
@@ -85,6 +92,9 @@ class Inspection:
         self._subagents = Subagents(place.source)
         alone = self._agent or self._depth in _CYCLES_BACK
         evidence = Evidence(self._agent) if alone else _MainEvidence(self._subagents)
+        if not self._handoffs:
+            evidence.trail = Sink()
+        self._carrier = Carrier(self.workspace, place, bool(self._agent))
         self._bill = Bill(prices, place.session_id)
         self._credit = Credit(self.workspace, place, whole=not self._agent)
         self._trajectory = Trajectory(evidence, prices)
@@ -167,6 +177,7 @@ class Inspection:
             words=self._client.words,
             inheritance=bill.inheritance(),
         )
+        report = self._carrier.add_to(report, evidence.trail, self._fold.source)
         dismissed: set[str] = set()
         if place.root:
             with suppress(StoreError):

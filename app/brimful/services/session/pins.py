@@ -10,9 +10,9 @@ from brimful.redact import redact, shown
 from brimful.services.workspace import Workspace
 from brimful.store import pins as store
 
-# Characters for a project, and as many for each of its sessions. Both fit in a hook's output.
+# Bytes for a project, and as many for each of its sessions. Both fit in a hook's output.
 ROOM = 3_000
-_BULLET = 8  # characters that a handoff adds to each
+_BULLET = 8  # bytes that a handoff adds to each
 
 
 class Scope(NamedTuple):
@@ -80,9 +80,11 @@ def add(scope: Scope, text: str) -> Pin:
     beside = [pin for pin in listed(scope) if pin.session == scope.session]
     if same := next((pin for pin in beside if pin.text == text), None):
         return same
-    if sum(len(pin.text) + _BULLET for pin in beside) + len(text) > ROOM:
+    if sum(len(pin.text.encode()) + _BULLET for pin in beside) + len(text.encode()) > ROOM:
         whose = "session" if scope.session else "project"
-        raise BrimfulError(f"A {whose}'s pins hold up to {ROOM:,} characters. Remove one first")
+        raise BrimfulError(
+            f"A handoff has no room for more of this {whose}'s pins. Remove one first"
+        )
     return store.add(text, scope.project, scope.session)
 
 

@@ -69,9 +69,10 @@ def compaction(report: Report, view: CompactionView) -> Json:
         "before": view.before,
         "after": view.after,
         "kept_tokens": sum(report.items[index].tokens for index in view.kept) if dropped else None,
-        "dropped_tokens": sum(item.tokens for item in dropped) if dropped else None,
+        "dropped_tokens": view.dropped_tokens,
         "largest_dropped": [{"label": item.label, "tokens": item.tokens} for item in dropped[:5]],
         "summary_tokens": None if view.summary is None else report.items[view.summary].tokens,
+        "lost": to_builtins(view.lost),
     }
 
 

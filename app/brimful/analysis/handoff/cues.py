@@ -1,0 +1,111 @@
+"""Weighs sentences by their wording. The cues are mostly English: other text is a remark."""
+
+import re
+
+from brimful.analysis.handoff import prose
+from brimful.model.handoff import Weight
+
+_OPENS = r"(?:^|[,;:—] |\b(?:and|but|so|also|please|just|ok|okay|no|yes|actually|now|then|btw),? )"
+_FORBIDS = (
+    r"(?:do not|don['’]?t|never)(?! (?:know|see|think|understand|get|have|seem|mind|worry|care"
+    r"|really|remember|like|work|look|match|show|appear|exist)\b)"
+)
+_RULE = rf"""(?x:
+    {_OPENS.replace(" ", "[ ]")}(?:{_FORBIDS.replace(" ", "[ ]")}|always|avoid|only|use|keep|prefer
+        |stick\ (?:to|with)|remember|leave|stop\ \w+ing|no\ (?:more|need|new))\b
+    | \b(?:you|we|should|must|to|i)\ (?:should\ |must\ )?(?:never|always)\b
+    | \b(?:must|mustn['’]t|should\ not|shouldn['’]?t|not\ allowed|off[- ]limits|forbidden)\b
+    | \b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future|at\ all\ times|under\ no|make\ sure)\b
+    | \b(?:i|we)(?:\ \w+ly|['’]d|\ would)?\ (?:prefer|rather|(?:do\ not|don['’]?t)\ want|decided)\b
+    | \b(?:we|let['’]?s)(?:['’]ll|\ will)?\ (?:use|go\ with|keep|stick|not)\b
+    | \buse\b.{{1,60}}\b(?:not|instead|rather\ than)\b | ^(?:important|rule|constraint)s?\b
+    | \b(?:nunca|siempre|sempre|jamais|toujours|niemals|никогда|всегда)\b
+    | 不要|不能|必须|必須|禁止|一律|务必|務必|必ず|しないで|절대|항상|하지\ ?마
+)"""
+_WISH = (
+    r"\b(?:should|want|need|instead|rather|only|without|not|no|never|always|don['’]?t|use|keep"
+    r"|prefer|better|let['’]?s|allowed|whenever|every|each|skip|drop|ideally|expect|favou?r"
+    r"|decision|scope)\b"
+)
+_PLAN_RULE = r"\b(?:must|never|do not|don['’]t|decision|decided|constraint|out of scope)\b"
+_POLITE = r"\b(?:(?:can|could|would|will) (?:you|we|u)|please|let['’]?s|how about)\b"
+_ASKS = (
+    r"(?:(?:so|and|but|ok|okay|also|hmm|wait),? )*(?:why|what|what['’]?s|how|where|which|who"
+    r"|(?:is|are|was|does|did|has)(?:n['’]t)? (?:it|this|that|the|there|we|you|they)"
+    r"|do (?:we|you|i))\b"
+)
+_VERBS = (
+    "add adjust analy[sz]e apply audit build bump change check clean commit convert create debug "
+    "delete deploy design disable document drop enable extend extract find finish fix fold "
+    "generate handle hide implement improve integrate investigate launch look make merge migrate "
+    "move open optimi[sz]e plan port prepare push put rebase redo refactor release remove rename "
+    "replace research resolve revert review rework rewrite run set show simplify split start "
+    "support switch test translate try update upgrade validate verify wire work write"
+).replace(" ", "|")
+_REQUEST = (
+    rf"{_OPENS}(?:{_VERBS})\b|{_POLITE}"
+    r"|\b(?:i|we)(?:['’]d)? (?:want|need|would like|like to|should)\b|^/\w"
+)
+_CORRECTS = (
+    r"\b(?:actually|instead|no longer|after all|changed my mind|scratch that|forget)\b|, not "
+)
+_LONG = 6_000  # characters. The middle of so long a prompt is likely to be a pasted document.
+_EDGE = 4  # sentences
+
+
+def is_question(sentence: str) -> bool:
+    """Whether it asks for an answer. "Can you fix it?" asks for work."""
+    low = sentence.lower()
+    if re.match(_ASKS, low):
+        return True
+    return low.endswith(("?", "？")) and not re.search(_POLITE, low)
+
+
+def is_request(sentence: str) -> bool:
+    low = sentence.lower()
+    if is_question(sentence) or re.search(r"\b(?:explain|tell me|remind me)\b", low):
+        return False
+    return bool(re.search(_REQUEST, low))
+
+
+def corrects(sentence: str) -> bool:
+    return bool(re.search(_CORRECTS, sentence.lower()))
+
+
+def length(text: str) -> int:
+    """In words, where two characters of a script without spaces count as one."""
+    return len(text.split()) + (0 if text.isascii() else len(re.findall("[぀-鿿]", text)) // 2)
+
+
+def _weight(sentence: str) -> Weight:
+    low = sentence.lower().lstrip("*_#([ ")
+    if is_question(sentence):
+        return Weight.REMARK
+    if re.search(_RULE, low) and not low.endswith("?"):
+        return Weight.RULE
+    return Weight.WISH if re.search(_WISH, low) else Weight.REMARK
+
+
+def weighed(text: str) -> list[tuple[str, Weight]]:
+    """The typed sentences of a prompt. A question that stands alone, or a "go on", has none."""
+    found: list[tuple[str, Weight]] = []
+    lead = Weight.REMARK  # a list under "Never do these:" is a list of rules
+    for sentence, listed in prose.sentences(text):
+        weight = max(_weight(sentence), lead if listed else Weight.REMARK)
+        if not listed:
+            lead = weight if sentence.endswith(":") else Weight.REMARK
+        found.append((sentence, weight))
+    if sum(len(sentence) for sentence, _ in found) > _LONG:
+        found[_EDGE:-_EDGE] = [(s, min(w, Weight.WISH)) for s, w in found[_EDGE:-_EDGE]]
+    says = [s for s, w in found if w is Weight.RULE or (length(s) > 2 and not is_question(s))]
+    return found if says else []
+
+
+def weighed_plan(text: str) -> list[tuple[str, Weight]]:
+    found = []
+    for sentence, _ in prose.plan_sentences(text):
+        low = sentence.lower()
+        weight = Weight.WISH if re.search(_WISH, low) or low.startswith("# ") else Weight.REMARK
+        binds = re.search(_PLAN_RULE, low) and not low.startswith("#")
+        found.append((sentence.lstrip("# "), Weight.RULE if binds else weight))
+    return found

@@ -1,0 +1,125 @@
+"""Makes a handoff, and the list of what each compaction lost, from a trail and its transcript."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from brimful.analysis.context.tasks import Tasks
+from brimful.analysis.handoff import loss, sayings, work
+from brimful.analysis.handoff.sayings import PartsAt, Words
+from brimful.analysis.handoff.trail import Cut, Saying, Trail
+from brimful.model.handoff import Entry, Lost, Topic, Weight
+from brimful.model.part import Action, Kind, Part
+from brimful.redact import preview, shown
+
+_FILES, _READS, _TASKS = 15, 8, 15
+_END = 2**62  # a ref after every row
+_ATTACHED = (Kind.INJECTED, Kind.MEMORY)
+
+
+class Gatherer:
+    """It reads a row only when first asked for it, and keeps what will not change.
+
+    The prompts of a `subagent` are not the user's words, so they are left out.
+    """
+
+    def __init__(self, trail: Trail, parts_at: PartsAt, subagent: bool = False) -> None:
+        self.trail, self._parts_at, self._subagent = trail, parts_at, subagent
+        self._words: dict[int, Words] = {}
+        self._standing: tuple[object, list[Entry]] = None, []
+        self._open_tasks: tuple[object, list[Entry]] = None, []
+        self._lost: dict[tuple[int, int], tuple[Lost, ...] | None] = {}
+        self._recent: dict[int, list[Part]] = {}
+
+    def _said(self, before: int = _END) -> list[tuple[Saying, Words]]:
+        found = [] if self._subagent else [s for s in self.trail.sayings if s.ref < before]
+        if unread := [saying for saying in found if saying.ref not in self._words]:
+            for saying, parts in zip(unread, self._parts_at(s.ref for s in unread), strict=True):
+                self._words[saying.ref] = sayings.read(saying, parts, self._parts_at)
+        return [(saying, self._words[saying.ref]) for saying in found]
+
+    def _parts(self, refs: Sequence[int]) -> list[Part]:
+        return [part for parts in self._parts_at(refs) for part in parts] if refs else []
+
+    def _tasks(self, before: int = _END) -> list[Entry]:
+        rows, lists = self.trail.task_rows, self.trail.task_lists
+        since = lists[at - 1] if (at := bisect_left(lists, before)) else 0
+        span = bisect_left(rows, since), bisect_left(rows, before)
+        if self._open_tasks[0] != span:
+            tasks = Tasks()
+            for part in self._parts(list(dict.fromkeys(rows[slice(*span)]))):
+                if part.call:
+                    tasks.called(part.call)
+                elif part.kind is Kind.TOOL_RESULT:
+                    tasks.answered(part)
+            self._open_tasks = span, [Entry(Topic.TASK, text) for text in tasks.open()[:_TASKS]]
+        return self._open_tasks[1]
+
+    def _latest(self, said: Sequence[tuple[Saying, Words]], project: str | None) -> list[Entry]:
+        """The files in hand, the last failure and the last reply."""
+        trail = self.trail
+        prompts = [saying.ref for saying, _ in said if saying.follows]
+        since = prompts[-2] if len(prompts) > 1 else 0  # after that, the user has moved on
+        rows = trail.latest_rows()
+        rows = rows[bisect_right(rows, since) :]
+        rows = rows if rows and trail.failed >= rows[0] else []
+        reads, reply = trail.latest_reads(), trail.last_reply[0]
+        refs = {*rows, *reads, reply} - {-1}
+        unread = sorted(refs - self._recent.keys())
+        known = self._recent | dict(zip(unread, self._parts_at(unread), strict=True))
+        self._recent = {ref: known[ref] for ref in refs}
+
+        edited = work.files(reversed(trail.edited), project)[:_FILES]
+        calls = (part.call for ref in reversed(reads) for part in known[ref] if part.call)
+        read = (shown(call.file) or "" for call in calls if call.action is Action.READ)
+        others = [file for file in work.files(read, project) if file and file not in edited]
+        failure = work.failure([part for ref in rows for part in known[ref]])
+        replies = [part.text for part in known.get(reply, ()) if part.kind is Kind.REPLY]
+        return [
+            *(
+                Entry(Topic.EDITED, file, Weight.RULE if n < 8 else Weight.WISH)
+                for n, file in enumerate(edited)
+            ),
+            *filter(None, [failure]),
+            *(Entry(Topic.READ, file, Weight.REMARK) for file in others[:_READS]),
+            *(Entry(Topic.REPLY, preview(text, 400), Weight.REMARK) for text in replies[:1]),
+        ]
+
+    def entries(self, project: str | None) -> list[Entry]:
+        """All that could be carried now, apart from pins."""
+        said = self._said()
+        if self._standing[0] != (state := (len(said), said[-1][0].ref if said else 0)):
+            self._standing = state, sayings.standing([words for _, words in said])
+        request = filter(None, [work.request(said)])
+        return [*self._standing[1], *request, *self._tasks(), *self._latest(said, project)]
+
+    def remains(self, cut: Cut, hooks: bool = True) -> loss.Remains | None:
+        """None where the summary cannot be read. `hooks` counts what hooks gave back."""
+        parts = [part for part in self._parts(cut.attached) if part.sent]
+        summary = "\n".join(part.text for part in parts if part.kind is Kind.SUMMARY)
+        kinds = (*_ATTACHED, Kind.HOOK) if hooks else _ATTACHED
+        attached = [f"{part.name}\n{part.text}" for part in parts if part.kind in kinds]
+        return loss.Remains(summary, attached) if summary.strip() else None
+
+    def _compare(self, cut: Cut, project: str | None) -> tuple[Lost, ...] | None:
+        if (remains := self.remains(cut)) is None:
+            return None
+        said = sayings.standing([words for _, words in self._said(cut.ref)])
+        rules = [e for e in said if e.weight is Weight.RULE and e.ref not in cut.kept]
+        instructions = [
+            Lost("instruction", rule.line)
+            for rule in rules
+            if remains.lacks(rule)
+            and not any(e.ref > rule.ref > 0 and loss.overrides(e, rule) for e in said)
+        ]
+        edited = [Entry(Topic.EDITED, file) for file in work.files(cut.edited, project)[:_FILES]]
+        return (
+            *instructions,
+            *(Lost("task", task.text) for task in self._tasks(cut.ref) if remains.lacks(task)),
+            *(Lost("file", file.text) for file in edited if remains.lacks(file)),
+        )
+
+    def lost(self, cut: Cut, project: str | None) -> tuple[Lost, ...] | None:
+        """Instructions first. None where the summary cannot be read."""
+        if (key := (cut.ref, len(cut.attached))) not in self._lost:
+            self._lost[key] = self._compare(cut, project)
+        return self._lost[key]

@@ -1,0 +1,162 @@
+"""Bookmarks the rows that a handoff is made from. It holds no conversation, so it can be stored."""
+
+from zlib import crc32
+
+from msgspec import Struct
+
+from brimful.model.events import ROOT, Boundary, Row, Sink
+from brimful.model.part import CHANGES, Action
+from brimful.model.request import Request
+from brimful.redact import shown
+
+_RECENT = 90  # rows after which a failure is old news
+_OPEN_CALLS = 8  # rows of calls that one result may answer
+_READS = 12
+_ATTACHED = 60  # rows after a compaction that may bring something back
+_TASK, _READ = Action.TASK, Action.READ  # looking an enum's member up is slow
+
+
+class Saying(Struct, array_like=True, gc=False):
+    """A row with the user's own words, and the work that followed it."""
+
+    ref: int
+    id: str | None
+    calls: tuple[int, ...] = ()  # for a result: the rows among which its call is
+    follows: tuple[str | None, ...] = ()  # for a prompt: its parent, and the last reply before it
+    queued: bool = False  # typed while the model was working
+    edits: int = 0
+    replied: bool = False  # the model's last word after it was no call
+
+
+class Cut(Struct, array_like=True, gc=False):
+    """A compaction."""
+
+    ref: int
+    edited: list[str]  # in the cycle that it ended, latest first, unless it kept the edit
+    kept: list[int]  # the sayings that stayed in the context
+    attached: list[int] = []  # its summary, and the rows that followed before the next request
+    open: bool = True  # that request has not come yet
+
+
+class Trail(Struct, Sink, gc=False):
+    sayings: list[Saying] = []
+    cuts: list[Cut] = []
+    task_rows: list[int] = []
+    task_lists: list[int] = []  # those of them that replace the whole list
+    edited: dict[str, int] = {}  # the last row that changed each file, oldest first
+    reads: list[int] = []
+    recent: list[tuple[int, str | None]] = []  # the latest replies and results
+    calls: list[int] = []  # and the latest replies that call a tool
+    failed: int = -1  # the last result that was an error
+    last_reply: tuple[int, str | None] = (-1, None)
+    awaited: dict[str | None, str] = {}  # the file that each call changes; nothing for a task's
+    noted: set[int] = set()  # checksums of ids, since clients write old rows again
+
+    def _is_new(self, row: Row) -> bool:
+        if not row.id:
+            return True
+        count = len(self.noted)
+        self.noted.add(crc32(row.id.encode(errors="replace")))
+        return len(self.noted) > count
+
+    def _pass(self, row: Row) -> None:
+        recent = self.recent
+        recent.append((row.ref, row.id))
+        if len(recent) > 2 * _RECENT:
+            del recent[:-_RECENT], self.calls[:-_OPEN_CALLS], self.reads[:-_READS]
+
+    def latest_rows(self) -> list[int]:
+        return [ref for ref, _ in self.recent[-_RECENT:]]
+
+    def latest_reads(self) -> list[int]:
+        return self.reads[-_READS:]
+
+    def prompt(self, row: Row) -> None:
+        if not self._is_new(row):
+            return
+        last_row = self.recent[-1][1] if self.recent else None
+        if row.parent is not None and (undone := self._undone_by(row.parent)) is not None:
+            self._rewind(undone)
+            last_row = None
+        follows = (row.parent or last_row, self.last_reply[1])
+        self.sayings.append(Saying(row.ref, row.id, follows=follows))
+        self._pass(row)
+
+    def _undone_by(self, parent: str) -> int | None:
+        """The earlier prompt whose place is taken by a new one that has this parent."""
+        if parent == ROOT:
+            return 0
+        if parent == self.last_reply[1]:  # the usual case, and then only a retyped prompt fits
+            last = self.sayings[-1] if self.sayings else None
+            return last.ref if last and last.follows[:1] == (parent,) else None
+        return next((each.ref for each in self.sayings if parent in each.follows), None)
+
+    def _rewind(self, ref: int) -> None:
+        """The user has taken back what they said from this row on."""
+        self.sayings = [each for each in self.sayings if each.ref < ref]
+        self.recent = [each for each in self.recent if each[0] < ref]
+        if self.last_reply[0] >= ref:
+            self.last_reply = -1, None
+
+    def reply(self, row: Row, request: Request | None) -> None:
+        if self.cuts and request:
+            self.cuts[-1].open = False
+        self._pass(row)
+        self.last_reply, tools = (row.ref, row.id), row.tools()
+        if self.sayings:
+            self.sayings[-1].replied = not tools
+        if tools:
+            self.calls.append(row.ref)
+        for _, action, _ in tools:
+            if action is _READ:
+                self.reads.append(row.ref)
+            elif (action is _TASK or action in CHANGES) and self._is_new(row):
+                self._await(row)
+
+    def _await(self, row: Row) -> None:
+        for call in row.calls():
+            if call.action is _TASK:
+                self.task_rows.append(row.ref)
+                if call.replaces_tasks:
+                    self.task_lists.append(row.ref)
+                else:
+                    self.awaited[call.id] = ""
+            elif call.action in CHANGES and call.file:
+                self.awaited[call.id] = shown(call.file) or ""
+
+    def result(self, row: Row) -> None:
+        self._pass(row)
+        for outcome in row.outcomes():
+            file = self.awaited.pop(outcome.call_id, None)
+            if outcome.error:
+                self.failed = row.ref
+            if file == "":
+                self.task_rows.append(row.ref)
+            elif file and not outcome.error:
+                self.edited.pop(file, None)
+                self.edited[file] = row.ref
+                if self.sayings:
+                    self.sayings[-1].edits += 1
+            if outcome.decided and self._is_new(row):
+                self.sayings.append(Saying(row.ref, row.id, tuple(self.calls[-_OPEN_CALLS:])))
+
+    def injected(self, row: Row) -> None:
+        if row.is_queued_prompt():
+            if self._is_new(row):
+                self.sayings.append(Saying(row.ref, row.id, queued=True))
+        elif self.cuts and (cut := self.cuts[-1]).open and len(cut.attached) < _ATTACHED:
+            cut.attached.append(row.ref)
+
+    def compacted(self, row: Row, boundary: Boundary) -> None:
+        if not self._is_new(row):
+            return
+        refs = {each.id: each.ref for each in self.sayings} | {id: ref for ref, id in self.recent}
+        kept: set[int | None] | range = {refs.get(id) for id in boundary.kept}
+        if (span := boundary.kept_span) and span[0] in refs:
+            kept = range(refs[span[0]], refs.get(span[1], row.ref) + 1)
+        began = -1
+        if self.cuts:
+            began, self.cuts[-1].open = self.cuts[-1].ref, False
+        self.edited = {file: ref for file, ref in self.edited.items() if ref > began}
+        edited = [file for file, ref in reversed(self.edited.items()) if ref not in kept]
+        self.cuts.append(Cut(row.ref, edited, [s.ref for s in self.sayings if s.ref in kept]))

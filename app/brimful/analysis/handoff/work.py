@@ -1,0 +1,85 @@
+"""The work in hand: the latest request, the files, and the last failure."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from brimful.analysis.handoff import cues, prose
+from brimful.analysis.handoff.sayings import Words, clipped
+from brimful.analysis.handoff.trail import Saying
+from brimful.model.handoff import Entry, Topic, Weight
+from brimful.model.part import Action, Call, Kind, Part
+from brimful.redact import preview
+
+_SCRATCH = (
+    r"(?i)^/(private/)?tmp/|^/var/folders/|[/\\](scratchpad|AppData.Local.Temp|\.\w+.plans)[/\\]"
+)
+_SUBSTANTIAL = 5  # words
+_LOOK_BACK = 4  # prompts. After more that are no request, an older one may well be over.
+_LONGEST_REQUEST = 500
+_GOES_ON = r"(?i)\W*(?:(?:yes|ok|okay|please)\W+)*(?:continue|go on|carry on|keep going|proceed)\W*"
+
+
+def _asked(sentences: list[str]) -> str:
+    """A prompt, from the sentence that asks for something where there is no room for it all."""
+    if len(text := " ".join(sentences)) > _LONGEST_REQUEST:
+        first = next((n for n, each in enumerate(sentences) if cues.is_request(each)), 0)
+        if len(" ".join(sentences[: first + 1])) > _LONGEST_REQUEST:
+            text = "… " * bool(first) + " ".join(sentences[first:])
+    return clipped(text, _LONGEST_REQUEST)
+
+
+def request(said: Sequence[tuple[Saying, Words]]) -> Entry | None:
+    """The latest prompt that asks for work. None where that cannot be told.
+
+    Questions, remarks and a plain "continue" are passed over. A later prompt that led to edits
+    and is not plainly a request, such as "yes, do both", means that the work has moved on.
+    """
+    passed = edits = 0
+    state = "answered" if said and said[-1][0].replied else "in progress"
+    for saying, words in reversed(said):
+        edits += saying.edits
+        if words.entries and words.entries[0].topic is Topic.PLAN:
+            title = clipped(words.entries[0].text, 200)
+            about = f"the approved plan, {state}"
+            return Entry(Topic.REQUEST, title, ref=saying.ref, about=about)
+        if not words.typed or re.fullmatch(_GOES_ON, words.typed):
+            continue
+        sentences = [sentence for sentence, _ in prose.sentences(words.typed)]
+        asks = any(map(cues.is_request, sentences))
+        if saying.queued:  # the work that follows is still that of the prompt before it
+            continue
+        # A report of a fault asks for nothing in so many words, but the edits show what it was.
+        reports = edits and not all(map(cues.is_question, sentences))
+        size = cues.length(" ".join(sentences))
+        if (asks and size >= _SUBSTANTIAL - 2 * bool(edits)) or (reports and size > _SUBSTANTIAL):
+            return Entry(Topic.REQUEST, _asked(sentences), ref=saying.ref, about=state)
+        passed, state = passed + 1, "answered"
+        if edits or passed >= _LOOK_BACK:
+            break
+    return None
+
+
+def files(paths: Iterable[str], project: str | None) -> list[str]:
+    """Relative to the project, and without scratch files outside it."""
+    inside = (f"{project}/", f"{project}\\") if project else ()
+    return [
+        path[len(project or "") + 1 :] if path.startswith(inside) else path
+        for path in dict.fromkeys(paths)
+        if path.startswith(inside) or not re.search(_SCRATCH, path)
+    ]
+
+
+def failure(parts: Sequence[Part]) -> Entry | None:
+    """The last command among these that failed, unless it has worked since."""
+    calls: dict[str | None, Call] = {part.call.id: part.call for part in parts if part.call}
+    worked: set[str] = set()
+    for part in reversed(parts):
+        call = calls.get(part.tool_use_id) if part.kind is Kind.TOOL_RESULT else None
+        if call and call.action is Action.SHELL:
+            program = " ".join(call.subject.rpartition("&&")[2].split()[:2])
+            if not part.error:
+                worked.add(program)
+            elif not (part.refused or call.only_looks or program in worked):
+                text = f"`{preview(call.subject, 120)}`: {preview(part.text, 240)}"
+                return Entry(Topic.FAILURE, text, Weight.WISH)
+    return None
