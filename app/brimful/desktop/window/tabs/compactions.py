@@ -1,6 +1,7 @@
-"""Each compaction: before and after, what it kept and dropped, and the summary that it left."""
+"""Each compaction: what is missing after it, what it dropped and kept, and its summary."""
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from brimful import formats
 from brimful.desktop.window import cells
@@ -10,21 +11,57 @@ from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Column
 from brimful.desktop.window.tabs.detail import Detail
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Card, Notice, column, fill, split
+from brimful.desktop.window.widgets import Button, Card, Label, Notice, column, fill, row, split
+from brimful.model.handoff import Lost
 from brimful.model.report import CompactionView, Report
+from brimful.services.session import handoff
 
-
-def _freed(view: CompactionView) -> int | None:
-    return view.before - view.after if view.before and view.after else None
-
-
+_KINDS = {"instruction": "You said", "task": "Open task", "file": "Edited file"}
 _COLUMNS: list[Column[CompactionView]] = [
-    cells.time("When", lambda view: view.time),
+    Column("When", lambda view: formats.moment(view.time), lambda view: view.time or 0, 17),
     Column("Trigger", lambda view: view.trigger.capitalize(), lambda view: view.trigger),
     cells.figure("Before", lambda view: view.before, formats.tokens, 6),
     cells.figure("After", lambda view: view.after, formats.tokens, 6, "The first request after it"),
-    cells.figure("Freed", _freed, formats.tokens, 6),
+    cells.figure(
+        "Dropped", lambda view: view.dropped_tokens, formats.tokens, 8, "How far the context fell"
+    ),
+    cells.figure(
+        "Missing",
+        lambda view: None if view.lost is None else len(view.lost),
+        width=7,
+        hover="Instructions, open tasks and edited files that are not in its summary",
+    ),
 ]
+
+
+class _Missing(QWidget):
+    """What one compaction lost, with a button that copies a reminder."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lost: tuple[Lost, ...] = ()
+        self.verdict, self.list = Label(wrap=True), QListWidget()
+        self.list.setAccessibleName("Missing from the summary")
+        self.list.setProperty("role", "bare")
+        self.list.setWordWrap(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.remind = Button("Copy a reminder", self._copy, "primary", "To paste as a prompt")
+        head = row(self.verdict, self.remind)
+        head.setStretch(0, 1)
+        head.setContentsMargins(8, 2, 4, 2)
+        fill(self, column(head, self.list, gap=4, grow=self.list))
+
+    def _copy(self) -> None:
+        self.remind.copy(handoff.reminder(self._lost))
+
+    def show_lost(self, lost: tuple[Lost, ...] | None) -> None:
+        self.verdict.say(handoff.verdict(lost))
+        self.remind.setVisible(bool(lost))
+        if (lost or ()) != self._lost:  # filling it again would lose the scroll position
+            self._lost = lost or ()
+            self.list.clear()
+            self.list.addItems([f"{_KINDS[each.kind]}: {each.text}" for each in self._lost])
 
 
 class Compactions(Tab):
@@ -34,26 +71,23 @@ class Compactions(Tab):
         super().__init__(links)
         self.list = Table("Compactions", _COLUMNS, lambda view: view.number)
         self.list.picked.connect(lambda: self._show_items(top=True))
-        self.side = Choice("Items", {"dropped": "Dropped", "kept": "Kept"})
+        self.side = Choice("Show", {"missing": "Missing", "dropped": "Dropped", "kept": "Kept"})
         self.side.changed.connect(lambda: self._show_items(top=True))
         self.items = Table(
             "Items, largest first", [cells.ITEM, cells.TOKENS], lambda i: i.index, links=True
         )
         self.items.opened.connect(lambda item: links.evidence_asked.emit(Scope(select=item.index)))
-        self._items = Card("", self.items, self.side)
+        self.missing, self._sides = _Missing(), QStackedWidget()
+        self._sides.addWidget(self.missing)
+        self._sides.addWidget(self.items)
+        self._items = Card("", self._sides, self.side)
         self.summary = Detail(links, "The transcript holds no summary for this compaction.")
         left = split(
             "compactions-left", {Card("Compactions", self.list): 1, self._items: 2}, down=True
         )
         self.notice, self._views = Notice(), QStackedWidget()
-        self.notice.say(
-            "No compaction yet",
-            "When Claude Code compacts, this shows what it kept, what it dropped and the summary "
-            "it "
-            "wrote. Copy /compact, above, lets you say beforehand what to keep.",
-        )
         self._views.addWidget(self.notice)
-        self._views.addWidget(split("compactions", {left: 4, self.summary: 3}))
+        self._views.addWidget(split("compactions", {left: 3, self.summary: 2}))
         fill(self, column(self._views))
 
     @staticmethod
@@ -61,6 +95,11 @@ class Compactions(Tab):
         return len(report.compactions)
 
     def show_report(self, report: Report) -> None:
+        self.notice.say(
+            "No compaction yet",
+            f"When {report.words.product} compacts, this shows which of your instructions the "
+            "summary left out, and what else was dropped. A pin keeps a sentence through it.",
+        )
         self._views.setCurrentIndex(bool(report.compactions))
         self.list.show_rows(report.compactions[::-1])
         if self.list.current is None:
@@ -68,15 +107,21 @@ class Compactions(Tab):
         self._show_items()
 
     def _show_items(self, top: bool = False) -> None:
-        if (report := self.report) and (view := self.list.current):
-            side = self.side.value
-            items = [report.items[n] for n in (view.kept if side == "kept" else view.dropped)]
-            size = formats.tokens(sum(item.tokens for item in items), estimated=True)
-            self._items.title.say(f"{formats.count(len(items), 'item')} {side}, {size}")
-            self.items.show_rows(items, f"Nothing that the transcript records was {side}.", top)
-            self.summary.show_item(
-                report, None if view.summary is None else report.items[view.summary]
-            )
+        if not ((report := self.report) and (view := self.list.current)):
+            return
+        side = self.side.value
+        indexes = (*view.kept, *view.attached_again) if side == "kept" else view.dropped
+        items, number = [report.items[n] for n in indexes], formats.count(len(indexes), "item")
+        titles = {
+            "missing": "What was lost",
+            "dropped": f"{number} dropped",
+            "kept": f"{number} kept or attached again",
+        }
+        self._items.title.say(titles[side])
+        self._sides.setCurrentWidget(self.missing if side == "missing" else self.items)
+        self.missing.show_lost(view.lost)
+        self.items.show_rows(items, f"Nothing that the transcript records was {side}.", top)
+        self.summary.show_item(report, None if view.summary is None else report.items[view.summary])
 
     def clear(self) -> None:
         super().clear()

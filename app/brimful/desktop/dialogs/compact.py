@@ -1,0 +1,159 @@
+"""Shows a /compact command before it is copied, with what it keeps to tick or untick."""
+
+from collections import defaultdict
+from collections.abc import Generator
+from difflib import SequenceMatcher
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from brimful import formats
+from brimful.desktop.window.widgets import Button, Label, column, fill, row
+from brimful.desktop.worker import Worker
+from brimful.fold import SLICE
+from brimful.model.handoff import Entry, Topic
+from brimful.model.report import Report
+from brimful.services.monitor.loop import Monitor
+from brimful.services.session import handoff
+from brimful.services.session.inspection import Depth, inspect
+
+_TOPICS = {
+    Topic.PIN: "Pins",
+    Topic.GOAL: "Your goal",
+    Topic.SAID: "What you said, oldest first",
+    Topic.PLAN: "The approved plan",
+    Topic.REQUEST: "Latest request",
+    Topic.TASK: "Open tasks",
+    Topic.EDITED: "Files being edited",
+    Topic.FAILURE: "Last failure",
+}
+
+
+def _read(monitor: Monitor, session_id: str) -> Generator[None, None, Report]:
+    workspace = monitor.workspace
+    inspection = inspect(workspace, workspace.locate(session_id), depth=Depth.RECENT)
+    while not inspection.advance(SLICE):
+        yield None
+    return inspection.report()
+
+
+def _with_edits(before: str, edited: str, after: str) -> str:
+    """Merge the user's edits of a text with a later change to it, word by word."""
+    if edited == before:
+        return after
+    base = before.split()
+    gone, added = set[int](), defaultdict[int, list[str]](list)
+    for version in after.split(), edited.split():
+        changes = SequenceMatcher(None, base, version, autojunk=False).get_opcodes()
+        for kind, start, end, own_start, own_end in changes:
+            if kind != "equal":
+                gone.update(range(start, end))
+                added[start] += version[own_start:own_end]
+    kept = ([] if at in gone else base[at : at + 1] for at in range(len(base) + 1))
+    return " ".join(word for at, own in enumerate(kept) for word in (*added[at], *own))
+
+
+class CompactDialog(QDialog):
+    """It reads the session unless it is given a `report`, and deletes itself when it closes."""
+
+    def __init__(
+        self,
+        worker: Worker,
+        session_id: str,
+        parent: QWidget | None = None,
+        report: Report | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Copy /compact")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._command = ""
+        self._rows: list[tuple[QListWidgetItem, Entry]] = []
+        self._written = ""  # the text as the ticks last made it
+        self.title, self._size = Label("Reading the session…", "heading"), Label(role="muted")
+        self.list = QListWidget()
+        self.list.setAccessibleName("What to keep")
+        self.list.setWordWrap(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text.setAccessibleName("The command")
+        self.text.setFixedHeight(150)
+        self.copy = Button("Copy", self._copy, "primary", "Ctrl+Enter")
+        self.copy.setShortcut("Ctrl+Return")
+        self.copy.setDefault(True)
+        self.copy.setEnabled(False)
+        self.text.textChanged.connect(self._measure)
+        self.list.itemChanged.connect(self._tick)
+        layout = column(
+            self.title,
+            Label("Tick what the summary must keep, or edit the command below.", "muted", True),
+            self.list,
+            self.text,
+            row(self._size, None, Button("Cancel", self.reject), self.copy),
+            gap=10,
+            grow=self.list,
+        )
+        fill(self, layout, 16, 16, 16, 16)
+        self.resize(700, 620)
+        if report:
+            self._show(report)
+        else:
+            worker.ask(
+                lambda monitor: _read(monitor, session_id),
+                lambda found: isValid(self) and self._show(found),
+                failed=lambda message: isValid(self) and self.title.say(message),
+            )
+
+    def _heading(self, text: str) -> None:
+        item = QListWidgetItem(text)
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        font = self.list.font()
+        font.setBold(True)
+        item.setFont(font)
+        self.list.addItem(item)
+
+    def _show(self, report: Report) -> None:
+        self._command = report.words.compact
+        self.title.say(report.status.name)
+        entries, ticked = handoff.for_command(report.handoff), set(handoff.ticked(report.handoff))
+        for topic, heading in _TOPICS.items():
+            if own := [entry for entry in entries if entry.topic is topic]:
+                self._heading(heading)
+            for entry in own:
+                item = QListWidgetItem(entry.line)
+                item.setCheckState(
+                    Qt.CheckState.Checked if entry in ticked else Qt.CheckState.Unchecked
+                )
+                self.list.addItem(item)
+                self._rows.append((item, entry))
+        if not entries:
+            self._heading("This session has nothing to name yet.")
+        self._tick()
+        self.copy.setFocus()
+
+    def _tick(self) -> None:
+        """Write the command again. What the user has typed into it stays."""
+        chosen = [entry for item, entry in self._rows if item.checkState() is Qt.CheckState.Checked]
+        written = handoff.command(self._command, chosen)
+        self.text.setPlainText(_with_edits(self._written, self.text.toPlainText(), written))
+        self._written = written
+
+    def _line(self) -> str:
+        """A line break in a paste would send half of the command."""
+        return " ".join(self.text.toPlainText().split())
+
+    def _measure(self) -> None:
+        self._size.setText(formats.count(len(self._line()), "character"))
+        self.copy.setEnabled(bool(self._line()))
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self._line())
+        self.accept()
