@@ -95,7 +95,7 @@ def status_of(
         skipped_lines=skipped,
         limit_origin=limit.origin,
         tariff=tariff,
-        request_usd=tariff and request_usd(recent, context.tokens or 0, tariff),
+        request_usd=request_usd(recent, context.tokens or 0, tariff) if tariff else None,
     )
 
 
