@@ -8,7 +8,8 @@ NOTICES = (
 )  # fmt: skip
 _TAGS = (
     r"</?(?:(?:local-command|command|bash|ci-monitor)-[a-z]+|ide_[a-z_]+|system-reminder"
-    r"|system_instruction|tool_use_error|persisted-output)>"
+    r"|system[-_]instruction|tool_use_error|persisted-output"
+    r"|(?:agent|teammate)-message[^>]{0,300})>"
 )
 
 
@@ -28,7 +29,7 @@ def unwrapped(text: str) -> str | None:
     if text.startswith("<task-notification>"):
         said = (_inside(tag, text) for tag in ("summary", "event", "result"))
         return "\n\n".join(filter(None, said)) or "A background task has ended."
-    if text.startswith("<system_instruction>"):  # a host application's preface to a prompt
-        text = text.rpartition("</system_instruction>")[2].strip() or text
+    if re.match("<system[-_]instruction>", text):  # a host application's preface to a prompt
+        text = re.split("</system[-_]instruction>", text)[-1].strip() or text
         return re.sub(_TAGS, "", text).strip()
     return re.sub(_TAGS, "", text).strip() if re.match(_TAGS, text) else None
