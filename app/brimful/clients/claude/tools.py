@@ -5,7 +5,7 @@ from typing import Any
 
 from brimful.clients.claude import speech
 from brimful.model.attention import Wait
-from brimful.model.part import Action, Call, Task
+from brimful.model.part import CHANGES, Action, Call, Edit, Task
 
 ACTIONS = {
     tool: action
@@ -75,6 +75,19 @@ def _read_tasks(call: Call) -> None:
         call.tasks = [Task(str(get("taskId")), text, status)]
 
 
+def _edits(call: Call) -> list[Edit]:
+    listed = call.arguments.get("edits")
+    return [
+        Edit(
+            call.file,
+            old=_string(change, "old_string"),
+            new=_string(change, "new_string", "content", "new_source"),
+        )
+        for change in (listed if isinstance(listed, list) else [call.arguments])
+        if isinstance(change, dict)
+    ]
+
+
 def created_task(result: str) -> str | None:
     """The id that a result gives to a new task."""
     found = re.match(r"Task #([0-9]+)", result) if result.startswith("Task #") else None
@@ -108,6 +121,8 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
             call.ranged = any(map(arguments.get, _RANGES))
             if "tool-results" in file or file.endswith(".output"):
                 call.spill = _spill_in(file)
+        elif action in CHANGES:
+            call.edits = _edits(call)
     elif action is _SHELL:
         call.reads = _shell_reads(call.subject)
         call.only_looks = bool(
