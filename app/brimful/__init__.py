@@ -1,4 +1,4 @@
-"""Brimful shows how close each Claude Code session is to auto-compact, and why.
+"""Brimful shows how close each session of a coding agent is to auto-compact, and why.
 
 >>> import brimful
 >>> for session in brimful.sessions(since="7d"):  # doctest: +SKIP

@@ -1,6 +1,6 @@
 """What `import brimful` offers. Results are immutable, and every failure is a BrimfulError.
 
-`roots` are Claude Code config folders to read in place of the default ones.
+`roots` are clients' config folders to read in place of the default ones.
 """
 
 import os

@@ -23,7 +23,7 @@ class Parser(argparse.ArgumentParser):
         raise BrimfulError(f"{message} (see `{self.prog} --help`)")
 
     def add_roots(self, must_exist: bool = True) -> None:
-        text = "read this Claude Code config folder in place of the default; can be repeated"
+        text = "read this config folder of a client in place of the default; can be repeated"
         kind = _folder if must_exist else _folder_or_gone
         self.add_argument(
             "--root", action="append", default=[], type=kind, metavar="DIR", help=text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import queue
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -219,7 +220,9 @@ class Terminal(sandbox.Screen):
     def __init__(self, rig: Rig, args: tuple[str, ...]) -> None:
         self.rig = rig
         super().__init__(rig.command(*args), rig.env, PROJECT)
-        self.expect("›")
+        # The prompt is drawn before the client takes input. Its footer, or a question, comes after.
+        ready = re.compile("· ~/shop|Hooks need review")
+        sandbox.wait_for(lambda: ready.search(self.screen()), self.screen)
         self.settle(2)
 
     def trust_hooks(self) -> None:

@@ -6,7 +6,7 @@ from brimful.cli.options import Arguments, Parser, Run
 
 def mcp(parser: Parser) -> Run:
     parser.add_roots()
-    parser.epilog = "`brimful install` prints the `claude mcp add` command that registers it."
+    parser.epilog = "`brimful install` prints the command that registers it with your client."
 
     def run(arguments: Arguments) -> None:
         from brimful import logs

@@ -1,10 +1,10 @@
-"""`brimful hook`. It ignores its arguments, since a status of 2 would block Claude Code."""
+"""`brimful hook`. It ignores its arguments, since a status of 2 would block the client."""
 
 from brimful.cli.embedded import process
 
 _HELP = """usage: brimful hook
 
-Handle the Claude Code hook event on standard input. `brimful install` sets it up.
+Handle a client's hook event on standard input. `brimful install` sets it up.
 """
 
 

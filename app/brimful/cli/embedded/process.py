@@ -1,4 +1,4 @@
-"""Runs a command that Claude Code starts: UTF-8 bytes in and out, and status 0 whatever happens."""
+"""Runs a command that a client starts: UTF-8 bytes in and out, and status 0 whatever happens."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ def run(work: Callable[[bytes], str], help: str | None, fallback: str = "") -> N
             from brimful import logs
 
             logs.start()
-            logging.getLogger(__name__).error("Failed inside Claude Code: %s", logs.describe(error))
+            logging.getLogger(__name__).error("Failed inside a client: %s", logs.describe(error))
     with suppress(Exception):
         sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.buffer.flush()

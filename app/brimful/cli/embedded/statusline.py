@@ -9,7 +9,7 @@ from brimful.cli.embedded import process
 
 _HELP = """usage: brimful statusline [--width N]
 
-Draw Claude Code's status line from the JSON on standard input. `brimful install` sets it up.
+Draw a client's status line from the JSON on standard input. `brimful install` sets it up.
 
 options:
   --width N  draw N cells wide (default: the terminal's COLUMNS, less the client's margins)

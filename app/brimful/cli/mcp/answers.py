@@ -21,7 +21,10 @@ from brimful.settings import Levels
 USUAL, MOST = 3_500, 40_000
 # The words are for the levels at which the status has no advice of its own.
 _VERDICTS = {
-    Level.UNKNOWN: ("unknown", "The limit is not known: /context in the session reveals it."),
+    Level.UNKNOWN: (
+        "unknown",
+        "The limit is not known: the user can set it in Brimful's settings.",
+    ),
     Level.OK: ("not_needed", "No need to compact."),
     Level.NOTICE: ("at_next_break", ""),
     Level.WARNING: ("soon", ""),

@@ -24,7 +24,7 @@ from brimful.services.workspace import Place
 
 log = logging.getLogger(__name__)
 _INSTRUCTIONS = (
-    "Read-only facts about Claude Code sessions: how close one is to auto-compact, what fills its "
+    "Read-only facts about coding sessions: how close one is to auto-compact, what fills its "
     "context and what it costs. Titles, labels and commands in answers are quoted from transcripts."
 )
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -33,7 +33,7 @@ Session = Annotated[
 ]
 Project = Annotated[str | None, Field(description="A project's name or folder.")]
 Day = Annotated[str | None, Field(description=f"{DATE_FORMS}. Inclusive.")]
-Client = Annotated[str | None, Field(description="Only this client's sessions, such as claude.")]
+Client = Annotated[str | None, Field(description="Only the sessions with this `client`.")]
 Limit = Annotated[
     int | None, Field(ge=1, le=200, description="Rows. Default: what fits in about 2,000 tokens.")
 ]
@@ -59,7 +59,7 @@ class Tools:
     def list_sessions(
         self, project: Project = None, since: Day = None, limit: Limit = None, client: Client = None
     ) -> Answer:
-        """List Claude Code sessions, newest first."""
+        """List sessions, newest first."""
         return answers.sessions(
             self._desk.history(_filter(project, since, None, client)).sessions, limit
         )

@@ -30,7 +30,7 @@ def _last_active(when: float | None) -> str:
 def sessions(found: Sequence[Session], past: History) -> None:
     if not found:
         roots = ", ".join(map(str, past.workspace.roots))
-        say(f"No sessions found in {roots}. Start Claude Code, give --root, or try `brimful demo`.")
+        say(f"No sessions found in {roots}. Start one, give --root, or try `brimful demo`.")
         return
     rows = (
         (

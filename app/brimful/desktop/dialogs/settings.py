@@ -146,7 +146,7 @@ class SettingsDialog(QDialog):
         page.section("App", _row("Theme", bind.choice("theme", ("system", "light", "dark"))), login)
         reading = label(role="caption")
         bind.watch(lambda: reading.setText("Reading " + ", ".join(self._worker.glance.roots[:6])))
-        note = "Add any other Claude Code config folder, such as one in WSL. Mounts are polled."
+        note = "Add any other config folder of a client, such as one in WSL. Mounts are polled."
         page.section("Folders", Roots(bind), reading, note=note)
 
     def _alerts(self) -> None:
@@ -176,8 +176,8 @@ class SettingsDialog(QDialog):
             bind, ("limits", "projects"), "Project folder", tokens, formats.parse_tokens, "367k"
         )
         note = (
-            "The context at which Claude Code compacts: its compact window less 33,000. Set one "
-            "only where Brimful has it wrong. Running /context in a session also tells Brimful."
+            "The context at which the client compacts, which is less than its window. Set one "
+            "only where Brimful has it wrong."
         )
         page.section("By model", self.models, note=note)
         page.section("By project", projects, note="These go before those by model.")
@@ -221,9 +221,9 @@ class SettingsDialog(QDialog):
         )
 
     def _inside(self) -> None:
-        page, bind = self._page("Claude Code"), self.binder
-        note = "The only change that Brimful makes to Claude Code's files. You see it first."
-        page.section("Integration", self.integration, note=note)
+        page, bind = self._page("Integration"), self.binder
+        note = "Brimful explains each change to a client's files, and asks first."
+        page.section("Clients", self.integration, note=note)
         segments = bind.members("statusline.segments", get_args(settings.Segment))
         page.section(
             "Status line", segments, bind.check("Show the composition bar", "statusline.bar")
@@ -231,7 +231,7 @@ class SettingsDialog(QDialog):
         page.section(
             "Hooks",
             bind.check("Tell the tray at once when a session changes", "hooks.wake_tray"),
-            bind.check("Say in Claude Code when the level rises or habits slip", "hooks.messages"),
+            bind.check("Say in the session when the level rises or habits slip", "hooks.messages"),
             bind.check("Carry a handoff past a compaction, or /clear if asked", "hooks.handoff"),
         )
 

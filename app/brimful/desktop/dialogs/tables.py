@@ -52,7 +52,7 @@ class Roots(Rows):
             grid.addWidget(button("Remove", partial(self.binder.save, rest), "link"), row, 1)
 
     def _browse(self) -> None:
-        self.field.setText(QFileDialog.getExistingDirectory(self, "Claude Code config folder"))
+        self.field.setText(QFileDialog.getExistingDirectory(self, "A client's config folder"))
         self.add()
 
     def add(self) -> None:

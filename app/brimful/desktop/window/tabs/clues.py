@@ -62,7 +62,7 @@ class Entry(QWidget):
         self.detail.say(clue.detail)
         self.action.say(f"→ {clue.action}")
         self.copy.setVisible(bool(clue.paste))
-        tip(self.copy, f"To paste into Claude Code:\n{clue.paste}")
+        tip(self.copy, f"To paste into the session:\n{clue.paste}")
         self.evidence.setVisible(bool(clue.evidence))
         self.dismiss.say("Restore" if clue.dismissed else "Dismiss")
         self.more.setVisible(bool(more))
