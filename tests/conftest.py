@@ -17,13 +17,16 @@ SHARED = Path(__file__).parents[2] / "shared"
 def root(tmp_path, monkeypatch):
     """The default root, which does not exist until something is written to it."""
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "ANTHROPIC", "XDG_", "DBUS_", "DISABLE_", "NO_COLOR")):
+        if name.startswith(
+            ("CLAUDE", "CODEX", "ANTHROPIC", "XDG_", "DBUS_", "DISABLE_", "NO_COLOR")
+        ):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
     for name in "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA":
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "brimful"))
     return tmp_path / "claude"
 

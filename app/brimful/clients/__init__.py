@@ -5,10 +5,10 @@ from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
-from brimful.model.client import Client
+from brimful.model.client import Client, Homes
 
-# Each name is a package here whose `client` module defines CLIENT.
-NAMES = ("claude",)
+# Each name is a package here whose `client` module defines CLIENT, with a `homes` module.
+NAMES = ("claude", "codex")
 
 
 @cache
@@ -18,16 +18,22 @@ def named(name: str) -> Client:
     return client
 
 
+def homes(name: str) -> Homes:
+    """Finds a client's roots without importing the rest of it, which most users never need."""
+    module: Homes = import_module(f"brimful.clients.{name}.homes")
+    return module
+
+
 def of_root(root: Path) -> Client:
     """The client whose config folder this is.
 
     An empty folder is the client's that would use it, or else the first client's.
     """
     owners = chain(
-        (client for client in map(named, NAMES) if client.homes.is_root(root)),
-        (client for client in map(named, NAMES) if client.homes.default_root()[0] == root),
+        (name for name in NAMES if homes(name).is_root(root)),
+        (name for name in NAMES if homes(name).default_root()[0] == root),
     )
-    return next(owners, named(NAMES[0]))
+    return named(next(owners, NAMES[0]))
 
 
 def of_file(path: Path) -> Client:

@@ -1,16 +1,19 @@
-"""Opens Claude Code's files without ever getting in its way."""
+"""Opens and lists a client's files without ever getting in its way."""
 
 import errno
 import ntpath
 import os
 import stat
 import sys
+import time
 from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import Any
 
 from brimful.clients.decoding import typed
 
+PACKED = ".zst"
+_SETTLED = 60  # seconds
 _LARGEST_JSON = 100_000_000
 _LONG, _LONG_SHARE = "\\\\?\\", "\\\\?\\UNC\\"
 
@@ -66,6 +69,41 @@ def open_shared(path: str | Path) -> "BufferedReader[FileIO]":
         stream.close()
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
     return stream
+
+
+def open_unpacked(path: str) -> "BufferedReader[Any]":
+    """Open a transcript, which may be compressed. Offsets are those of its text."""
+    if not path.endswith(PACKED):
+        return open_shared(path)
+    from brimful.clients import packed
+
+    return packed.whole(path, open_shared(path))
+
+
+def open_start(path: str) -> "BufferedReader[Any]":
+    """As `open_unpacked`, but quicker where only the start is read."""
+    if not path.endswith(PACKED):
+        return open_shared(path)
+    from brimful.clients import packed
+
+    return packed.start(open_shared(path))
+
+
+def entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(extended(folder)) as entries:
+            return list(entries)
+    except OSError:
+        return []
+
+
+def folder_version(folder: str | Path) -> float:
+    """Changes whenever a folder's listing may have. A file's time is too coarse just after."""
+    try:
+        changed, now = os.stat(extended(folder)).st_mtime, time.time()  # noqa: PTH116
+    except OSError:
+        return 0.0
+    return changed if now - changed > _SETTLED else now
 
 
 def can_open(path: str) -> bool:

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, Generic, TypeVar
 import msgspec
 
 from brimful.clients.decoding import DECODE_ERRORS, repair, whole_objects
-from brimful.clients.files import open_shared
-from brimful.model.source import Cursor, Replaced
+from brimful.clients.files import extended, open_shared, open_unpacked, plain
+from brimful.model.source import Cursor, Replaced, Source
 from brimful.model.transcripts import LineTest
 
 R = TypeVar("R")
@@ -25,6 +25,21 @@ _NEWLINE = 10
 
 def stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def source_of(path: str, session_id: str, agent: str, client: str) -> Source:
+    """A transcript with its present size and time. One that has gone has neither."""
+    path = plain(path)
+    # A name that is no text cannot be stored. Spelt out, it is listed as an unreadable file.
+    if not (path + session_id + agent).isascii():
+        path, session_id, agent = (
+            n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
+        )
+    try:
+        status = os.stat(extended(path))  # noqa: PTH116  (Windows' directory listings lag behind appends)
+    except (OSError, ValueError):
+        return Source(path, session_id, agent, "missing", 0, 0.0, client)
+    return Source(path, session_id, agent, stamp(status), status.st_size, status.st_mtime, client)
 
 
 def _inode(status: os.stat_result) -> int:
@@ -53,7 +68,7 @@ def _check(stream: "BufferedReader[FileIO]", status: os.stat_result, cursor: Cur
 def check(path: str, cursor: Cursor) -> None:
     """Raises Replaced unless the file still holds what the cursor has passed."""
     if cursor.offset:
-        with open_shared(path) as stream:
+        with open_unpacked(path) as stream:
             _check(stream, os.fstat(stream.fileno()), cursor)
 
 
@@ -61,7 +76,7 @@ def cursor_at(path: str, offset: int) -> Cursor:
     """For reading on from the start of a line, as if all before it had been read."""
     if not offset:
         return Cursor()
-    with open_shared(path) as stream:
+    with open_unpacked(path) as stream:
         status = os.fstat(stream.fileno())
         return Cursor(offset, _seal(stream, offset), _inode(status), seen=stamp(status))
 
@@ -165,7 +180,7 @@ class Lines(Generic[R]):
         Lines that are not `wanted` are passed over without being decoded. Where offsets need not
         be `exact`, many lines are decoded at once, which is quicker.
         """
-        with open_shared(path) as stream:
+        with open_unpacked(path) as stream:
             status = os.fstat(stream.fileno())
             if offset := cursor.offset:
                 _check(stream, status, cursor)
@@ -212,8 +227,8 @@ class Lines(Generic[R]):
 
     def rfind(self, path: str, word: bytes) -> Iterator[tuple[int, Sequence[R]]]:
         """The offset and records of each line that has `word` near its start, last first."""
-        with open_shared(path) as stream:
-            end, last = os.fstat(stream.fileno()).st_size, None
+        with open_unpacked(path) as stream:
+            end, last = stream.seek(0, os.SEEK_END), None
             while end:
                 start = stream.seek(max(0, end - _BULK))
                 data = stream.read(end - start)

@@ -19,12 +19,15 @@ _SAME = (
 # Any other ending, such as ":free" or "-fast", may change the price but leaves the window. A
 # further number is no ending: it makes a longer version, which is another model.
 _VARIANT = rf"{_NAME}{_DATE}(?:(?![-.][0-9]+(?![0-9km]))[^a-z0-9].*)?"
+_OPENAI = ("gpt-", "codex-", "o3", "o4-")
+_DROPS_REASONING = r"gpt-5(?!\.[6-9])|o[34]|codex-mini"  # up to 5.5
 
 
 class Model(msgspec.Struct, frozen=True):
     window: int
     reactive: bool = False  # current clients compact only once the API refuses a request
     old_tokenizer: bool = False
+    openai_tokenizer: bool = False
     drops_thinking: bool = False  # at the next prompt
 
 
@@ -61,6 +64,22 @@ def base_model(model: str | None) -> str:
 
 def find_model(model: str | None) -> Model | None:
     return _table().get(base_model(model))
+
+
+@lru_cache(maxsize=256)
+def sizing_of(model: str | None) -> Model | None:
+    """How a model's content is sized. OpenAI's have no window here: their client states it."""
+    name = (model or "").lower().rpartition("/")[2]
+    if not name.startswith(_OPENAI):
+        return find_model(model)
+    drops = bool(re.match(_DROPS_REASONING, name))
+    return Model(window=0, openai_tokenizer=True, drops_thinking=drops)
+
+
+def cache_is_timed(model: str | None) -> bool:
+    """Whether a cache write lasts a known time. OpenAI does not record how long it keeps one."""
+    found = sizing_of(model)
+    return not (found and found.openai_tokenizer)
 
 
 def names_model(name: str, model: str) -> bool:

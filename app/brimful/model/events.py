@@ -57,6 +57,10 @@ class Row(Struct, gc=False):
         """How the calls in a result ended, without decoding their output."""
         return ()
 
+    def counted(self) -> int | None:
+        """The size that the client gives it before the API has, where that rule is known."""
+        return None
+
     def command(self) -> str | None:
         """The name of the command or skill that a prompt runs."""
         return None
@@ -75,6 +79,7 @@ class Boundary(Struct, frozen=True, kw_only=True):
 
     auto: bool
     copied: bool = False  # it happened in the session that this one was forked from
+    model_change: bool = False  # the client compacted for another model, full or not
     pre_tokens: int | None = None  # the client's own estimates of the context before and after
     post_tokens: int | None = None
     kept: Sequence[str] = ()  # the rows that stay in the context
@@ -102,6 +107,9 @@ class Sink:
 
     def remarked(self, remark: Remark, moved: bool) -> None:
         """The client stated its window. It has `moved` if the user has just set it."""
+
+    def surcharged(self, tokens: int) -> None:
+        """From here on the client adds this much earlier thinking to the API's count."""
 
     def prompt(self, row: Row) -> None:
         """The user typed this. A parent in the past means that the user went back there."""

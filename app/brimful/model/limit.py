@@ -70,6 +70,8 @@ class LimitFacts(Struct, frozen=True, kw_only=True):
     accepted: int = 0  # the largest context that the API took with this model
     response_id: str | None = None  # the latest, whose form can name the provider
     switched_at: float | None = None  # when the model or its window last changed
+    thread: str | None = None  # its id
+    cycle_began_at: int = 0  # the input of the cycle's first request
 
 
 class Range(Struct, frozen=True, kw_only=True):
@@ -112,3 +114,4 @@ class Compaction(Struct, array_like=True):
     post_tokens: int | None
     copied: bool
     after: int | None = None  # input of the first request after it
+    model_change: bool = False  # the client compacted for another model, full or not

@@ -113,6 +113,7 @@ class Part(Struct, gc=False):
     error: bool = False
     refused: bool = False  # the error is the user's or the client's refusal to run the tool
     sent: bool = True
+    hidden_tokens: int | None = None  # the size of encrypted content, which `text` only describes
     listed: bool = False  # a name or a line in a listing, not the thing itself
     removed: bool = False  # taken off a listing
     loads: bool = False  # stands for a tool schema that is not in the transcript

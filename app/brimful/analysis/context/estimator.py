@@ -142,6 +142,8 @@ def estimate(part: Part, model: Model | None) -> float:
     old = model is not None and model.old_tokenizer
     if not part.sent:
         return 0
+    if part.hidden_tokens is not None:
+        return part.hidden_tokens
     if part.image is not None:
         return _image_tokens(part.image, old)
     if part.loads:

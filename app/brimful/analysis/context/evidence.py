@@ -16,7 +16,7 @@ from brimful.analysis.context.outline import Notes, Outline
 from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.meter.metered import MeteredThread, metered
 from brimful.analysis.meter.thread import START
-from brimful.model.catalog import Model, find_model
+from brimful.model.catalog import Model, sizing_of
 from brimful.model.events import Boundary, Facts, NeedsPast, Row, Sink
 from brimful.model.figure import Basis
 from brimful.model.item import CATEGORIES, Item, State, category_of
@@ -99,15 +99,15 @@ class Evidence(Observer):
         end, marks = thread.at, {(mark.ref, mark.id): mark for mark in notes.bookmarks}
         for row in recalled:
             if mark := marks.get((row.ref, row.id)):
-                thread.at, self._model = mark.at, find_model(mark.model)
+                thread.at, self._model = mark.at, sizing_of(mark.model)
                 for part in row.parts():
                     index = self._append(part, seconds(row.time), row.ref, mark.count, _ON_PATH, [])
                     self._drop([index], State.COMPACTED, _REPLACED, mark.count)
-        thread.at, self._model = end, find_model(thread.model)
+        thread.at, self._model = end, sizing_of(thread.model)
 
     def describe(self, facts: Facts) -> None:
         self.thread.describe(facts)
-        self._model = find_model(facts.model)
+        self._model = sizing_of(facts.model)
 
     def linked(self, id: str, parent: str | None, ref: int) -> None:
         self.thread.linked(id, parent, ref)

@@ -26,6 +26,9 @@ class Observer(Sink):
     def remarked(self, remark: Remark, moved: bool) -> None:
         self.thread.remarked(remark, moved)
 
+    def surcharged(self, tokens: int) -> None:
+        self.thread.surcharged(tokens)
+
     def prompt(self, row: Row) -> None:
         self.thread.prompt(row)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from brimful.analysis.context.composition import Composition
 from brimful.analysis.context.evidence import Evidence
-from brimful.model.catalog import find_model
+from brimful.model.catalog import sizing_of
 from brimful.model.events import Boundary, NeedsPast, Row
 from brimful.model.item import CATEGORIES, Category
 from brimful.model.part import Kind
@@ -62,7 +62,7 @@ class Tally(Evidence):
             self.mark = Mark(row.ref, row.id, tokens, now.cleared, self.attribution.ratios)
 
     def prompt(self, row: Row) -> None:
-        known, model = row.parent in self.thread.marks, find_model(self.thread.model)
+        known, model = row.parent in self.thread.marks, sizing_of(self.thread.model)
         super().prompt(row)
         thought = self._since and self._whole and self._since.tokens[_THINKING]
         if not known or self.thread.rewinds or (thought and model and model.drops_thinking):

@@ -19,7 +19,10 @@ _NO_PRECEDENTS = Precedents()
 
 def facts_of(thread: Thread) -> LimitFacts:
     latest = thread.recent(1)
+    began_at = thread.compactions[-1].after if thread.compactions else thread.first
     return LimitFacts(
+        thread=thread.facts.session_id,
+        cycle_began_at=began_at or 0,
         model=thread.model,
         long=thread.long,
         version=thread.version,

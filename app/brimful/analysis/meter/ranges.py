@@ -18,7 +18,8 @@ _PAST, _SHORT = 1.02, 0.94
 def marks_limit(compaction: Compaction, model: str | None, long: bool | None) -> bool:
     """Whether a compaction happened because a window of this model was full."""
     same = base_model(compaction.model) == base_model(model) and compaction.long == bool(long)
-    return bool(same and compaction.auto and compaction.last and (compaction.idle or 0) < _IDLE)
+    was_full = compaction.auto and not compaction.model_change and (compaction.idle or 0) < _IDLE
+    return bool(same and was_full and compaction.last)
 
 
 def bracket(compaction: Compaction, source: str) -> Range:

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 
 from brimful.analysis.context.estimator import estimate
 from brimful.analysis.meter.runway import SAMPLE
-from brimful.model.catalog import find_model
+from brimful.model.catalog import sizing_of
 from brimful.model.events import ROOT, Boundary, Facts, NeedsPast, Row, Sink
 from brimful.model.figure import Basis, Figure
 from brimful.model.limit import Compaction, Remark
@@ -70,6 +70,7 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
     added: list[Added] = []
     replies: list[Added] = []  # lines of the last response, while its output count is not final
     cache_hour: bool | None = None
+    surcharge: int = 0  # earlier thinking, which the client counts and the API does not
 
     @property
     def model(self) -> str | None:
@@ -120,6 +121,9 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         if moved or (self.remark and self.remark.window != remark.window):
             self.passed = 0
         self.remark = remark
+
+    def surcharged(self, tokens: int) -> None:
+        self.surcharge = tokens
 
     def _position(self, parent: str | None) -> int:
         if not parent:
@@ -204,7 +208,10 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
             request.growth = request.context - last.context
             cached = last.cache_read + last.cache_write_5m + last.cache_write_1h
             request.cached = cached if cached < last.context else last.context
-            if (total := last.context + last.reply) > self.passed and last.model == request.model:
+            total = last.context + last.reply
+            if self.surcharge and not any(row.prompt_parent is not None for row in self.added):
+                total += self.surcharge  # a prompt raises it only after the client has looked
+            if total > self.passed and last.model == request.model:
                 self.passed, self.passed_at = total, request.time
         else:
             request.growth = None
@@ -233,6 +240,7 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
                 pre_tokens=boundary.pre_tokens,
                 post_tokens=boundary.post_tokens,
                 copied=boundary.copied,
+                model_change=boundary.model_change,
             )
         )
         self.at, self.added, self.replies = START - len(self.compactions), [], []
@@ -243,10 +251,11 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
             self.marks[id] = self.at
 
     def _size(self, rows: list[Added]) -> float:
-        model = find_model(self.model)
+        model = sizing_of(self.model)
         for added in rows:
             if added.row:
-                added.tokens = sum(estimate(part, model) for part in added.row.parts())
+                counted = added.row.counted()
+                added.tokens = counted or sum(estimate(part, model) for part in added.row.parts())
                 added.row = None
         return sum(added.tokens for added in rows)
 
@@ -255,10 +264,12 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         added = self._size(self.added)
         if last := self.last:
             added += max(0, self._size(self.replies) - last.reply)
-            if not round(added):
+            if not (round(added) or self.surcharge):
                 return Figure(last.total, Basis.OBSERVED, "the last request's input and output")
             source = f"the last request's {last.total:,} tokens, and {round(added):,} added since"
-            return Figure(last.total + round(added), Basis.ESTIMATED, source)
+            if self.surcharge:
+                source += f", and {self.surcharge:,} of earlier thinking that the client counts"
+            return Figure(last.total + round(added) + self.surcharge, Basis.ESTIMATED, source)
         if self.overhead is None:
             return Figure(None, Basis.INFERRED, "the API has not reported a token count yet")
         if self.at == START:

@@ -1,14 +1,8 @@
-"""A transcript with the same structure and usage, and none of the text or paths.
+"""What an export may keep of Claude Code's records."""
 
-Only the keys and values that are listed here survive. Everything else is replaced, so that neither
-a field which a later client adds nor a word which the user chose can leak.
-"""
-
-import hashlib
-import os
 import re
-from typing import Any
 
+from brimful.clients import anonymizing
 from brimful.clients.claude import content, tools
 from brimful.clients.claude.records import SYNTHETIC
 from brimful.clients.claude.usage import MISS_REASONS
@@ -61,7 +55,7 @@ _COUNTS = frozenset(
     raw_max_tokens total_tokens tokensSaved preTokens postTokens durationMs""".split()
 )
 _SHAPES = {
-    "timestamp": r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6})?(?:Z|[+-]\d\d:\d\d)?",
+    "timestamp": anonymizing.TIMESTAMP,
     "version": r"\d\.\d{1,2}\.\d{1,4}",
 }
 _KEYS = _IDS.union(
@@ -86,62 +80,29 @@ _PUBLIC_MODEL = (
 )
 _TOOLS = {*tools.ACTIONS, "WebFetch", "WebSearch", "DeferredToolPlaceholder"}
 _FREE_FORM = ("input", "toolUseResult", "input_schema", "schema")  # any value may be the user's
-_FILLER = "lorem ipsum dolor sit amet "
-_DEEPEST = 40
 
 
-class Anonymizer:
-    def __init__(self) -> None:
-        self._salt = os.urandom(16)  # so that a guessed path cannot be confirmed
+class Anonymizer(anonymizing.Anonymizer):
+    vocabulary = anonymizing.Vocabulary(
+        keys=_KEYS,
+        ids=_IDS,
+        words=_WORDS,
+        shapes=_SHAPES,
+        counts=_COUNTS,
+        models=_MODELS,
+        tool_names=("name", "tool_name"),
+        free_form=_FREE_FORM,
+        tags=content.INJECTED_STARTS,
+    )
 
-    def _alias(self, text: str) -> str:
-        return hashlib.blake2b(
-            text.encode(errors="replace"), key=self._salt, digest_size=12
-        ).hexdigest()
-
-    def _model(self, model: str) -> str:
+    def model(self, model: str) -> str:
         """A gateway's id becomes that of the model behind it, where that is known."""
         name, suffix = (model[:-4], "[1m]") if has_1m_suffix(model) else (model, "")
         if not re.fullmatch(_PUBLIC_MODEL, name, re.ASCII):
-            name = f"claude-{model_key(name)}" if find_model(name) else self._alias(name)
+            name = f"claude-{model_key(name)}" if find_model(name) else self.alias(name)
         return name + suffix
 
-    def _tool(self, name: str) -> str:
+    def tool(self, name: str) -> str:
         if server := tools.mcp_server(name):
-            return f"mcp__{self._alias(server)[:6]}__{self._alias(name)[:6]}"
-        return name if name in _TOOLS else self._alias(name)[:8]
-
-    def _string(self, key: str, text: str, free: bool) -> str:
-        if not free:
-            if key in _MODELS:
-                return self._model(text)
-            if key in ("name", "tool_name"):
-                return self._tool(text)
-            if text in _WORDS.get(key, ()):
-                return text
-            if key in _SHAPES and re.fullmatch(_SHAPES[key], text, re.ASCII):
-                return text
-        if key in _IDS or key in _WORDS or key in _SHAPES:
-            return self._alias(text)
-        # The opening tag tells the client's own rows from the user's.
-        tag = next((tag for tag in content.INJECTED_STARTS if text.startswith(tag)), "")
-        return tag + (_FILLER * (len(text) // len(_FILLER) + 1))[: len(text) - len(tag)]
-
-    def value(self, value: Any, keys: tuple[str, ...] = ()) -> Any:
-        """`keys` lead to the value from the top of its record."""
-        if value is None or len(keys) > _DEEPEST:
-            return None
-        last = keys[-1] if keys else ""
-        if isinstance(value, dict):
-            return {
-                key if key in _KEYS else self._alias(key)[:8]: self.value(each, (*keys, key))
-                for key, each in value.items()
-            }
-        if isinstance(value, list):
-            return [self.value(each, (*keys, last)) for each in value]
-        free = any(key in _FREE_FORM or key not in _KEYS for key in keys)
-        if isinstance(value, str):
-            return self._string(last, value, free)
-        if isinstance(value, bool):
-            return value and not free
-        return value if last in _COUNTS and not free else 0
+            return f"mcp__{self.alias(server)[:6]}__{self.alias(name)[:6]}"
+        return name if name in _TOOLS else self.alias(name)[:8]

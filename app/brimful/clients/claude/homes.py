@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from brimful import paths
-from brimful.clients.claude.roots import entries
-from brimful.clients.files import extended, plain
+from brimful.clients.files import entries, extended, plain
 
 _USUAL = ".claude"
 _XCODE = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"

@@ -1,7 +1,6 @@
 """Finds the transcripts in one of Claude Code's config folders, and says whose each is."""
 
 import os
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,36 +12,17 @@ from msgspec.structs import replace
 from brimful import paths
 from brimful.clients.claude import conflicts, tail
 from brimful.clients.claude.records import LINES
-from brimful.clients.files import extended, open_shared, plain, read_json
-from brimful.clients.jsonl import stamp
+from brimful.clients.files import entries, extended, folder_version, open_shared, plain, read_json
+from brimful.clients.jsonl import source_of
 from brimful.model.source import COMPACTION_CALLS, SYNC_COPY, AgentMeta, Source
 from brimful.model.time import seconds
 from brimful.redact import shown
 
 _CALLS_FILE = "calls.jsonl.record"
-_SETTLED = 60  # seconds
-
-
-def entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(extended(folder)) as entries:
-            return list(entries)
-    except OSError:
-        return []
 
 
 def _source(path: str, session_id: str, agent: str) -> Source:
-    path = plain(path)
-    # A name that is no text cannot be stored. Spelt out, it is listed as an unreadable file.
-    if not (path + session_id + agent).isascii():
-        path, session_id, agent = (
-            n.encode(errors="backslashreplace").decode() for n in (path, session_id, agent)
-        )
-    try:
-        status = os.stat(extended(path))  # noqa: PTH116  (Windows' directory listings lag behind appends)
-    except (OSError, ValueError):
-        return Source(path, session_id, agent, "missing", 0, 0.0)
-    return Source(path, session_id, agent, stamp(status), status.st_size, status.st_mtime)
+    return source_of(path, session_id, agent, "claude")
 
 
 def _identify(name: str, session_folder: str) -> tuple[str, str] | None:
@@ -119,15 +99,6 @@ def source_at(path: Path, root: Path) -> Source | None:
     return _classify(str(path), path.name, parts[1] if depth > 1 else "", depth) if depth else None
 
 
-def _version_of(folder: Path) -> float:
-    """Changes whenever a folder's listing may have. A file's time is too coarse just after."""
-    try:
-        changed, now = Path(extended(folder)).stat().st_mtime, time.time()
-    except OSError:
-        return 0.0
-    return changed if now - changed > _SETTLED else now
-
-
 @lru_cache(maxsize=16)
 def _linked_projects(projects: Path, version: float) -> list[Path]:
     return [Path(plain(entry.path)) for entry in entries(str(projects)) if entry.is_symlink()]
@@ -135,7 +106,7 @@ def _linked_projects(projects: Path, version: float) -> list[Path]:
 
 def _transcript_folders(root: Path) -> Iterator[Path]:
     yield (projects := root / "projects")
-    yield from _linked_projects(projects, _version_of(projects))
+    yield from _linked_projects(projects, folder_version(projects))
 
 
 def folders(root: Path) -> list[Path]:
@@ -196,7 +167,7 @@ def _copies_in(folder: Path, version: float) -> dict[str, list[Path]]:
 
 
 def _with_copies(path: Path) -> list[Path]:
-    copies = _copies_in(path.parent, _version_of(path.parent))
+    copies = _copies_in(path.parent, folder_version(path.parent))
     return [path, *copies.get(path.name, ())]
 
 
@@ -217,7 +188,7 @@ def side_sources(main: Source) -> list[Source]:
             copy = file != path and _classify(str(file), file.name, "", 1)
             if copy and copy.modified:
                 found.append(replace(copy, agent=_copy_agent(copy.path)))
-    agents = _flat_agents(path.parent, _version_of(path.parent)).get(id, ())
+    agents = _flat_agents(path.parent, folder_version(path.parent)).get(id, ())
     found += [_source(each.path, id, each.agent) for each in agents]
     return sorted(found, key=lambda source: source.path)
 

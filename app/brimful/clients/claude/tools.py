@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from brimful.clients.claude import speech
+from brimful.clients.shell_reads import note_reads
 from brimful.model.attention import Wait
 from brimful.model.part import CHANGES, Action, Call, Edit, Task
 
@@ -27,10 +28,6 @@ _OTHER, _READ, _SHELL = Action.OTHER, Action.READ, Action.SHELL
 _RANGES = ("offset", "limit", "pages")
 _SPILL = r"[/\\](?:tool-results[/\\]([\w-]+)\.\w+|tasks[/\\]([\w-]+)\.output)"
 _SUBJECTS = ("command", "pattern", "url", "query", "skill", "description", "subject", "path")
-_SHELL_READ = (
-    r"(?:^|&&|;|\n|\$\() {0,8}(?:cat|head|tail|less|bat|nl|rg|grep|awk|sed -n|Get-Content"
-    r"|git (?:show|diff|grep|blame)) ([^|;&\n>]{1,400}+)(?!(?<!2)>)"
-)
 
 
 def action_of(tool: str) -> Action:
@@ -51,12 +48,6 @@ def _string(arguments: dict[str, Any], *keys: str) -> str:
         if isinstance(value := arguments.get(key), str) and value:
             return value
     return ""
-
-
-def _shell_reads(command: str) -> list[str]:
-    """The words given to commands that read files, such as cat, rg and sed -n."""
-    found = re.findall(_SHELL_READ, command[:2000])
-    return [word.strip("'\"") for words in found for word in words.split()]
 
 
 def _read_tasks(call: Call) -> None:
@@ -124,10 +115,7 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
         elif action in CHANGES:
             call.edits = _edits(call)
     elif action is _SHELL:
-        call.reads = _shell_reads(call.subject)
-        call.only_looks = bool(
-            call.reads and _shell_reads(call.subject.rpartition("&&")[2].strip())
-        )
+        note_reads(call)
     elif action is Action.DELEGATE:
         call.starts = _string(arguments, "subagent_type") or "general-purpose"
     elif action is Action.SKILL:

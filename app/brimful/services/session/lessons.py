@@ -108,7 +108,7 @@ class Lessons:
             folder = (path and rules.folder_of(path)) or session.folder
             setup = rules.setup(self._root)
             setup.read(folder)
-            facts = replace(facts, version=session.version, remark=None, accepted=0)
+            facts = replace(facts, version=session.version, remark=None, accepted=0, thread=None)
             own = self._workspace.settings.limits
             beliefs = overridden(setup.beliefs(facts), own, folder, facts.model)
             self._expectations[key] = expected(beliefs)

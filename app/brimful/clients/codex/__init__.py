@@ -1,0 +1,1 @@
+"""OpenAI's Codex. Its transcripts are called rollouts."""

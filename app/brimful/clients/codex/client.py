@@ -1,0 +1,38 @@
+"""Codex's entry in the table of clients."""
+
+from brimful.clients.codex import extensions, homes, limit, locks, reader, resuming, roots
+from brimful.model.client import Client
+from brimful.model.wiring import Installer
+from brimful.model.words import Words
+
+
+def _installer() -> Installer:
+    from brimful.clients.codex import wiring
+
+    return wiring
+
+
+CLIENT = Client(
+    name=roots.NAME,
+    words=Words(
+        product="Codex",
+        assistant="Codex",
+        compact="/compact",
+        context="/status",
+        memory="AGENTS.md",
+        plugins="/skills",
+        servers="/mcp",
+        less_effort="/model",
+        resume="codex resume",
+        without_tools="",
+        compact_window=f"{limit.LIMIT_KEY} in config.toml",
+    ),
+    homes=homes,
+    files=roots,
+    transcripts=reader,
+    extensions=extensions,
+    processes=locks,
+    limits=limit,
+    resuming=resuming,
+    installer=_installer,
+)

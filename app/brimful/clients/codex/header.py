@@ -1,0 +1,83 @@
+"""The first line of a rollout, which says whose it is and what it continues."""
+
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from brimful.clients.codex.records import NOTHING
+from brimful.clients.decoding import typed
+from brimful.clients.files import open_start
+
+_LONGEST = 4_000_000  # bytes
+
+
+class Base(Struct, frozen=True):
+    """The start of another rollout, which is this thread's history and is not copied."""
+
+    thread_id: str = ""
+    end_ordinal_exclusive: int = 0
+    end_byte_offset: int = 0
+
+
+class Git(Struct):
+    branch: str | None = None
+
+
+class _Text(Struct):
+    text: str = ""
+
+
+class Header(Struct):
+    id: str = ""
+    session_id: str | None = None  # the main thread's id
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    originator: str | None = None
+    cli_version: str | None = None
+    source: Any = None
+    agent_nickname: str | None = None
+    agent_role: str | None = None
+    agent_path: str | None = None
+    base_instructions: Raw = NOTHING
+    history_base: Base | None = None
+    git: Git | None = None
+    ordinal: int = 0  # of this line, among all of the thread's
+
+    @property
+    def parent(self) -> str | None:
+        """The thread that started this one, if it is a subagent."""
+        spawn = self.source
+        for key in "subagent", "thread_spawn", "parent_thread_id":
+            spawn = spawn.get(key) if isinstance(spawn, dict) else None
+        return self.parent_thread_id or (spawn if isinstance(spawn, str) else None)
+
+    @property
+    def role(self) -> str | None:
+        """A subagent's type, such as "explorer" or "review"."""
+        kind = self.source.get("subagent") if isinstance(self.source, dict) else None
+        return self.agent_role or (kind if isinstance(kind, str) else None)
+
+    @property
+    def instructions(self) -> str:
+        found = typed(self.base_instructions, _Text)
+        return found.text if found else ""
+
+
+class _Line(Struct):
+    type: str = ""
+    ordinal: int = 0
+    payload: Header | None = None
+
+
+def read(path: str) -> Header | None:
+    """None where the line is missing, damaged or not yet whole."""
+    with suppress(OSError), open_start(path) as stream:
+        line = typed(stream.readline(_LONGEST), _Line)
+        if line and line.type == "session_meta" and line.payload:
+            header: Header = line.payload
+            header.ordinal = line.ordinal
+            return header
+    return None
