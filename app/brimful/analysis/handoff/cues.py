@@ -5,29 +5,34 @@ import re
 from brimful.analysis.handoff import prose
 from brimful.model.handoff import Weight
 
+# Where an order can start.
 _OPENS = r"(?:^|[,;:—] |\b(?:and|but|so|also|please|just|ok|okay|no|yes|actually|now|then|btw),? )"
 _FORBIDS = (
-    r"(?:do not|don['’]?t|never)(?! (?:know|see|think|understand|get|have|seem|mind|worry|care"
-    r"|really|remember|like|work|look|match|show|appear|exist)\b)"
+    _OPENS + r"(?:do not|don['’]?t|never)(?! (?:know|see|think|understand|get|have|seem|mind|worry"
+    r"|care|really|remember|like|work|look|match|show|appear|exist|be|\w+ed|\w+[^s]s)\b)"
 )
-_RULE = rf"""(?x:
-    {_OPENS.replace(" ", "[ ]")}(?:{_FORBIDS.replace(" ", "[ ]")}|always|avoid|only|use|keep|prefer
-        |stick\ (?:to|with)|remember|leave|stop\ \w+ing|no\ (?:more|need|new))\b
-    | \b(?:you|we|should|must|to|i)\ (?:should\ |must\ )?(?:never|always)\b
-    | \b(?:must|mustn['’]t|should\ not|shouldn['’]?t|not\ allowed|off[- ]limits|forbidden)\b
-    | \b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future|at\ all\ times|under\ no|make\ sure)\b
-    | \b(?:i|we)(?:\ \w+ly|['’]d|\ would)?\ (?:prefer|rather|(?:do\ not|don['’]?t)\ want|decided)\b
-    | \b(?:we|let['’]?s)(?:['’]ll|\ will)?\ (?:use|go\ with|keep|stick|not)\b
-    | \buse\b.{{1,60}}\b(?:not|instead|rather\ than)\b | ^(?:important|rule|constraint)s?\b
-    | \b(?:nunca|siempre|sempre|jamais|toujours|niemals|никогда|всегда)\b
-    | 不要|不能|必须|必須|禁止|一律|务必|務必|必ず|しないで|절대|항상|하지\ ?마
-)"""
+_RULES = (
+    _OPENS
+    + r"(?:always|avoid|only|use|keep|prefer|stick (?:to|with)|remember|leave|stop \w+ing)\b",
+    _OPENS
+    + r"(?:no (?:more|need|new)|whenever you|every time you|before you|ask (?:me )?before)\b",
+    r"\b(?:you|we|should|must) (?:never|always)\b|^(?:important|rule|constraint)s?\b|^we use\b",
+    r"\b(?:must|mustn['’]t|should not|shouldn['’]?t|not allowed|off[- ]limits|forbidden)\b",
+    r"\b(?:from now on|going forward|in (?:the )?future|at all times|under no|make sure)\b",
+    r"\b(?:i|we)(?: \w+ly|['’]d| would)? (?:prefer|rather|(?:do not|don['’]?t) want|decided)\b",
+    r"\b(?:we['’]ll|we will|let['’]?s) (?:use|go with|keep|stick|not)\b",
+    r"\buse [^,.]{1,40},? (?:not|instead|rather than)\b",
+    r"\b(?:nunca|siempre|sempre|jamais|toujours|niemals|никогда|всегда)\b",
+    "不要|必须|必須|禁止|一律|务必|務必|必ず|しないで|절대|항상|하지 ?마",
+)
+_RULE = "|".join(_RULES)
+_HEDGES = r"\b(?:maybe|might|could|probably|perhaps|theoretically|must (?:be some|have been))\b"
 _WISH = (
     r"\b(?:should|want|need|instead|rather|only|without|not|no|never|always|don['’]?t|use|keep"
     r"|prefer|better|let['’]?s|allowed|whenever|every|each|skip|drop|ideally|expect|favou?r"
     r"|decision|scope)\b"
 )
-_PLAN_RULE = r"\b(?:must|never|do not|don['’]t|decision|decided|constraint|out of scope)\b"
+_PLAN_RULE = _FORBIDS + r"|\b(?:must|decision|decided|constraint|out of scope)\b"
 _POLITE = r"\b(?:(?:can|could|would|will) (?:you|we|u)|please|let['’]?s|how about)\b"
 _ASKS = (
     r"(?:(?:so|and|but|ok|okay|also|hmm|wait),? )*(?:why|what|what['’]?s|how|where|which|who"
@@ -49,6 +54,11 @@ _REQUEST = (
 _CORRECTS = (
     r"\b(?:actually|instead|no longer|after all|changed my mind|scratch that|forget)\b|, not "
 )
+_FAULT = (
+    r"\b(?:bug|broken?|crash\w*|errors?|fail\w*|wrong|incorrect|missing|lost)\b"
+    r"|\b(?:is|are|does|did|can|wo)(?:n['’]?t| not)\b.{0,30}\b(?:work|correct|right|load|show)"
+)
+_APPROVES = r"(?:yes|yeah|yep|sure|ok|okay|go ahead|do)\b"
 _LONG = 6_000  # characters. The middle of so long a prompt is likely to be a pasted document.
 _EDGE = 4  # sentences
 
@@ -68,6 +78,19 @@ def is_request(sentence: str) -> bool:
     return bool(re.search(_REQUEST, low))
 
 
+def reports_fault(sentence: str) -> bool:
+    return bool(re.search(_FAULT, sentence.lower()))
+
+
+def only_approves(text: str) -> bool:
+    """Such as "yes, add it", which means nothing without the reply before it."""
+    return length(text) < 9 and bool(re.match(_APPROVES, text.lower()))
+
+
+def is_latin(text: str) -> bool:
+    return 2 * len(text.encode("ascii", "ignore")) > len(text)
+
+
 def corrects(sentence: str) -> bool:
     return bool(re.search(_CORRECTS, sentence.lower()))
 
@@ -81,9 +104,15 @@ def _weight(sentence: str) -> Weight:
     low = sentence.lower().lstrip("*_#([ ")
     if is_question(sentence):
         return Weight.REMARK
-    if re.search(_RULE, low) and not low.endswith("?"):
+    if re.search(_FORBIDS, low):
         return Weight.RULE
+    if re.search(_RULE, low):
+        return Weight.WISH if low.endswith("?") or re.search(_HEDGES, low) else Weight.RULE
     return Weight.WISH if re.search(_WISH, low) else Weight.REMARK
+
+
+def _only_asks(sentence: str) -> bool:
+    return is_question(sentence) and not re.search(r"(?i)\b(?:i|we) (?:want|need)\b", sentence)
 
 
 def weighed(text: str) -> list[tuple[str, Weight]]:
@@ -97,7 +126,7 @@ def weighed(text: str) -> list[tuple[str, Weight]]:
         found.append((sentence, weight))
     if sum(len(sentence) for sentence, _ in found) > _LONG:
         found[_EDGE:-_EDGE] = [(s, min(w, Weight.WISH)) for s, w in found[_EDGE:-_EDGE]]
-    says = [s for s, w in found if w is Weight.RULE or (length(s) > 2 and not is_question(s))]
+    says = [s for s, w in found if w is Weight.RULE or (length(s) > 2 and not _only_asks(s))]
     return found if says else []
 
 
@@ -106,6 +135,6 @@ def weighed_plan(text: str) -> list[tuple[str, Weight]]:
     for sentence, _ in prose.plan_sentences(text):
         low = sentence.lower()
         weight = Weight.WISH if re.search(_WISH, low) or low.startswith("# ") else Weight.REMARK
-        binds = re.search(_PLAN_RULE, low) and not low.startswith("#")
+        binds = re.search(_PLAN_RULE, low.replace("*", "")) and not low.startswith("#")
         found.append((sentence.lstrip("# "), Weight.RULE if binds else weight))
     return found

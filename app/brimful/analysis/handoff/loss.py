@@ -65,6 +65,10 @@ class Remains:
         return [(_terms(line), line) for line in self._summary.split("\n") if line]
 
     @cached_property
+    def _is_latin(self) -> bool:
+        return cues.is_latin(self._summary)
+
+    @cached_property
     def _all(self) -> str:
         return "\n".join([self._summary, *self._attached])
 
@@ -84,10 +88,11 @@ class Remains:
         wanted = terms(entry.text)
         if entry.about and len(wanted) < 3:  # "Yes" means nothing without its question
             wanted |= terms(entry.about)
-        if not any(term.isascii() for term in wanted) and self._summary.isascii():
-            return False  # the summary may have translated it
-        if not re.search(_UNSPACED, self._summary if not entry.line.isascii() else ""):
-            wanted = frozenset(term for term in wanted if not re.match(_UNSPACED, term))
+        foreign = {term for term in wanted if not term.isascii()}
+        if 3 * len(foreign) > len(wanted) and self._is_latin:
+            # The summary may have translated it. Only its English words can tell.
+            names = wanted - foreign
+            return len(names) > 1 and not names & self._terms
         found = wanted & self._terms
         if not wanted or 2 * len(found) > len(wanted):
             return False

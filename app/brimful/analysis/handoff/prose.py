@@ -30,7 +30,7 @@ _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<![0-9]\.
 def _is_pasted(line: str) -> bool:
     bullet = re.match(_BULLET, line)
     text = line[bullet.end() :] if bullet else line
-    if re.match(r"#{1,4} \w|\[Image|@\S+ \w", text):  # a heading, an image or a file's mention
+    if re.match(r"#{1,4} \w|\[Image|@[\w./]|/[\w:-]+ ", text):  # a heading, a mention or a command
         return False
     if re.search(_MACHINE_LINE, text[:300]) or (not bullet and line.startswith(("    ", "\t"))):
         return True

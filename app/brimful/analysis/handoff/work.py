@@ -28,11 +28,23 @@ def _asked(sentences: list[str]) -> str:
     return clipped(text, _LONGEST_REQUEST)
 
 
+def _asks_for_work(sentences: list[str], edits: int) -> bool:
+    """The edits that followed show that a short order, or a report of a fault, was meant so."""
+    text = " ".join(sentences)
+    if cues.only_approves(text):
+        return False
+    if any(map(cues.is_request, sentences)):
+        return cues.length(text) >= _SUBSTANTIAL or (edits > 0 and cues.length(text) > 2)
+    if cues.length(text) < _SUBSTANTIAL or not edits or all(map(cues.is_question, sentences)):
+        return False
+    return any(map(cues.reports_fault, sentences)) or not cues.is_latin(text)
+
+
 def request(said: Sequence[tuple[Saying, Words]]) -> Entry | None:
     """The latest prompt that asks for work. None where that cannot be told.
 
-    Questions, remarks and a plain "continue" are passed over. A later prompt that led to edits
-    and is not plainly a request, such as "yes, do both", means that the work has moved on.
+    Questions, remarks and a plain "continue" are passed over. But where a short prompt or a
+    question led to edits, as "yes, do both" may, the work has moved on to something unnamed.
     """
     passed = edits = 0
     state = "answered" if said and said[-1][0].replied else "in progress"
@@ -40,22 +52,19 @@ def request(said: Sequence[tuple[Saying, Words]]) -> Entry | None:
         edits += saying.edits
         if words.entries and words.entries[0].topic is Topic.PLAN:
             title = clipped(words.entries[0].text, 200)
-            about = f"the approved plan, {state}"
-            return Entry(Topic.REQUEST, title, ref=saying.ref, about=about)
-        if not words.typed or re.fullmatch(_GOES_ON, words.typed):
+            return Entry(Topic.REQUEST, title, ref=saying.ref, about=f"the approved plan, {state}")
+        # After a queued prompt, the work is still that of the prompt before it.
+        if saying.queued or not words.typed or re.fullmatch(_GOES_ON, words.typed):
             continue
         sentences = [sentence for sentence, _ in prose.sentences(words.typed)]
-        asks = any(map(cues.is_request, sentences))
-        if saying.queued:  # the work that follows is still that of the prompt before it
-            continue
-        # A report of a fault asks for nothing in so many words, but the edits show what it was.
-        reports = edits and not all(map(cues.is_question, sentences))
-        size = cues.length(" ".join(sentences))
-        if (asks and size >= _SUBSTANTIAL - 2 * bool(edits)) or (reports and size > _SUBSTANTIAL):
+        if _asks_for_work(sentences, edits):
             return Entry(Topic.REQUEST, _asked(sentences), ref=saying.ref, about=state)
-        passed, state = passed + 1, "answered"
-        if edits or passed >= _LOOK_BACK:
+        text = " ".join(sentences)
+        is_remark = cues.length(text) >= _SUBSTANTIAL and words.entries
+        passed += 1
+        if passed >= _LOOK_BACK or (edits and (cues.only_approves(text) or not is_remark)):
             break
+        state, edits = "the user has said more since", 0
     return None
 
 

@@ -1,7 +1,6 @@
 """Shows a /compact command before it is copied, with what it keeps to tick or untick."""
 
 from collections import defaultdict
-from collections.abc import Generator
 from difflib import SequenceMatcher
 
 from PySide6.QtCore import Qt
@@ -18,12 +17,9 @@ from shiboken6 import isValid
 from brimful import formats
 from brimful.desktop.window.widgets import Button, Label, column, fill, row
 from brimful.desktop.worker import Worker
-from brimful.fold import SLICE
 from brimful.model.handoff import Entry, Topic
 from brimful.model.report import Report
-from brimful.services.monitor.loop import Monitor
 from brimful.services.session import handoff
-from brimful.services.session.inspection import Depth, inspect
 
 _TOPICS = {
     Topic.PIN: "Pins",
@@ -35,14 +31,6 @@ _TOPICS = {
     Topic.EDITED: "Files being edited",
     Topic.FAILURE: "Last failure",
 }
-
-
-def _read(monitor: Monitor, session_id: str) -> Generator[None, None, Report]:
-    workspace = monitor.workspace
-    inspection = inspect(workspace, workspace.locate(session_id), depth=Depth.RECENT)
-    while not inspection.advance(SLICE):
-        yield None
-    return inspection.report()
 
 
 def _with_edits(before: str, edited: str, after: str) -> str:
@@ -107,9 +95,9 @@ class CompactDialog(QDialog):
             self._show(report)
         else:
             worker.ask(
-                lambda monitor: _read(monitor, session_id),
-                lambda found: isValid(self) and self._show(found),
-                failed=lambda message: isValid(self) and self.title.say(message),
+                lambda monitor: handoff.read_report(monitor.workspace, session_id),
+                lambda found: self._show(found) if isValid(self) else None,
+                failed=lambda message: self.title.say(message) if isValid(self) else None,
             )
 
     def _heading(self, text: str) -> None:

@@ -39,6 +39,7 @@ __all__ = [
     "last_lost",
     "note",
     "pinned",
+    "read_report",
     "reminder",
     "save",
     "ticked",
@@ -91,6 +92,16 @@ def last_lost(workspace: Workspace, place: Place) -> Generator[None, None, tuple
         return reading.gatherer().lost(cuts[-1], reading.reader.facts.cwd) if cuts else None
     except OSError:
         return None
+
+
+def read_report(workspace: Workspace, session_id: str) -> Generator[None, None, Report]:
+    """A report with the session's whole handoff, read in slices."""
+    from brimful.services.session.inspection import Depth, inspect
+
+    inspection = inspect(workspace, workspace.locate(session_id), depth=Depth.RECENT)
+    while not inspection.advance(SLICE):
+        yield None
+    return inspection.report()
 
 
 def ask(report: Report) -> None:
