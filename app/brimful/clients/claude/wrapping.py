@@ -6,6 +6,7 @@ import re
 NOTICES = (
     "<local-command-std", "<bash-std", "<task-notification", "<ci-monitor", "[Request interrupted",
 )  # fmt: skip
+_PREFACE = "system[-_](?:instruction|reminder)"  # which some hosts put in front of a prompt
 _TAGS = (
     r"</?(?:(?:local-command|command|bash|ci-monitor)-[a-z]+|ide_[a-z_]+|system-reminder"
     r"|system[-_]instruction|tool_use_error|persisted-output"
@@ -29,7 +30,7 @@ def unwrapped(text: str) -> str | None:
     if text.startswith("<task-notification>"):
         said = (_inside(tag, text) for tag in ("summary", "event", "result"))
         return "\n\n".join(filter(None, said)) or "A background task has ended."
-    if re.match("<system[-_]instruction>", text):  # a host application's preface to a prompt
-        text = re.split("</system[-_]instruction>", text)[-1].strip() or text
+    if re.match(f"<{_PREFACE}>", text):
+        text = re.split(f"</{_PREFACE}>", text)[-1].strip() or text
         return re.sub(_TAGS, "", text).strip()
     return re.sub(_TAGS, "", text).strip() if re.match(_TAGS, text) else None
