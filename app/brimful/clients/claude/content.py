@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from brimful.clients.claude import speech, tools
 from brimful.clients.claude.records import SYNTHETIC, Block, Record, Usage, version
+from brimful.clients.claude.wrapping import NOTICES, unwrapped
 from brimful.clients.decoding import typed
 from brimful.model.part import Call, Kind, Outcome, Part
 from brimful.redact import shown
@@ -123,6 +124,8 @@ def _prompt(text: str, name: str = "", sent: bool = True, typed_text: str = "") 
     """`typed_text` is the part of it that the user wrote."""
     part = Part(Kind.PROMPT, text, name, sent=sent, words=_words(typed_text))
     part.command, part.decision = command_name(text), speech.in_prompt(part.words)
+    own = typed_text or text  # a prompt that was queued is sent inside a reminder
+    part.readable = unwrapped(own) or (None if own == text else own)
     return part
 
 
@@ -132,6 +135,11 @@ def _finished_task(text: str) -> str | None:
     if "<task-notification>" not in head:
         return None
     return head.partition("<task-id>")[2].partition("<")[0] or None
+
+
+def _for_reading(part: Part) -> Part:
+    part.readable, part.notice = unwrapped(part.text), part.text.startswith(NOTICES)
+    return part
 
 
 def _said(record: Record, text: str) -> Part:
@@ -144,7 +152,7 @@ def _said(record: Record, text: str) -> Part:
         return Part(Kind.SKILL, text, folder.rpartition("/")[2], record.source_tool_use_id)
     if is_typed(record, text):
         return _prompt(text, typed_text=text if speech.is_users(typed(record.origin)) else "")
-    return Part(Kind.INJECTED, text, finished=_finished_task(text))
+    return _for_reading(Part(Kind.INJECTED, text, finished=_finished_task(text)))
 
 
 def _schema(tool: str, text: str, loads: bool = False) -> Part:
@@ -180,6 +188,7 @@ def _result(block: Block) -> Iterator[Part]:
         spill=tools.spill_of(text),
         decision=speech.in_result(text, error),
         task_id=tools.created_task(text),
+        readable=unwrapped(text),
     )
     yield from others
 
@@ -298,7 +307,7 @@ def _attachment(record: Record) -> list[Part]:
         return [_prompt(text, name, sent, typed_text if own else "")]
     if kind == "compact_file_reference":  # the file's name, without its text
         return [Part(Kind.INJECTED, text, name, sent=sent, listed=True)]
-    return [Part(Kind.HOOK if hook else Kind.INJECTED, text, name, sent=sent)]
+    return [_for_reading(Part(Kind.HOOK if hook else Kind.INJECTED, text, name, sent=sent))]
 
 
 def standing(record: Record) -> list[Part]:
@@ -331,7 +340,8 @@ def parts(record: Record, known_calls: Sequence[Call] | None = None) -> list[Par
     if record.subtype == "local_command":
         text = _text(typed(record.content))
         # What was drawn for the terminal is followed by a plain copy for the model.
-        return [Part(Kind.INJECTED, text, "command output", sent="\x1b" not in text)]
+        part = Part(Kind.INJECTED, text, "command output", sent="\x1b" not in text)
+        return [replace(part, readable=unwrapped(text), notice=True)]
     return []
 
 
