@@ -84,7 +84,7 @@ def test_a_missing_session_and_bad_settings_are_explained(show, busy, wait):
 
 
 def test_an_unknown_model_has_no_limit_or_price_and_leads_to_the_setting(show, root, qtbot):
-    session = Writer(root, model="glm-5", clock=LONG_AGO)
+    session = Writer(root, model="house-model", clock=LONG_AGO)
     session.reply(30_000)
     with session.path.open("a") as stream:
         stream.write("{junk\n")

@@ -1,11 +1,12 @@
 """What a request costs at API list prices, by its model and date."""
 
 import math
+import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from operator import mul
 
 import msgspec
@@ -19,6 +20,8 @@ from brimful.settings import PriceOverride
 SEARCH_USD = 0.01
 _US_ONLY = 1.1
 _LARGEST_PROMPT = 10**12
+_DAY, _QUARTER = 86_400, 900  # seconds; a price by the hour changes on a quarter of an hour
+_DATED = r"-(?:[0-9]{8}|[0-9]{4}-[0-9]{2}-[0-9]{2}|latest)$"
 Rates = tuple[float | None, ...]  # dollars per token, in the order of BUCKETS
 
 
@@ -29,10 +32,21 @@ class _Period(msgspec.Struct, frozen=True):
     long: tuple[float, ...] = ()  # multiples for a prompt above that
     fast: float | None = None  # the multiple for fast mode
     fast_long: bool = False  # whether a long prompt's multiples apply in fast mode too
+    hours: tuple[int, int] = (0, _DAY)  # the seconds of each UTC day in which it holds
+
+
+class _Others(msgspec.Struct):
+    """As much of the table of other makers' models as is needed without reading it."""
+
+    checksum: int
+    dates: list[str]
+    tiers: list[int]
+    by_the_hour: frozenset[str]
 
 
 class _Table(msgspec.Struct):
     date: str
+    others: _Others
     models: dict[str, list[_Period]]
 
 
@@ -42,9 +56,28 @@ def _table() -> _Table:
 
 
 @cache
+def _other_models() -> dict[str, list[_Period]]:
+    data = resource("other_prices.json").read_bytes()
+    return msgspec.json.decode(data, type=dict[str, list[_Period]])
+
+
+@lru_cache(maxsize=256)
+def _listed_as(model: str) -> str:
+    """The key under which a table has this model. A dated release is priced as its model."""
+    key = model_key(model)
+    return key if key in _table().models or key in _other_models() else re.sub(_DATED, "", key)
+
+
+def _periods(model: str) -> list[_Period]:
+    key = _listed_as(model)
+    return _table().models.get(key) or _other_models().get(key) or [_Period()]
+
+
+@cache
 def _changes() -> list[float]:
     """The times at which any price changed. An era lies between two of them."""
     dates = {period.since for periods in _table().models.values() for period in periods} - {""}
+    dates.update(_table().others.dates)
     return [0, *sorted(datetime.fromisoformat(f"{day}T00:00Z").timestamp() for day in dates)]
 
 
@@ -52,7 +85,7 @@ def _changes() -> list[float]:
 def tier_tops() -> list[int]:
     """The largest prompt of each size class. All prompts in one class have the same rates."""
     starts = {period.long_above for periods in _table().models.values() for period in periods}
-    return [*sorted(filter(None, starts)), _LARGEST_PROMPT]
+    return [*sorted(filter(None, starts.union(_table().others.tiers))), _LARGEST_PROMPT]
 
 
 class Prices:
@@ -61,7 +94,7 @@ class Prices:
     def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
         self.overrides = dict(overrides)
         self._by_key = {model_key(name): override for name, override in overrides.items()}
-        self._rates: dict[tuple[str, int, int, bool, bool], Rates | None] = {}
+        self._rates: dict[tuple[str, int, int, int, bool, bool], Rates | None] = {}
 
     @property
     def date(self) -> str:
@@ -75,16 +108,20 @@ class Prices:
     def rates(self, request: Request) -> Rates | None:
         era = bisect_right(_changes(), request.time or math.inf) - 1
         size = bisect_left(tier_tops(), request.context)
-        key = (request.model, era, size, request.fast, request.us_only)
+        hourly = _listed_as(request.model) in _table().others.by_the_hour
+        second = int(request.time or 0) % _DAY // _QUARTER * _QUARTER if hourly else 0
+        key = (request.model, era, second, size, request.fast, request.us_only)
         try:
             return self._rates[key]
         except KeyError:
             return self._rates.setdefault(key, self._look_up(*key))
 
-    def _look_up(self, model: str, era: int, size: int, fast: bool, us_only: bool) -> Rates | None:
+    def _look_up(
+        self, model: str, era: int, second: int, size: int, fast: bool, us_only: bool
+    ) -> Rates | None:
         when = datetime.fromtimestamp(_changes()[era], UTC).isoformat()
-        periods = _table().models.get(model_key(model), [_Period()])
-        period = [each for each in periods if each.since <= when][-1]
+        begun = (each for each in _periods(model) if each.since <= when)
+        period = [each for each in begun if each.hours[0] <= second < each.hours[1]][-1]
         override = self._by_key.get(model_key(model), PriceOverride())
         multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
         if fast:

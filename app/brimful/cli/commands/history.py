@@ -19,7 +19,7 @@ from brimful.services.history.periods import PERIODS
 from brimful.services.workspace import Workspace
 
 
-def _add_filters(parser: Parser) -> None:
+def add_filters(parser: Parser) -> None:
     parser.add_argument(
         "--project", metavar="NAME", help="only this project, by its name or its folder"
     )
@@ -77,7 +77,7 @@ def _print_sessions_csv(found: list[Session]) -> None:
 
 
 def sessions(parser: Parser) -> Run:
-    _add_filters(parser)
+    add_filters(parser)
     parser.add_argument(
         "--live",
         action="store_true",
@@ -113,7 +113,7 @@ def cost(parser: Parser) -> Run:
         default="day",
         help="one row for each (default: day)",
     )
-    _add_filters(parser)
+    add_filters(parser)
     parser.add_limit(40, "rows")
     parser.add_formats(csv=True)
 
@@ -168,7 +168,7 @@ def stats(parser: Parser) -> Run:
     from brimful.cli.text import history as history_text
     from brimful.services.history import comparison
 
-    _add_filters(parser)
+    add_filters(parser)
     parser.add_formats(csv=True)
 
     def run(arguments: Arguments) -> None:
@@ -194,7 +194,7 @@ def search(parser: Parser) -> Run:
     parser.add_argument(
         "words", nargs="+", metavar="TEXT", help="plain text, found in any letter case"
     )
-    _add_filters(parser)
+    add_filters(parser)
     parser.add_limit(50, "matches")
     parser.add_formats(csv=True)
 
