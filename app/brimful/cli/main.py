@@ -25,6 +25,7 @@ COMMANDS = {
     "focus": ("focus", "Bring a session's terminal to the front"),
     "sessions": ("history", "List sessions, newest first"),
     "cost": ("history", "What sessions have cost, at API list prices"),
+    "savings": ("savings", "Changes of set-up that would have cost less; apply or undo one"),
     "compare": ("history", "Sessions side by side"),
     "stats": (
         "history",
@@ -45,7 +46,7 @@ CALLED_BY_CLAUDE = {
     "statusline": "Draw Claude Code's status line",
     "hook": "Handle one of Claude Code's hook events",
 }
-_SHORT_LIVED = ("session", "history")
+_SHORT_LIVED = ("session", "history", "savings")
 
 
 def _overview() -> str:

@@ -6,7 +6,7 @@ folder that is missing or unreadable: it gives an empty answer.
 
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -18,6 +18,9 @@ from brimful.model.status import Presence
 from brimful.model.transcripts import Transcripts
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
+
+if TYPE_CHECKING:
+    from brimful.model.levers import Levers
 
 
 class Homes(Protocol):
@@ -146,3 +149,4 @@ class Client(Struct, frozen=True, kw_only=True):
     limits: Limits
     resuming: Resuming
     installer: Callable[[], Installer]  # a call, so that a status line need not import it
+    levers: "Callable[[], Levers] | None" = None  # likewise. Without it, no saving is proposed.

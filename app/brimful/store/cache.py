@@ -12,12 +12,13 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.store.redacting import RedactedDatabase
 
-DIGESTS, OUTLINES, TRAILS = _TABLES = "digests", "skims", "trails"
+DIGESTS, OUTLINES, TRAILS, LOADOUTS = _TABLES = "digests", "skims", "trails", "loadouts"
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "CREATE TABLE trails (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, trail BLOB NOT NULL)",
+    "CREATE TABLE loadouts (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, loadout BLOB NOT NULL)",
 )
 _may_wait = ContextVar("may_wait", default=True)
 
@@ -49,10 +50,11 @@ class Cache(RedactedDatabase):
         return None
 
     def put(self, table: str, session_id: str, stamp: str, data: bytes) -> None:
+        self.put_all(table, [(session_id, stamp, data)])
+
+    def put_all(self, table: str, rows: list[tuple[str, str, bytes]]) -> None:
         with suppress(StoreReplaced), self.transaction() as db:
-            db.execute(
-                f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", (session_id, stamp, data)
-            )
+            db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)
 
     def sessions(self) -> set[str]:
         with suppress(StoreReplaced):

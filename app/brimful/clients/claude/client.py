@@ -1,15 +1,26 @@
 """Claude Code's entry in the table of clients."""
 
+from typing import TYPE_CHECKING
+
 from brimful.clients.claude import extensions, homes, limit, reader, registry, resuming, roots
 from brimful.model.client import Client
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
+
+if TYPE_CHECKING:
+    from brimful.model.levers import Levers
 
 
 def _installer() -> Installer:
     from brimful.clients.claude import wiring
 
     return wiring
+
+
+def _levers() -> "Levers":
+    from brimful.clients.claude.levers import ClaudeLevers
+
+    return ClaudeLevers()
 
 
 CLIENT = Client(
@@ -37,4 +48,5 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
+    levers=_levers,
 )

@@ -12,13 +12,21 @@ from brimful.clients.claude.tools import server_name
 from brimful.clients.files import open_shared, read_json
 from brimful.model.extension import Configured
 
+_INSTALLED = "plugins/installed_plugins.json"
+_SILENT_KEYS = {"hooks", "lspServers", "outputStyles", "monitors"}
+_SILENT_FILES = ("hooks/hooks.json", ".lsp.json", "output-styles", "monitors", "bin")
+
 
 class _Servers(Struct, rename="camel"):
     mcp_servers: dict[str, Raw] = {}
 
 
+class _Project(_Servers, rename="camel"):
+    disabled_mcp_servers: list[str] = []
+
+
 class _State(_Servers, rename="camel"):
-    projects: dict[str, _Servers] = {}
+    projects: dict[str, _Project] = {}
 
 
 class _Settings(Struct, rename="camel"):
@@ -55,7 +63,42 @@ def _in_folder(folder: Path, prefix: str = "") -> Iterator[Configured]:
 
 def _servers(servers: _Servers | None, path: Path, prefix: str = "") -> Iterator[Configured]:
     for name in servers.mcp_servers if servers else ():
-        yield Configured("mcp_server", server_name(prefix + name), str(path))
+        yield Configured("mcp_server", server_name(prefix + name), str(path), prefix + name)
+
+
+def _plugin_folders(root: Path) -> dict[str, Path]:
+    """By each plugin's full name, which ends in its marketplace's."""
+    installed = read_json(root / _INSTALLED, _Installed) or _Installed()
+    return {
+        key: folder
+        for key, installs in installed.plugins.items()
+        for install in (installs[-1:] if isinstance(installs, list) else [installs])
+        if (folder := project_folder(install.install_path))
+    }
+
+
+def works_unasked(root: Path, plugin: str) -> bool:
+    """Whether a plugin has parts, such as hooks, whose use no tool call shows."""
+    for key, folder in _plugin_folders(root).items():
+        if key.partition("@")[0] == plugin:
+            manifest = read_json(folder / ".claude-plugin/plugin.json", dict[str, Raw]) or {}
+            if manifest.keys() & _SILENT_KEYS or any((folder / f).exists() for f in _SILENT_FILES):
+                return True
+    return False
+
+
+def disabled_servers(root: Path, cwd: str) -> list[str]:
+    """Those that the user has turned off with /mcp."""
+    state = read_json(state_file(root), _State) or _State()
+    return state.projects.get(cwd, _Project()).disabled_mcp_servers
+
+
+def places(root: Path, cwd: str | None) -> list[Path]:
+    """What changes when an extension is added or removed, apart from the settings files."""
+    found = [root / "skills", root / "agents", root / _INSTALLED, state_file(root)]
+    if folder := project_folder(cwd):
+        found += [folder / ".claude/skills", folder / ".claude/agents", folder / ".mcp.json"]
+    return found
 
 
 def _plugins(root: Path, cwd: str | None) -> Iterator[Configured]:
@@ -63,16 +106,15 @@ def _plugins(root: Path, cwd: str | None) -> Iterator[Configured]:
     for _, path in reversed(settings_files(root, cwd)):
         if settings := read_json(path, _Settings):
             enabled |= {name: (on, path) for name, on in settings.enabled_plugins.items()}
-    installed = read_json(root / "plugins/installed_plugins.json", _Installed) or _Installed()
+    folders = _plugin_folders(root)
     for key, (on, path) in enabled.items():
         if on:
-            name, installs = key.partition("@")[0], installed.plugins.get(key, [])
+            name = key.partition("@")[0]
             yield Configured("plugin", name, str(path))
-            for install in installs[-1:] if isinstance(installs, list) else [installs]:
-                if folder := project_folder(install.install_path):
-                    yield from _in_folder(folder, f"{name}:")
-                    file = folder / ".mcp.json"
-                    yield from _servers(read_json(file, _Servers), file, f"plugin:{name}:")
+            if folder := folders.get(key):
+                yield from _in_folder(folder, f"{name}:")
+                file = folder / ".mcp.json"
+                yield from _servers(read_json(file, _Servers), file, f"plugin:{name}:")
 
 
 def configured(root: Path | None, cwd: str | None) -> list[Configured]:

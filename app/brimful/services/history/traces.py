@@ -5,14 +5,16 @@ A table of the ledger needs one only to be listed by name: its rows go in any ca
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from brimful import formats
+from brimful.errors import BrimfulError
 from brimful.redact import preview
 from brimful.store import (
+    applied,
     feed,
     forgetting,
     forgotten,
@@ -21,6 +23,7 @@ from brimful.store import (
     ledger_copies,
     pins,
     shown_alerts,
+    surveys,
 )
 from brimful.store.cache import Cache
 from brimful.store.forgetting import Contents, Selection, Stored
@@ -132,6 +135,33 @@ def _alerts(stores: Stores, selection: Selection) -> Iterator[Trace]:
     if (folder := shown_alerts.folder()).is_dir():
         ids = None if selection.everything else selection.sessions
         yield Trace(f"which alerts they were shown, in {folder}", partial(shown_alerts.forget, ids))
+
+
+@kind
+def _savings(stores: Stores, selection: Selection) -> Iterator[Trace]:
+    """An applied saving names no session. It goes with its root, or with its last project."""
+
+    def stays(record: applied.Applied) -> bool:
+        check = record.saving.check
+        return check.root not in selection.roots and check.projects != (selection.project,)
+
+    if surveys.file().exists():
+        yield Trace(f"the savings last found, in {surveys.file()}", surveys.file().unlink)
+    warning = "Their changes stay in the settings, and Brimful can no longer undo them"
+    if selection.everything:
+        if applied.file().exists():
+            yield Trace(
+                f"the applied savings in {applied.file()}. {warning}", applied.file().unlink
+            )
+        return
+    with suppress(BrimfulError):  # `savings` says what is wrong with the file
+        records = applied.load()
+        kept = [applied.without(each, selection.project) for each in records if stays(each)]
+        if gone := len(records) - len(kept):
+            name = f"{formats.count(gone, 'applied saving')} in {applied.file()}. {warning}"
+            yield Trace(name, partial(applied.save, kept))
+        elif kept != records:
+            yield Trace(f"its part in the savings in {applied.file()}", partial(applied.save, kept))
 
 
 @kind

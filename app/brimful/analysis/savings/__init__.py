@@ -1,0 +1,1 @@
+"""Replays recorded sessions under a changed set-up, and prices the result."""

@@ -1,0 +1,73 @@
+"""What a compaction costs, taken from the user's own where there are any."""
+
+from collections.abc import Iterable, Sequence
+from statistics import mean, median
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from brimful.analysis.savings.timeline import Step, Timeline
+from brimful.model.loadout import Rereading
+
+WATCHED = 30  # the requests after a compaction in which reading a file again is put down to it
+_INSTRUCTIONS = 1_700  # the tokens that ask for a summary
+_REREAD_OUTPUT = 150  # of a request that only asks for a file
+
+
+class Compacting(Struct, frozen=True, kw_only=True):
+    """The defaults are those of real sessions: see tests/benchmarks/backtest.py."""
+
+    summary: int = 7_000  # the output of the summary call
+    kept: int = 11_000  # what the next request holds beyond the thread's start
+    warm: float = 0.65  # the share of the start that stays in the cache
+    reread: int = 6_000  # tokens of files that are read again
+    reread_requests: float = 2.0
+    samples: int = 0  # of the user's own
+
+    def after(self, timeline: Timeline) -> int:
+        """The context once the files have been read again."""
+        return timeline.start + self.kept + self.reread
+
+    def summary_usd(self, step: Step, context: float, cached: float) -> float:
+        """Of the call that summarizes a context, of which some tokens are `cached`."""
+        plain, read, write, _, output = step.rates(context)
+        request = step.request
+        fresh = write if request.cache_read or request.cache_write else plain
+        cached = min(cached, context)
+        return cached * read + (context - cached + _INSTRUCTIONS) * fresh + self.summary * output
+
+    def rereading_usd(self, step: Step, context: float) -> float:
+        """Of the further requests that ask for the files."""
+        _, read, _, _, output = step.rates(context)
+        return self.reread_requests * (context * read + _REREAD_OUTPUT * output)
+
+
+def learn(
+    timelines: Iterable[Timeline], summaries: Sequence[int], rereadings: Iterable[Rereading]
+) -> Compacting:
+    """`summaries` are the outputs of the summary calls, which only newer clients record."""
+    found = Compacting()
+    firsts = [
+        (timeline.start, step.request)
+        for timeline in timelines
+        if timeline.compactions and timeline.start
+        for step in timeline.steps
+        if step.compaction
+    ]
+    if firsts:
+        found = replace(
+            found,
+            kept=max(0, round(median(request.context - start for start, request in firsts))),
+            warm=min(1.0, median(request.cache_read / start for start, request in firsts)),
+            samples=len(firsts),
+        )
+    if summaries:
+        found = replace(found, summary=round(mean(summaries)))
+    # A session that ended right after its compaction had no chance to read anything again.
+    if seen := [each for each in rereadings if each.watched >= WATCHED // 3]:
+        found = replace(
+            found,
+            reread=round(mean(each.tokens for each in seen)),
+            reread_requests=mean(each.requests for each in seen),
+        )
+    return found

@@ -1,0 +1,49 @@
+"""Changes made one on top of another, so that no dollar is saved twice."""
+
+from collections.abc import Generator, Mapping
+from typing import NamedTuple, TypeVar
+
+from brimful.analysis.savings.compacting import Compacting
+from brimful.analysis.savings.replay import Outcome, Setup, replay
+from brimful.analysis.savings.timeline import Timeline
+
+T = TypeVar("T")
+Slices = Generator[None, None, T]  # it yields whenever other work should get a turn
+_SLICE = 4_000  # requests
+
+
+class Trial(NamedTuple):
+    setups: Mapping[Timeline, Setup]
+    outcomes: dict[Timeline, Outcome]
+    saved: dict[Timeline, float]  # against the stack as it was
+
+    @property
+    def usd(self) -> float:
+        return sum(self.saved.values())
+
+
+class Stack:
+    """Each thread's set-up and cost after the changes kept so far. At first, the recorded ones."""
+
+    def __init__(self, timelines: list[Timeline], compacting: Compacting) -> None:
+        self.compacting = compacting
+        self.setups = dict.fromkeys(timelines, Setup())
+        self.outcomes = {each: replay(each, Setup(), compacting) for each in timelines}
+
+    @property
+    def usd(self) -> float:
+        return sum(outcome.usd for outcome in self.outcomes.values())
+
+    def trial(self, setups: Mapping[Timeline, Setup]) -> Slices[Trial]:
+        outcomes, work = {}, 0
+        for timeline, setup in setups.items():
+            outcomes[timeline] = replay(timeline, setup, self.compacting)
+            if (work := work + len(timeline.steps)) > _SLICE:
+                work = 0
+                yield
+        saved = {each: self.outcomes[each].usd - new.usd for each, new in outcomes.items()}
+        return Trial(setups, outcomes, saved)
+
+    def keep(self, trial: Trial) -> None:
+        self.setups |= trial.setups
+        self.outcomes |= trial.outcomes

@@ -1,0 +1,85 @@
+"""The compact window: what a model's sessions cost at each limit, and which limit to choose."""
+
+from collections.abc import Collection, Iterable, Sequence
+from statistics import median
+
+from msgspec.structs import replace
+
+from brimful.analysis.meter.ranges import marks_limit
+from brimful.analysis.savings.replay import SLACK, reached
+from brimful.analysis.savings.stack import Slices, Stack, Trial
+from brimful.analysis.savings.timeline import Timeline
+from brimful.model.limit import Compaction
+from brimful.model.saving import Point
+
+LEAST_ROOM = 100_000  # for a cycle's work. With less, a session thrashes.
+_NEAR = 1.05  # a limit that costs this close to the cheapest is as good, and compacts less often
+_DAY = 86_400
+
+
+def with_limit(
+    stack: Stack, timelines: Iterable[Timeline], model: str, limit: int
+) -> Slices[Trial]:
+    setups = {each: stack.setups[each] for each in timelines}
+    return stack.trial(
+        {each: replace(old, limits={**old.limits, model: limit}) for each, old in setups.items()}
+    )
+
+
+def room_at(stack: Stack, timelines: Sequence[Timeline], limit: int) -> int:
+    """What a cycle has left for new work."""
+    long = [each for each in timelines if max(each.peaks.values()) > limit / 2] or timelines
+    return limit - round(median(map(stack.compacting.after, long)))
+
+
+def points(
+    stack: Stack, timelines: Sequence[Timeline], model: str, limits: Collection[int]
+) -> Slices[dict[Point, Trial]]:
+    days = {(step.request.time or 0) // _DAY for each in timelines for step in each.steps}
+    found = {}
+    for limit in sorted(limits):
+        trial = yield from with_limit(stack, timelines, model, limit)
+        count = sum(outcome.compactions for outcome in trial.outcomes.values())
+        point = Point(
+            limit=limit,
+            usd=sum(outcome.usd for outcome in trial.outcomes.values()),
+            compactions=count,
+            compactions_per_day=count / len(days),
+            thrashes=room_at(stack, timelines, limit) < LEAST_ROOM,
+        )
+        found[point] = trial
+    return found
+
+
+def recommend(curve: dict[Point, Trial], today: Point) -> Point:
+    """The highest limit that costs nearly as little as any. Today's, if no change is worth it."""
+    roomy = [point for point in curve if not point.thrashes]
+    if not roomy:
+        return today
+    cheapest = min(point.usd for point in roomy)
+    good = [point for point in roomy if point.usd <= cheapest * _NEAR]
+    # Limits that no session reaches all cost the same, and nothing speaks for the highest of them.
+    best = min(good, key=lambda point: (point.compactions, point.limit))
+    again_and_again = any(outcome.compactions > 1 for outcome in curve[today].outcomes.values())
+    if today.thrashes and again_and_again:
+        return best
+    return best if today.usd > cheapest * _NEAR and today.usd > best.usd * 1.02 else today
+
+
+def latest_sign(timelines: Iterable[Timeline], model: str) -> Compaction | None:
+    """A model's last automatic compaction, unless a later request went on well past it."""
+    timelines = [each for each in timelines if model in each.peaks and not each.agent]
+    automatic = [
+        step.compaction
+        for each in timelines
+        if each.compactions
+        for step in each.steps
+        if step.compaction and marks_limit(step.compaction, model, step.compaction.long)
+    ]
+    if not (last := max(automatic, key=lambda each: each.time or 0, default=None)):
+        return None
+    for each in timelines:
+        later = each.steps[each.index_at(last.time or 0) :]
+        if any(s.model == model and s.request.context > reached(last) * SLACK for s in later):
+            return None
+    return last

@@ -1,0 +1,153 @@
+"""Proposes to turn off what is loaded and not used, and to turn tool search on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from brimful import formats
+from brimful.analysis.savings import standing
+from brimful.analysis.savings.stack import Slices, Stack
+from brimful.analysis.savings.standing import Share
+from brimful.analysis.savings.timeline import Timeline
+from brimful.model.levers import Removal, Usage
+from brimful.model.loadout import Key, Loadout, Stretch
+from brimful.model.saving import Saving, Switch
+from brimful.services.savings.material import Site
+
+# Nothing is called unused until it has been loaded in this many sessions and requests.
+_SESSIONS, _REQUESTS = 3, 20
+_LEAST_TOKENS = 150  # of every request. Less is not worth a line in a settings file.
+_NAMED = 8
+_SEARCH = "tool search"
+
+
+class Unused:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._mains = [each for each in site.mains if each.session in site.loadouts]
+        self._latest: dict[str, Timeline] = {}  # each project's last session that lists anything
+        self._sizes: dict[str, dict[Key, int]] = {}  # of what that session loaded
+
+    def _usage(self) -> Slices[Usage]:
+        site, sessions, requests = self._site, Counter[Key](), Counter[Key]()
+        folders, newest = defaultdict(set), {}
+        for number, timeline in enumerate(self._mains):
+            project, sizes = site.project_of(timeline), {}
+            folders[project].add(site.folder_of(timeline))
+            for stretch, _, count in standing.spans(timeline, site.loadouts[timeline.session]):
+                for kind, names in stretch.items.items():
+                    for name, tokens in names.items():
+                        sizes[kind, name] = tokens
+                        requests[kind, name] += count
+            if sizes:
+                sessions.update(sizes.keys())
+                self._latest[project], self._sizes[project], newest = timeline, sizes, sizes
+            if number % 50 == 49:
+                yield
+        loaded: dict[Key, set[str]] = defaultdict(set)
+        for project, sizes in self._sizes.items():
+            for key in sizes:
+                if sessions[key] >= _SESSIONS and requests[key] >= _REQUESTS:
+                    loaded[key] |= folders[project]
+        read = site.sessions.keys() & site.loadouts.keys()
+        return Usage(dict(loaded), newest, {key for id in read for key in site.loadouts[id].used})
+
+    def _is_large(self, removal: Removal) -> bool:
+        sizes = (sum(each.get(key, 0) for key in removal.items) for each in self._sizes.values())
+        return max(sizes, default=0) >= _LEAST_TOKENS
+
+    def _search_switch(self) -> tuple[set[str], Switch | None]:
+        """The projects that run without tool search, and what turns it on for them."""
+        site = self._site
+        off = {
+            project: timeline
+            for project, timeline in self._latest.items()
+            if site.loadouts[timeline.session].searches_tools is False
+        }
+        if not off:
+            return set(), None
+        last = max(off.values(), key=lambda each: site.sessions[each.session].started or 0)
+        scope = site.scope(each for each in self._mains if site.project_of(each) in off)
+        version = site.sessions[last.session].client_version
+        switch = site.levers.search_tools(scope, last.steps[0].request.model, version)
+        return set(off) if switch else set(), switch
+
+    def propose(self, stack: Stack) -> Slices[list[Saving]]:
+        site, levers = self._site, self._site.levers
+        usage = yield from self._usage()
+        found = levers.removals(site.scope(self._mains), usage) if usage.loaded else []
+        removals = {f"{each.kind} {each.name}": each for each in found if self._is_large(each)}
+        owners = {key: group for group, each in removals.items() for key in each.items}
+        searchless, search_switch = self._search_switch()
+        yield
+
+        def sorter(thread: Timeline, own: Loadout, now: Stretch) -> Callable[[Key], str | None]:
+            project, refills = site.project_of(thread), levers.refills(now)
+            still = self._sizes.get(project, {})
+            defers = project in searchless and own.searches_tools is False
+
+            def group_of(key: Key) -> str | None:
+                if (group := owners.get(key)) and key in still:
+                    return None if refills and key[0] == "skill" else group
+                return (
+                    _SEARCH if defers and key not in own.used and levers.deferrable(key) else None
+                )
+
+            return group_of
+
+        if not (removals or searchless):
+            return []
+        trial, shares = yield from standing.without(
+            stack, site.timelines, site.loadouts, sorter, {_SEARCH: levers.search_tokens}
+        )
+        stack.keep(trial)
+        savings = [
+            self._removal(removals[group], share)
+            for group, share in shares.items()
+            if group in removals
+            and len(share.sessions) >= _SESSIONS
+            and share.tokens_per_request >= _LEAST_TOKENS
+        ]
+        if search_switch and _SEARCH in shares:
+            savings.append(self._search(search_switch, shares[_SEARCH]))
+        return savings
+
+    def _saving(self, removal: Removal, share: Share, title: str, detail: str) -> Saving:
+        site = self._site
+        check = site.check(each for each in self._mains if each.session in share.sessions)
+        return Saving(
+            id=site.id_for(removal.kind, removal.name),
+            kind=removal.kind,
+            name=removal.name,
+            title=title,
+            usd=max(0.0, share.usd),
+            share=0,
+            tokens_per_request=share.tokens_per_request,
+            detail=detail,
+            source=removal.source,
+            sessions=len(share.sessions),
+            switch=removal.switch,
+            check=replace(check, items=removal.items),
+        )
+
+    def _removal(self, removal: Removal, share: Share) -> Saving:
+        detail = (
+            f"{formats.tokens(share.tokens_per_request, True)} tokens of every request, and never "
+            f"used in the {formats.count(len(share.sessions), 'session')} that loaded it."
+        )
+        names = [name for kind, name in removal.items if kind != "mcp_tool"]
+        if len(names) > 1 and removal.kind != "plugin":
+            more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
+            detail += f" They are {', '.join(names[:_NAMED])}{more}."
+        return self._saving(removal, share, f"Turn off {removal.label}", detail)
+
+    def _search(self, switch: Switch, share: Share) -> Saving:
+        detail = (
+            f"Without it, every request holds {formats.tokens(share.tokens_per_request, True)} "
+            "tokens of schemas for tools that its session never calls."
+        )
+        removal = Removal(
+            kind="tool_search", name="tool search", label="", items=(), source="", switch=switch
+        )
+        return self._saving(removal, share, "Turn tool search on", detail)

@@ -1,0 +1,161 @@
+"""Finds today's limit for each model, and proposes a better one."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from brimful import formats
+from brimful.analysis.meter.overrides import overridden
+from brimful.analysis.savings import window
+from brimful.analysis.savings.replay import reached
+from brimful.analysis.savings.stack import Slices, Stack
+from brimful.analysis.savings.timeline import Timeline
+from brimful.model.catalog import display_name, find_model
+from brimful.model.client import Setup
+from brimful.model.figure import Basis
+from brimful.model.limit import Belief, Compaction, LimitFacts, Origin
+from brimful.model.saving import LOSES_DETAIL, Curve, Saving
+from brimful.services.savings.material import Site
+from brimful.settings import Limits
+
+_UNEXPLAINED = 0.85  # a compaction below this share of the expected limit shows a hidden one
+
+
+class Today(NamedTuple):
+    """The threads that share one of these get one curve."""
+
+    model: str
+    limit: int
+    source: str
+    hidden: bool  # sessions show it, and no settings file explains it
+    accepted: int  # above 0 where the model has been given its long window
+
+
+class Windows:
+    def __init__(self, site: Site, own_limits: Limits) -> None:
+        self._site, self._own_limits = site, own_limits
+        self._setups: dict[str, Setup] = {}
+        self._names: dict[str, str] = {}  # an id of each model, by its key
+        self.groups: dict[Today, list[Timeline]] = defaultdict(list)
+
+    def _belief(self, folder: str, facts: LimitFacts) -> Belief | None:
+        if folder not in self._setups:
+            self._setups[folder] = self._site.client.limits.setup(self._site.root)
+            self._setups[folder].read(folder or None)
+        beliefs = self._setups[folder].beliefs(facts)
+        beliefs = overridden(beliefs, self._own_limits, folder, facts.model)
+        return beliefs.refusal or (beliefs.stated[0] if beliefs.stated else beliefs.default)
+
+    def _today(self, folder: str, model: str, long: bool, sign: Compaction | None) -> Today | None:
+        """With no version, the client's rules are the newest that Brimful knows."""
+        known = find_model(model)
+        accepted = known.window + 1 if known and long else 0
+        facts = LimitFacts(model=self._names[model], long=long or None, version=None)
+        belief = self._belief(folder, replace(facts, accepted=accepted))
+        if not (belief and belief.figure.tokens):
+            return None
+        if sign and (sign.time or 0) > belief.since:
+            then = self._belief(
+                folder, replace(facts, version=sign.version, long=sign.long or None)
+            )
+            if then and reached(sign) < _UNEXPLAINED * (then.figure.tokens or 0):
+                source = "where your last sessions compacted, which no settings file explains"
+                return Today(model, round(reached(sign), -3), source, True, accepted)
+        source = belief.figure.source
+        if belief.origin is Origin.DEFAULT:
+            source = f"{self._site.client.words.product}'s default today"
+        return Today(model, belief.figure.tokens, source, belief.origin is Origin.BRIMFUL, accepted)
+
+    def set_baseline(self, stack: Stack) -> Slices[None]:
+        """Replay every thread at the limit that it would have today."""
+        site, of_project = self._site, defaultdict(list)
+        for timeline in site.timelines:
+            for model in timeline.peaks:
+                of_project[site.project_of(timeline), model].append(timeline)
+                if model not in self._names:
+                    self._names[model] = next(
+                        step.request.model for step in timeline.steps if step.model == model
+                    )
+        for (_, model), timelines in of_project.items():
+            sign, known = window.latest_sign(timelines, model), find_model(model)
+            todays: dict[tuple[str, bool], Today | None] = {}
+            for timeline in timelines:
+                long = bool(known and known.window < 10**6) and (
+                    timeline.peaks[model] > (known.window if known else 0)
+                    or any(compaction.long for compaction in timeline.compactions)
+                )
+                if (key := (site.folder_of(timeline), long)) not in todays:
+                    todays[key] = self._today(key[0], model, long, sign)
+                if today := todays[key]:
+                    self.groups[today].append(timeline)
+            yield
+        for today, timelines in self.groups.items():
+            stack.keep((yield from window.with_limit(stack, timelines, today.model, today.limit)))
+            # A thread that changes its model is on one curve only.
+            timelines[:] = [each for each in timelines if each.main_model() == today.model]
+
+    def propose(self, stack: Stack) -> Slices[tuple[list[Saving], list[Curve]]]:
+        site, savings, curves = self._site, [], []
+        for today, timelines in self.groups.items():
+            if not any(each.usd for each in timelines):
+                continue
+            folder, name = site.folder_of(timelines[-1]) or None, self._names[today.model]
+            values = site.levers.windows(site.root, folder, name, today.accepted)
+            # Today's limit may be known only roughly, and a neighbour would then be the same one.
+            limits = [each for each in values if abs(each - today.limit) > 0.05 * today.limit]
+            if not limits:
+                continue
+            trials = yield from window.points(stack, timelines, today.model, [*limits, today.limit])
+            now = next(point for point in trials if point.limit == today.limit)
+            best = window.recommend(trials, now)
+            label = display_name(name) + (" (long window)" if today.accepted else "")
+            curve = Curve(today.model, label, tuple(trials), now, best, today.source)
+            if len({point.compactions for point in trials}) > 1:
+                curves.append(curve)
+            if best is not now:
+                room = window.room_at(stack, timelines, today.limit)
+                savings.append(self._saving(today, curve, values[best.limit], room))
+                if best.usd < now.usd:
+                    stack.keep(trials[best])
+        return savings, curves
+
+    def _saving(self, today: Today, curve: Curve, value: int, room: int) -> Saving:
+        site, timelines, name = self._site, self.groups[today], self._names[today.model]
+        now, best = curve.today, curve.recommended
+        old, new = formats.tokens(now.limit), formats.tokens(best.limit)
+        counts = (
+            f"{formats.count(best.compactions, 'compaction')} in place of {now.compactions:,} "
+            f"({best.compactions_per_day:.1f} a day in place of {now.compactions_per_day:.1f})"
+        )
+        if best.limit < now.limit:
+            title = f"Compact {curve.label} at {new}, not {old}"
+            detail = (
+                f"Every request pays to read the whole context again. Compacting sooner means "
+                f"{counts}. Their summaries, cache writes and files read again are paid for in "
+                f"this figure. {LOSES_DETAIL}"
+            )
+        else:
+            title = f"Raise the limit of {curve.label} from {old} to {new}"
+            dearer = best.usd - now.usd
+            price = f" It would have cost {formats.dollars(dearer)} more." if dearer > 0 else ""
+            detail = (
+                f"At {old}, a cycle has only {formats.tokens(max(0, room))} of room for new work. "
+                f"The higher limit means {counts}.{price} {LOSES_DETAIL}"
+            )
+        check = site.check(timelines)
+        return Saving(
+            id=site.id_for("compact_window", today.model, today.limit),
+            kind="compact_window",
+            name=name,
+            title=title,
+            usd=max(0.0, now.usd - best.usd),
+            share=0,
+            basis=Basis.INFERRED,
+            detail=detail,
+            source=today.source,
+            sessions=len({each.session for each in timelines}),
+            switch=site.levers.set_window(site.scope(timelines), name, value, today.hidden),
+            curve=curve,
+            check=replace(check, model=today.model, before=now.limit, after=best.limit),
+        )
