@@ -72,6 +72,7 @@ class Evidence(Observer):
         self.held: dict[int, None] = {}  # the items in context, in order
         self.composition = Composition()
         self.calls = Calls()
+        self.prompt_refs: set[int] = set()  # the rows that the user typed
         self.attribution = Attribution()
         self.outlined = Notes()  # of the cycles that have no items
         self._outlined_ids: Collection[str | None] = ()
@@ -116,6 +117,7 @@ class Evidence(Observer):
     def prompt(self, row: Row) -> None:
         rewinds = self.thread.rewinds
         self.thread.prompt(row)
+        self.prompt_refs.add(row.ref)
         self.trail.prompt(row)
         if self.thread.rewinds > rewinds:
             self._rewind(self._refs.get(row.parent, row.ref) if row.parent else -1)
@@ -185,7 +187,8 @@ class Evidence(Observer):
                 tool=about.tool,
                 tool_use_id=part.tool_use_id,
                 raw_name=about.name,
-                raw_head=head(part.text),
+                raw_head=head(part.text if part.readable is None else part.readable),
+                notice=part.notice,
                 digest=hash(part.image or part.text),
                 is_file=about.is_file,
                 listed=part.listed,
