@@ -7,6 +7,7 @@ import time
 import pytest
 
 from brimful.redact import HEAD, MARK, plain, preview, redact
+from tests.more_secret_forms import MORE_FORMS
 from tests.secret_forms import FORMS, LATER_FORMS, TEMPLATES, leaks
 from tests.secrets import SECRETS
 
@@ -57,6 +58,22 @@ token = "identifier"
 key: "ArrowDown"
 privateKey ed25519.PrivateKey
 Authorization: Bearer $TOKEN
+password: user.password
+password = settings.db
+DB_PASSWORD=$password
+connect(password: account.phrase, port: 1)
+SORT_KEY = "name"
+EOS_TOKEN = "end"
+password: ""
+Add password visibility
+fix password autofill
+Implement secret rotation
+password reset
+Sign in with password manager
+Fix login in auth/oauth2-client
+the password for this account is wrong
+docker run -u 1000 -p 8080:80 shop
+set API_KEY first
 the node identified by selector
 git@example.com:team/repo.git
 mkdir -p build && mysql -u root -p shop
@@ -66,7 +83,7 @@ Count tokens for session 7c1e9b52-3fa4-4d86-b0e7-52a9c3f81d64
 """
 
 
-@pytest.mark.parametrize(("text", "secret"), FORMS + LATER_FORMS)
+@pytest.mark.parametrize(("text", "secret"), FORMS + LATER_FORMS + MORE_FORMS)
 def test_a_named_secret_is_hidden_in_any_syntax(text, secret):
     for wrapped in text, f"first\n{text}\nlast", f"{text}\n".replace("\n", "\r\n"):
         hidden = redact(wrapped)
@@ -78,6 +95,18 @@ def test_a_named_secret_is_hidden_in_any_syntax(text, secret):
 @pytest.mark.parametrize(
     ("text", "hidden"),
     [
+        ("password: john.doe", "password: #"),
+        ("api_secret=blue.sky.river x=1", "api_secret=# x=1"),
+        ("DB_PASSWORD=$ecretPass", "DB_PASSWORD=#"),
+        ("password = '$unshine'", "password = '#'"),
+        ("password: @dmin", "password: #"),
+        ("STRIPE_KEY: plainword", "STRIPE_KEY: #"),
+        ('OPENAI_KEY = "abc-def-ghi"', 'OPENAI_KEY = "#"'),
+        ('"ACME_TOKEN": "plainword",', '"ACME_TOKEN": "#",'),
+        ("slackToken = 'plainword'", "slackToken = '#'"),
+        ("token: plainword", "token: #"),
+        ('password: "x9"', 'password: "#"'),
+        ("password=123", "password=#"),
         ("password: monkey", "password: #"),
         ("password: supersecret", "password: #"),
         ("password: correct horse battery staple\nport: 1", "password: #\nport: 1"),

@@ -12,6 +12,7 @@ import time
 
 from brimful.redact import plain, redact, secret_spans
 from tests.benchmarks import corpus
+from tests.more_secret_forms import MORE_FORMS
 from tests.secret_forms import FORMS, LATER_FORMS, leaks
 
 NOT_TEXT = ("signature", "data", "base64")  # of thinking and of images, which are never shown
@@ -40,7 +41,7 @@ def texts(root):
 
 
 def main():
-    for label, forms in ("forms", FORMS), ("later forms", LATER_FORMS):
+    for label, forms in ("forms", FORMS), ("later forms", LATER_FORMS), ("more", MORE_FORMS):
         missed = [text for text, secret in forms if leaks(secret, redact(text))]
         print(f"Hidden: {len(forms) - len(missed)} of {len(forms)} {label}")
         for text in missed:

@@ -12,7 +12,7 @@ from brimful.redact import hints, prefixes
 
 MARK = "[redacted]"
 # Raise this when the rules hide more. Text that is already stored is then redacted again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 PREVIEW = 160
 # Text is redacted before it is cut, with room to see the end of a secret that starts in view.
 HEAD = 480

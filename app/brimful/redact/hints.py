@@ -10,6 +10,12 @@ FOREIGN_PASSWORDS = (
     "пароль",
     "密码",
     "パスワード",
+    "密碼",
+    "비밀번호",
+    "hasło",
+    "lösenord",
+    "şifre",
+    "salasana",
 )
 _PASSWORDS = ("pass", "pw", "psk", "mnemonic", "phrase", "identified", *FOREIGN_PASSWORDS)
 _NAMES = (
@@ -25,6 +31,15 @@ PLACES = (
     "hook",
     "passw",
     "login",
+    "log in",
+    "sign in",
+    "net user",
+    "community",
+    "option key",
+    "wifi.begin",
+    " /p:",
+    "userpwd",
+    "sudo -s",
     "auth",
     "credential",
     ":aa",
@@ -42,10 +57,10 @@ def is_one_name(text: str) -> bool:
 
 
 def names(text: str, lowered: str) -> list[str]:
-    """The hints of telling names. In a sentence of plain words only a password can be hiding."""
+    """The hints of telling names. Among plain words, only a password or a secret can be hiding."""
     found = list(filter(lowered.__contains__, _NAMES))
     if found and all(map(_is_plain_word, text.split(None, 40))):
-        return [hint for hint in found if hint in _PASSWORDS]
+        return [hint for hint in found if hint in _PASSWORDS or hint == "secret"]
     return found
 
 

@@ -7,16 +7,31 @@ from brimful.redact import hints
 from brimful.redact.syntax import Name, Span, Tells
 from brimful.redact.values import compiled
 
+_SERVICES = (
+    "stripe|open ?ai|anthropic|claude|gemini|google|maps|aws|azure|git ?hub|gh|git ?lab|slack"
+    "|discord|telegram|twilio|send ?grid|mailgun|npm|pypi|vault|sentry|supabase|firebase|cloudflare"
+)
+# In capitals, any name that ends in KEY or TOKEN holds a secret, but for these everyday kinds.
+_IN_CAPITALS = r"[A-Z\d_]+_(?:KEY|TOKEN)"
+_EVERYDAY_KINDS = (
+    r"\b(?:sort|cache|primary|foreign|partition|range|hash|row|storage|store|state|query|context"
+    r"|config|meta|metadata|lookup|index|map|object|routing|hot|shortcut|escape|enter|locale|theme"
+    r"|eos|bos|pad|unk|sep|cls|mask|start|end|stop) (?:key|token)$"
+)
 # Each is matched at the end of a name, whose words are in lower case and joined by spaces.
 _ENDINGS = {
     Tells.PASSWORD: r"pass ?(?:w(?:or)?d|wort|phrase|code)s?|mot de passe|\bpsk|mnemonic"
-    r"|(?<=\w )(?:pwd|pass(?<!first pass)(?<!second pass))"
+    r"|(?<=\w )(?:pwd|pass(?<!first pass)(?<!second pass)"
+    r"(?<!one pass)(?<!two pass)(?<!multi pass)(?<!single pass))"
     r"|(?:root|bind|\b)pw|\bpin code|(?:recovery|seed) ?phrase"
-    r"|(?:require|store|key|db|ssh)pass|\bidentified|" + "|".join(hints.FOREIGN_PASSWORDS),
-    Tells.SECRET: r"secret(?: ?(?:string|key base))?|(?:api|access|private|secret|signing|master"
+    r"|(?:require|store|key|db|ssh)pass|masterauth|\bidentified|"
+    + "|".join(hints.FOREIGN_PASSWORDS),
+    Tells.SECRET: r"secret(?: ?(?:string|key base|keys?|token))?|\w credential|(?:api|access|private|secret|signing|master"
     r"|encryption|license|licence|shared|account|client|app|auth|jwt|hmac|subscription) ?keys?"
-    r"|(?:api|access|auth|refresh|bearer|bot|private) ?token",
-    Tells.SOME: r"token|\bcred(?:ential)?s?|authorization|bearer|\bpwd|\bpass|secrets",
+    r"|(?:api|access|auth|refresh|bearer|bot|private) ?token"
+    rf"|\b(?:{_SERVICES}) (?:key|token)",
+    Tells.SOME: r"token|\bcred(?:ential)?s?|authorization|bearer|\bpwd|\bpass|secrets"
+    r"|(?:redis|basic|proxy|smtp|http|db) auth",
     Tells.LITTLE: r"\bkeys?|\bo?auth|\bsalt|\bsig(?:nature)?|sess(?:ion)?id|cookie|appid|\blogin"
     r"|tokens|\bpin|\w pat",
 }
@@ -70,7 +85,7 @@ def _name_around(text: str, at: int, hint: str) -> Span:
 def _is_everyday(text: str, start: int, end: int) -> bool:
     """A closing tag, the working folder, a test's verdict, or a verb that is not SQL's."""
     name = text[start:end]
-    if "</" in text[max(0, start - 8) : start] and text.startswith(">", end):
+    if text.startswith(">", end) and compiled(r"</[\w:.]*$").search(text, max(0, start - 8), start):
         return True
     if name == "PASS":
         return not text.startswith("=", end)
@@ -90,5 +105,8 @@ def _tells(name: str) -> Tells | None:
                 return None
             if rest and not name.isupper():
                 return Tells.SOME if tells > Tells.SOME else Tells.LITTLE
+            in_capitals = compiled(_IN_CAPITALS).fullmatch(name)
+            if in_capitals and not compiled(_EVERYDAY_KINDS).search(words):
+                return max(tells, Tells.SECRET)
             return tells
     return None

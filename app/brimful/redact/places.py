@@ -7,6 +7,11 @@ from brimful.redact.values import compiled, is_stand_in
 
 _VALUE = r"""(?:\\?"([^"\n]+?)(?:\\?"|$)|'([^'\n]+)|([^\s"'-][^\s"']*))"""
 _STRING = r"""\\?["']([^"'\n\\]+)"""
+# "log in as ann / hunter2"
+_PAIR = (
+    r"(?i:log ?in|sign in)\b[^\n/]{1,40}? [\w.@-]{1,40}+ / "
+    r"(?=[^\s/]{0,40}[\d!])([^\s/.]{6,}+)(?![/.]\w)"
+)
 _USER = r"""\\?["']?[\w@.+-]{1,80}\\?["']?"""
 _ARGUMENTS = r"\b(?:[^\n|;&]|(?<=\\)\n){0,200}?\s"
 # The flag that takes a password, for each command.
@@ -16,6 +21,8 @@ _FLAGS = {
     "sqlcmd bcp mosquitto_ zip": r"-P ?",
     "redis-cli": r"-a ",
     "ldapsearch ldapadd ldapmodify": r"-w ",
+    "ssh-keygen": r"-[NP] ",
+    "add-generic-password add-internet-password": r"-w ",
     "7z unrar": r"-p",
     "openssl": r"(?:-[kK] |pass:)",
     "SecureString": r"(?:-String )?(?=[^\n]{1,200} -AsPlainText)",
@@ -23,6 +30,8 @@ _FLAGS = {
     "http https": r"""(?:-a|--auth)[ =]["']?[^\s:]{1,100}+:""",
     "smbclient": r"""-U ?["']?[^\s%]{1,100}+%""",
 }
+# In any command, a -p straight after the user's name gives the password, unless it gives a port.
+_AFTER_USER = rf" -u \S{{1,80}}+ -p (?![\d:.]+(?!\w))(?=\S{{0,80}}[\d!]){_VALUE}"
 # For each hint, the patterns to try around it. The secret is the last group that matched.
 _AROUND = {
     "@": (
@@ -40,8 +49,20 @@ _AROUND = {
         r"""echo (?:-n )?["']?[\w.-]{1,40}+:([^\s"']{1,100}+)["']? ?\| ?(?:sudo )?chpasswd""",
         rf"htpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} (?:\S{{1,100}} )?\w{{1,40}} {_VALUE}",
     ),
-    "login": (rf"login\({_USER}, ?{_STRING}",),
-    "auth": (rf"[Aa]uth(?: ?[=:] ?[(\[]|\(){_USER}, ?{_STRING}",),
+    "login": (rf"login\({_USER}, ?{_STRING}", _PAIR),
+    "option key": (rf"option key {_VALUE}",),  # OpenWrt
+    "wifi.begin": (rf"\.begin\([^,\n]{{1,80}}, ?{_STRING}",),
+    " /p:": (rf" /u:\S{{1,80}}+ /p:{_VALUE}",),
+    "userpwd": (r"""USERPWD\W{1,6}[^\s:"']{1,100}+:([^\s"']+)""",),
+    "sudo -s": (rf"echo (?:-n )?{_VALUE}\\?[\"']? ?\| ?sudo -S",),
+    "log in": (_PAIR,),
+    "sign in": (_PAIR,),
+    "net user": (r"""net user \S{1,40}+ "?([^\s"/*][^\s"]*)""",),
+    "community": (r"""(?:snmp-server |\br[ow])community "?([^\s"]+)""",),
+    "auth": (
+        rf"[Aa]uth(?: ?[=:] ?[(\[]|\(){_USER}, ?{_STRING}",
+        r"(?m)(?:^|> )AUTH (?:[a-z]\w{0,40} )?(?![A-Z-]+$)(\S{4,200})$",  # Redis
+    ),
     "credential": (rf"Credentials?\({_USER}, ?{_STRING}",),
     "connect": (rf"(?:_connect|getConnection|mysqli|PDO)\([^,\n]{{1,200}}, ?{_USER}, ?{_STRING}",),
     "jwt.": (rf"jwt\.(?:sign|verify|encode|decode)\((?:\w+|\{{[^}}\n]{{0,200}}\}}), ?{_STRING}",),
@@ -67,6 +88,8 @@ def find(text: str, lowered: str, found: list[str]) -> Iterator[tuple[int, int]]
 
 
 def _in_commands(text: str) -> Iterator[tuple[int, int]]:
+    if " -u " in text:
+        yield from _secrets(_AFTER_USER, text, 0, len(text))
     for commands, flag in _FLAGS.items():
         for command in filter(text.__contains__, commands.split()):
             yield from _secrets(

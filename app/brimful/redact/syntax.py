@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 
-from brimful.redact import MARK, values
+from brimful.redact import MARK, stated, values
 from brimful.redact.values import LONGEST, QUOTE, compiled
 
 Span = tuple[int, int]
@@ -26,7 +26,10 @@ class Tells(IntEnum):
 _NEW_LINE = r"[ \t]*+\\?\n[ \t\n]{0,40}+(?:\d{1,6}[→\t:-]|[+>](?=\s))?[ \t]*+"
 _GAP = rf"(?:{_NEW_LINE}|[ \t]*+)"
 _CLOSE = rf"(?:{QUOTE}|\*\*|\[\d{{0,4}}\]|\]){{0,3}}"
-_TYPE = r"(?:\??: ?[&\w][\w&'\[\]<>|;?. ]{0,30}?|(?: As)? (?:[Ss]tring|\[\]byte))(?= ?=[^=])"
+_TYPE = (
+    r"(?:\??: ?[&\w][\w&'\[\]<>|;?. ]{0,30}?|(?: As)? (?:[Ss]tring|\[\]byte)| \{ ?get;[\w; ]{0,30}\}"
+    r"|(?i:(?: constant)? (?:n?varchar2?|text)(?:\(\d{1,5}\))?))(?= ?:?=[^=])"
+)
 _SIGN = r"(?::=|=>|<-|[?|+!]{0,2}={1,3}|\?\?|\|\||:(?!:)|：|%3[Dd])"
 # Ways from a name to its value: a sign, a pair's second half, an element's text, or an argument.
 _ASSIGNED = (
@@ -35,11 +38,17 @@ _ASSIGNED = (
     r"| \{[^{}]{0,150}?\sdefault *="
     rf"|(?:{_TYPE})?[ \t]*+(?P<sign>{_SIGN})(?:\*\*|-(?=[\w\[])|(?P<block> ?[|>][+-]?(?=\s)))?"
     rf"|(?: \w{{1,20}}=\"[^\"\n]{{0,60}}\"){{0,3}}(?P<tag>>){_GAP}(?:<!\[CDATA\[)?"
-    rf"|(?P<comma>(?<=[\"']),|\((?={QUOTE})))(?P<gap>{_GAP})"
-    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,20}}(?:[Ss]tr|String|from|byte|crypt)\(|[(\[])"
+    rf"|(?P<comma>(?<=[\"']),|,(?= ?\"[^\"]{{1,80}}\"\}})|\((?={QUOTE})))(?P<gap>{_GAP})"
+    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,30}}(?:[Ss]tr|String|from|[Bb]ytes?|crypt|Secret|encode)\(|[(\[])"
     rf"{_GAP}(?=b?{QUOTE}))?"
 )
-_STATED = rf"{_CLOSE}(?: (?:is|was|to|as|by|BY|ist|es|est))?:?[ \t]{_GAP}"
+# A verb may come between, or the digit with which a router's configuration names its cipher.
+_STATED = rf"{_CLOSE}(?: (?:to|as|by|BY|{stated.IS}|\d))?:?[ \t]{_GAP}"
+# "password for the staging database is", "password has been set to"
+_DESCRIBED = (
+    r"(?:(?: \w{1,12}){0,3} (?:for|of|on|to)(?: [^\s:]{1,40}){1,4}?(?: is(?: now)?:?|:)"
+    r"| ?\([^()\n]{1,30}\):|(?: (?:is|was|has|been|now|still|just|should|will)){1,3}(?: be| (?:set|reset|changed) to)?:?) "
+)
 _SECRET_WORD = "passw|passphrase|pwd|secret|token|key|credential"
 _ITSELF = rf"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{_SECRET_WORD})(?i:ord|d)?s?(?![a-z])"
 # A label or a message about a secret.
@@ -47,14 +56,8 @@ _LABEL = (
     rf"(?i)^(?:{_SECRET_WORD})(?:ord)?$|(?:passw|token|credential).* "
     rf"| .*(?:(?:{_SECRET_WORD})\b|passw)"
 )
-_AFTER_USER = r"\b(?:login|user(?:name)?):? \S+\s+(?:and |with )?$"
-_SQL_USER = r"(?i)\b(?:create|alter) user |\bgrant "
 _IS_MY = r"(?<!\S)[\"'`]?(\S+?)[\"'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?$"
 _ONLY_ADJACENT = ("pass", "pwd", "identified")  # they have everyday meanings too
-_PROSE = (
-    r"[a-z]*(?:ed|ing|ble|ly|ive|less)|wrong|(?:in)?(?:correct|valid|secure)|weak|strong|set|not|long"
-    r"|short|blank|fine|ok|safe|right|present|sent|shown|there|flag|option|and|or|for|the|with|is"
-)
 _SMALL_WORDS = "a|an|of|to|be|if|in|as|at|by|on|else|string|str"
 _PHRASE = r"(?m)[\w!@$%&*-]++(?: [\w!@$%&*-]++)+(?= *$)"
 _NEXT_IN_LIST = rf"{QUOTE},\s{{0,40}}+(?:{QUOTE}[\w.@-]{{1,40}}{QUOTE}: ?)?(?={QUOTE})"
@@ -80,10 +83,18 @@ class Name:
         self.settled = False  # its value has been found, and was hidden before
 
     def secrets(self) -> Iterator[Span]:
-        span = self._assigned() or self._stated() or self._nearby() or self._preceding()
+        span = (
+            self._assigned()
+            or self._stated(_STATED)
+            or self._stated(_DESCRIBED)
+            or self._nearby()
+            or self._preceding()
+        )
         while span:
             yield span
-            span = self._next_in_list(span[1]) if self.name.endswith(("s", "S")) else None
+            # A plural names a list, and `user, password = ...` assigns a pair.
+            several = self.name.endswith(("s", "S")) or self.before.endswith(", ")
+            span = self._next_in_list(span[1]) if several else None
 
     def _next_in_list(self, end: int) -> Span | None:
         link = compiled(_NEXT_IN_LIST).match(self.text, end, end + LONGEST)
@@ -121,6 +132,8 @@ class Name:
         value = self._read(link.end())
         if value.text.startswith((MARK + "&", MARK + ",", MARK + ";")):
             return self._span(link.end())  # earlier rules hid only the start of it
+        if link["sign"] and "\n" not in link["gap"] and self._is_disguised(link[0], value):
+            return self._span(link.end())
         if values.is_stand_in(value.text):
             return None
         if not value.quoted and (link["comma"] or values.is_code(value.text)):
@@ -133,6 +146,12 @@ class Name:
             return self._span(link.end())
         return None
 
+    def _is_disguised(self, link: str, value: _Value) -> bool:
+        """Whether it is a secret that reads like a variable, with no code going on around it."""
+        if self.tells < Tells.SECRET or "==" in link or not values.only_resembles_code(value.text):
+            return False
+        return value.quoted or value.after[:1] in ("", " ", '"', "'")
+
     def _phrase(self, at: int) -> Span | None:
         """A password of several words, with no quotes, that fills the rest of its line."""
         phrase = compiled(_PHRASE).match(self.text, at, at + 2 * LONGEST)
@@ -141,7 +160,9 @@ class Name:
         if self.name.lower().endswith(("phrase", "mnemonic")):
             return phrase.span()
         words = phrase[0].lower().split()
-        is_prose = any(compiled(rf"{_PROSE}|{_SMALL_WORDS}").fullmatch(word) for word in words[1:])
+        is_prose = any(
+            compiled(rf"{stated.PROSE}|{_SMALL_WORDS}").fullmatch(word) for word in words[1:]
+        )
         is_field = not self.before.strip() and not compiled(_ITSELF).search(phrase[0])
         return phrase.span() if is_field and not is_prose and len(words) <= 6 else None
 
@@ -150,14 +171,22 @@ class Name:
         tight = link[0] == "="
         if tight and self.name.isupper():  # an environment variable
             return self.tells > Tells.LITTLE or self.name.endswith("_KEY")
-        if self.tells < Tells.SECRET and self.name.lower() not in ("pass", "pwd"):
+        is_setting = self.tells is Tells.SOME and link["sign"] == ":" and not self.before.strip()
+        is_setting = is_setting and not value.after and self.name.lower().endswith("token")
+        if (
+            self.tells < Tells.SECRET
+            and self.name.lower() not in ("pass", "pwd")
+            and not is_setting
+        ):
             return False
         if self.tells < Tells.SECRET and value.after.startswith("`"):
             return False
-        if len(value.text) < 4 or (link["tag"] and "<" not in self.before):
+        if len(value.text) < 4 and not self._takes_short(link, value):
+            return False
+        if link["tag"] and "<" not in self.before:
             return False
         if link["comma"] == ",":  # a flag's value or a call's second argument, not a list's next
-            in_call = compiled(r"[({] ?\W{1,2}[\w.]*$").search(self.before)
+            in_call = compiled(r"[({] ?\W{1,2}[\w.]*$|\{$").search(self.before)
             if not (
                 self.name[0] == "-" or (in_call and compiled(r"\\*. ?[)}]").match(value.after))
             ):
@@ -172,18 +201,27 @@ class Name:
             return False  # an argument that is passed on
         if (
             tight
-            or (link[0] == ":" and "${" in self.before)
+            or (link[0] in (":", ":-") and ("${" in self.before or self.tells is Tells.PASSWORD))
             or link["tag"]
             or (link["block"] and self.tells >= Tells.SECRET)
         ):
             return True
-        ends_line = compiled(r"\s*(?:$|#|</|[\"'])").match(value.after) and "\n" not in link["gap"]
+        ends_line = (
+            compiled(r"\s*(?:$|#|</|\}|[\"'])").match(value.after) and "\n" not in link["gap"]
+        )
         is_variable = compiled(r"[a-z]+(?:[A-Z][a-z]+|_[a-z]+)+$").match(value.text)
-        return self.tells >= Tells.SECRET and bool(ends_line) and not is_variable
+        return (self.tells >= Tells.SECRET or is_setting) and bool(ends_line) and not is_variable
 
-    def _stated(self) -> Span | None:
+    def _takes_short(self, link: re.Match[str], value: _Value) -> bool:
+        """A value of one to three characters counts only where it is plainly assigned."""
+        if self.tells < Tells.SECRET or not link["sign"] or not value.text:
+            return False
+        is_word = compiled(rf"{stated.PROSE}|{_SMALL_WORDS}|pwd?|.").fullmatch(value.text)
+        return value.quoted or (self.tells is Tells.PASSWORD and not is_word)
+
+    def _stated(self, pattern: str) -> Span | None:
         """`name value`, as in a command's flag, SQL, a netrc file or a sentence."""
-        link = compiled(_STATED).match(self.text, self.end, self.end + LONGEST)
+        link = compiled(pattern).match(self.text, self.end, self.end + LONGEST)
         if not link or ("\n" in link[0] and "\\" not in link[0]):
             return None
         value = self._read(link.end())
@@ -192,7 +230,8 @@ class Name:
         if not value.quoted and (value.text[0] == "-" or values.is_code(value.text)):
             return None
         if self.tells is Tells.SOME and self.name[0] != "-":
-            secret = values.is_random(value.text)
+            chosen = stated.follows_user(self.before) and values.is_password_like(value.text)
+            secret = chosen or values.is_random(value.text)
         else:
             secret = self._looks_secret(value.text) or self._states_words(link[0], value)
         return self._span(link.end()) if secret else None
@@ -203,19 +242,16 @@ class Name:
             return False
         is_flag, is_password = self.name[0] == "-", self.tells is Tells.PASSWORD
         if value.quoted:
-            is_markup = value.after.startswith("`") or not link.startswith(" ")
+            is_markup = value.after.startswith("`") or not link.lstrip("\"'").startswith(" ")
             return (is_flag or is_password or self.name.isupper()) and not is_markup
-        if compiled(_PROSE).fullmatch(value.text) or compiled(_ITSELF).search(value.text):
+        if stated.is_everyday(value.text) or compiled(_ITSELF).search(value.text):
             return False
-        if is_flag or not is_password:
-            return is_flag
-        start = max(0, self.start - 80)
-        follows_user = compiled(_AFTER_USER).search(self.text, start, self.start)
-        ends = value.after[:1] in ("", ".", ",", ";", '"', ")") or "machine " in self.before
-        ends = ends or value.after.startswith((" and ", " for "))
-        return ends and bool(
-            follows_user or link.startswith(" is") or compiled(_SQL_USER).search(self.before)
-        )
+        if is_flag or stated.is_setting(self.name, link, self.before, value.after):
+            return True
+        if link == " to " and self.name.isupper() and self.before.lower().endswith("set "):
+            return True
+        before = self.text[max(0, self.start - 80) : self.start]
+        return is_password and stated.is_told(link, before, value.after)
 
     def _nearby(self) -> Span | None:
         """The first word soon after the name that looks like a secret."""

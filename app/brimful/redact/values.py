@@ -22,6 +22,13 @@ _CODE = (
     r"|[&*!@$]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+\W*$"  # an attribute
     r"|[&*!@:][A-Za-z_]+\W*$|[(\[{]+(?=[A-Za-z_.\]\"']*+(?:[^\w]|$))"
 )
+# Written like a variable or an attribute, as many passwords also are.
+_LIKE_A_REFERENCE = r"[$@!*&][A-Za-z]*[a-z][A-Za-z]*|[A-Za-z]+\d*(?:\.[A-Za-z]+\d*)+"
+_REFERS = (
+    r"(?i:passw|passphrase|pwd|secret|token|key|cred|auth|\b(?:db)?(?:pass|pw)\b|\bvalue\b)"
+    r"|^\W?(?i:self|this|cls|config|conf|cfg|settings|options|opts|args|params|props|env|process|os"
+    r"|req|request|form|data|input|var|local|module|each|str|string|vault|ref|sub|null|[a-z])\b"
+)
 _UNSAYABLE = r"[^aeiouy]{5}|^[^aeiouy]*$|q[^ul]|j[^aeious]"
 # An algorithm, a file, a quantity, a flag or an address.
 _TECHNICAL = (
@@ -42,6 +49,13 @@ def is_code(value: str) -> bool:
     if not start or compiled(r"[#%^~]|\w[@$!]\w").search(value):
         return False
     return not _is_jumbled(start[0], 6)
+
+
+def only_resembles_code(value: str) -> bool:
+    """True of `john.doe` and `$unshine`, but not of `user.password`, `self.x` or `$token`."""
+    return bool(compiled(_LIKE_A_REFERENCE).fullmatch(value)) and not compiled(_REFERS).search(
+        value
+    )
 
 
 def is_random(value: str, shortest: int = 10) -> bool:
