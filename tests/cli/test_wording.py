@@ -10,7 +10,7 @@ from brimful.cli.text import history
 from brimful.demo.writer import Writer
 from brimful.services.history.filter import Filter
 from brimful.services.session.queries import Queries, read_history
-from tests.helpers import LONG_AGO, run, run_json, use
+from tests.helpers import LONG_AGO, report_of, run, run_json, use
 
 
 @pytest.fixture
@@ -27,6 +27,16 @@ def test_an_ended_session_has_no_runway_or_advice_until_it_runs_again(nearly_ful
     assert run_json("status")["runway"]["requests"] > 0
     nearly_full.register()
     assert "Runway" in run("status").stdout and "Plan a /compact" in run("report").stdout
+
+
+def test_a_subagent_that_has_finished_has_no_runway_though_its_session_runs(nearly_full, root):
+    nearly_full.register()
+    agent = Writer(root, nearly_full.session_id, agent="a1")
+    agent.prompt("Look for the bug.")
+    use(agent, 20_000, "Grep", "found", pattern="bug")
+    assert report_of(nearly_full, "a1").status.runway_text
+    agent.reply(21_000)
+    assert report_of(nearly_full, "a1").status.runway_text is None
 
 
 def test_the_session_that_calls_mcp_is_live_without_a_registry(nearly_full, workspace, monkeypatch):

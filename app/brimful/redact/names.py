@@ -26,7 +26,8 @@ _ENDINGS = {
     r"|(?:root|bind|\b)pw|\bpin code|(?:recovery|seed) ?phrase"
     r"|(?:require|store|key|db|ssh)pass|masterauth|\bidentified|"
     + "|".join(hints.FOREIGN_PASSWORDS),
-    Tells.SECRET: r"secret(?: ?(?:string|key base|keys?|token))?|\w credential|(?:api|access|private|secret|signing|master"
+    Tells.SECRET: r"secret(?: ?(?:string|key base|keys?|token))?|\w credential"
+    r"|(?:api|access|private|secret|signing|master"
     r"|encryption|license|licence|shared|account|client|app|auth|jwt|hmac|subscription) ?keys?"
     r"|(?:api|access|auth|refresh|bearer|bot|private) ?token"
     rf"|\b(?:{_SERVICES}) (?:key|token)",

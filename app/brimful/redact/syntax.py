@@ -27,7 +27,8 @@ _NEW_LINE = r"[ \t]*+\\?\n[ \t\n]{0,40}+(?:\d{1,6}[→\t:-]|[+>](?=\s))?[ \t]*+"
 _GAP = rf"(?:{_NEW_LINE}|[ \t]*+)"
 _CLOSE = rf"(?:{QUOTE}|\*\*|\[\d{{0,4}}\]|\]){{0,3}}"
 _TYPE = (
-    r"(?:\??: ?[&\w][\w&'\[\]<>|;?. ]{0,30}?|(?: As)? (?:[Ss]tring|\[\]byte)| \{ ?get;[\w; ]{0,30}\}"
+    r"(?:\??: ?[&\w][\w&'\[\]<>|;?. ]{0,30}?|(?: As)? (?:[Ss]tring|\[\]byte)"
+    r"| \{ ?get;[\w; ]{0,30}\}"
     r"|(?i:(?: constant)? (?:n?varchar2?|text)(?:\(\d{1,5}\))?))(?= ?:?=[^=])"
 )
 _SIGN = r"(?::=|=>|<-|[?|+!]{0,2}={1,3}|\?\?|\|\||:(?!:)|：|%3[Dd])"
@@ -39,7 +40,8 @@ _ASSIGNED = (
     rf"|(?:{_TYPE})?[ \t]*+(?P<sign>{_SIGN})(?:\*\*|-(?=[\w\[])|(?P<block> ?[|>][+-]?(?=\s)))?"
     rf"|(?: \w{{1,20}}=\"[^\"\n]{{0,60}}\"){{0,3}}(?P<tag>>){_GAP}(?:<!\[CDATA\[)?"
     rf"|(?P<comma>(?<=[\"']),|,(?= ?\"[^\"]{{1,80}}\"\}})|\((?={QUOTE})))(?P<gap>{_GAP})"
-    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,30}}(?:[Ss]tr|String|from|[Bb]ytes?|crypt|Secret|encode)\(|[(\[])"
+    rf"(?:(?:(?:new )?[\w:.\[\]]{{0,30}}"
+    r"(?:[Ss]tr|String|from|[Bb]ytes?|crypt|Secret|encode)\(|[(\[])"
     rf"{_GAP}(?=b?{QUOTE}))?"
 )
 # A verb may come between, or the digit with which a router's configuration names its cipher.
@@ -47,7 +49,9 @@ _STATED = rf"{_CLOSE}(?: (?:to|as|by|BY|{stated.IS}|\d))?:?[ \t]{_GAP}"
 # "password for the staging database is", "password has been set to"
 _DESCRIBED = (
     r"(?:(?: \w{1,12}){0,3} (?:for|of|on|to)(?: [^\s:]{1,40}){1,4}?(?: is(?: now)?:?|:)"
-    r"| ?\([^()\n]{1,30}\):|(?: (?:is|was|has|been|now|still|just|should|will)){1,3}(?: be| (?:set|reset|changed) to)?:?) "
+    r"| ?\([^()\n]{1,30}\):"
+    r"|(?: (?:is|was|has|been|now|still|just|should|will)){1,3}"
+    r"(?: be| (?:set|reset|changed) to)?:?) "
 )
 _SECRET_WORD = "passw|passphrase|pwd|secret|token|key|credential"
 _ITSELF = rf"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{_SECRET_WORD})(?i:ord|d)?s?(?![a-z])"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from brimful import clients
 from brimful.analysis.meter import ranges
 from brimful.analysis.meter.limit import expected, facts_of, resolve
+from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.overrides import overridden
 from brimful.analysis.meter.status import status_of
 from brimful.analysis.meter.thread import Thread
@@ -148,9 +149,10 @@ class Gauge:
                 self._noted.add(compaction.id)
 
     def status(self, thread: Thread, path: str, skipped: int) -> Status:
-        presence = (
-            replace(self.presence, name=None, activity=None) if thread.agent else self.presence
-        )
+        presence = self.presence
+        if thread.agent:  # a subagent ends with its turn, though its session runs on
+            live = presence.live and metered(thread).ending is None
+            presence = replace(presence, live=live, name=None, activity=None)
         return status_of(
             thread,
             self.limit(thread),
