@@ -14,6 +14,7 @@ from brimful.analysis.cost.bill import Bill
 from brimful.analysis.meter.metered import MeteredThread
 from brimful.analysis.meter.thread import Thread
 from brimful.analysis.report.trajectory import Trajectory
+from brimful.analysis.report.turns import Turns
 from brimful.errors import BrimfulError, StoreError
 from brimful.fold import Fold
 from brimful.model.cost import CostRow
@@ -98,6 +99,7 @@ class Inspection:
         self._bill = Bill(prices, place.session_id)
         self._credit = Credit(self.workspace, place, whole=not self._agent)
         self._trajectory = Trajectory(evidence, prices)
+        self._turns = Turns(evidence, place.session_id)
         self._inventory = Inventory()
         self._configured: list[Configured] | None = None
         self.partial = False
@@ -141,6 +143,7 @@ class Inspection:
         if bill.prices is not workspace.prices:
             bill = self._bill = bill.repriced(workspace.prices)
             self._trajectory = Trajectory(evidence, workspace.prices)
+            self._turns = Turns(evidence, place.session_id)
         if self._depth not in _CYCLES_BACK:
             self._credit.settle(bill)
             if self._configured is None and thread.cwd:
@@ -153,6 +156,7 @@ class Inspection:
         context = status.context.tokens
         by_agent = bill.by_agent(self._agent_label)
         billed = sum(row.requests for row in by_agent if row.key == COMPACTION)
+        subagents = tuple(self._subagent_rows({row.key: row for row in by_agent}.get))
         report = Report(
             status=status,
             composition=()
@@ -163,7 +167,8 @@ class Inspection:
             prompts=tuple(evidence.calls.prompts),
             steps=self._trajectory.steps(),
             compactions=self._trajectory.compactions(),
-            subagents=tuple(self._subagent_rows({row.key: row for row in by_agent}.get)),
+            subagents=subagents,
+            turns=self._turns.turns(bill, subagents),
             extensions=self._inventory.extensions(
                 evidence, self._configured or (), extensions.plugin_of
             ),
@@ -213,6 +218,7 @@ class Inspection:
                 handed_back=result.tokens if result else None,
                 result=result.index if result else None,
                 last_words=member.last_words,
+                call=call.index if call else None,
             )
 
 

@@ -1,0 +1,139 @@
+"""Divides a thread into turns, and gives each dollar of its bill to one of them."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from brimful.analysis.context.evidence import Evidence
+from brimful.analysis.cost.bill import Bill, dollars
+from brimful.analysis.cost.prices import usd_at
+from brimful.model.figure import Basis
+from brimful.model.part import Kind
+from brimful.model.report import Subagent
+from brimful.model.request import Request
+from brimful.model.turn import Turn, turn_of
+
+_WORK = frozenset({Kind.REPLY, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT})
+
+
+class Turns:
+    """Only the last turn can still grow, so the earlier ones are measured once."""
+
+    def __init__(self, evidence: Evidence, session_id: str) -> None:
+        self._evidence, self._session_id = evidence, session_id
+        self._priced: dict[str, tuple[Request, float | None]] = {}
+        self._openings: list[int] = []  # the first item of each row that the user typed
+        self._scanned = 0
+        self._turns: list[Turn] = []
+        self._made_in: dict[str, int] = {}  # the position of each request's turn, by its key
+
+    def turns(self, bill: Bill, subagents: Sequence[Subagent]) -> tuple[Turn, ...]:
+        self._find_openings()
+        items, openings = self._evidence.items, self._openings
+        if not (items or bill.requests):
+            return ()
+        # What the client loads before the first prompt belongs to the first turn, unless the
+        # model was at work by then, as in a file that begins in mid-conversation.
+        prompted = openings and not items[openings[0]].first
+        begun: list[int | None] = [*openings] if prompted else [None, *openings]
+        del self._turns[-1:]
+        for position in range(len(self._turns), len(begun)):
+            following = begun[position + 1] if position + 1 < len(begun) else None
+            self._turns.append(self._measure(position, begun[position], following))
+        self._charge(bill, subagents)
+        return tuple(self._turns)
+
+    def _find_openings(self) -> None:
+        items, openings = self._evidence.items, self._openings
+        typed, prompt = self._evidence.prompt_refs, Kind.PROMPT
+        for item in items[self._scanned :]:
+            # A prompt may be an image alone. One that was queued arrives as an injected row.
+            by_user = item.kind is prompt or item.offset in typed
+            if by_user and not (openings and items[openings[-1]].offset == item.offset):
+                openings.append(item.index)
+        self._scanned = len(items)
+
+    def _prompt_in(self, opening: int, stop: int) -> int:
+        """The user's own text among a row's parts, or else its last part, such as an image."""
+        items, index = self._evidence.items, opening
+        while items[index].kind is not Kind.PROMPT:
+            if index + 1 == stop or items[index + 1].offset != items[opening].offset:
+                break
+            index += 1
+        return index
+
+    def _measure(self, position: int, opening: int | None, following: int | None) -> Turn:
+        items, requests = self._evidence.items, self._evidence.thread.requests
+        start = (opening or 0) if position else 0
+        stop = len(items) if following is None else following
+        first = items[start].first if position else 0
+        own = requests[first : None if following is None else items[following].first]
+        prompt = None if opening is None else items[self._prompt_in(opening, stop)]
+        growth = 0
+        for request in own:
+            self._made_in[request.key] = position
+            before = requests[request.previous].total if request.previous >= 0 else request.context
+            growth += request.total - before
+        # A cycle's first request has none to be compared with, so its prompt's size is estimated.
+        estimated = prompt.tokens if prompt and own and own[0].previous < 0 else 0
+        time = prompt.time if prompt else own[0].time if own else None
+        latest_first = (items[index] for index in reversed(range(start, stop)))
+        end = next((item.time for item in latest_first if item.kind in _WORK), None)
+        return Turn(
+            number=position + 1,
+            prompt=prompt.index if prompt else None,
+            start=start,
+            stop=stop,
+            time=time,
+            seconds=end - time if time and end and end >= time else None,
+            first_request=first,
+            requests=len(own),
+            growth=growth + estimated if requests else None,
+            basis=Basis.ESTIMATED if estimated else Basis.OBSERVED,
+            context=own[-1].total if own else None,
+            model=own[-1].model if own else None,
+        )
+
+    def _starters(self, subagents: Sequence[Subagent]) -> dict[str, int]:
+        """The position of the turn that started each subagent, or the subagent above it."""
+        found: dict[str, int] = {}
+        for agent in subagents:  # oldest first, so a parent comes before its children
+            if agent.call is not None:
+                found[agent.id] = turn_of(self._turns, agent.call).number - 1
+            elif agent.parent in found:
+                found[agent.id] = found[agent.parent]
+        return found
+
+    def _charges(self, bill: Bill) -> Iterator[tuple[Request, float | None]]:
+        """The requests that count under this session, each with its price."""
+        for key, request in bill.requests.items():
+            if request.session == self._session_id:
+                priced = self._priced.get(key)
+                if priced is None or priced[0] is not request:
+                    usd = usd_at(bill.prices.rates(request), request)
+                    priced = self._priced[key] = request, usd
+                yield priced
+
+    def _charge(self, bill: Bill, subagents: Sequence[Subagent]) -> None:
+        """A request that no turn made or delegated, such as a compaction's, goes by its time."""
+        turns, made_in, starters = self._turns, self._made_in, self._starters(subagents)
+        times = list(accumulate((turn.time or 0 for turn in turns), max))
+        amounts: list[list[float]] = [[] for _ in turns]
+        unpriced = [0] * len(turns)
+        for request, usd in self._charges(bill):
+            position = made_in.get(request.key)
+            if position is None and (position := starters.get(request.agent)) is None:
+                position = max(0, bisect_right(times, request.time or times[-1]) - 1)
+            if usd is None:
+                unpriced[position] += 1
+            else:
+                amounts[position].append(usd)
+        for position, (turn, own, missing) in enumerate(zip(turns, amounts, unpriced, strict=True)):
+            usd = dollars(own) if own or missing else 0.0
+            inherited = bool(turn.requests and not own and not missing)
+            if (usd, missing, inherited) != (turn.usd, turn.unpriced_requests, turn.inherited):
+                turns[position] = replace(
+                    turn, usd=usd, unpriced_requests=missing, inherited=inherited
+                )
