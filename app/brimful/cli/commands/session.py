@@ -9,6 +9,7 @@ from brimful import paths
 from brimful.cli import output
 from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.cli.text import status as status_text
+from brimful.errors import BrimfulError
 from brimful.services.session import meter
 from brimful.services.workspace import Workspace
 
@@ -144,6 +145,38 @@ def timeline(parser: Parser) -> Run:
         steps = found.steps[-(limit or len(found.steps)) :]
         if not _emit(arguments, (serialize.step(found, step) for step in steps), serialize.STEP):
             report_text.timeline(found, steps)
+
+    return run
+
+
+def turns(parser: Parser) -> Run:
+    from brimful.cli.text import turns as turns_text
+    from brimful.services.session import turn_rows
+
+    _about_thread(parser)
+    text = "unfold turn N into its replies, tool calls and results; -1 is the last"
+    parser.add_argument("--turn", type=int, metavar="N", help=text)
+    parser.add_argument("--full", action="store_true", help="with --turn, cut no output short")
+    parser.add_limit(60, "turns, the latest ones")
+    parser.add_formats(csv=True)
+
+    def run(arguments: Arguments) -> None:
+        found, number = _read(arguments), arguments.turn
+        if number is None:
+            chosen = found.turns[-(limit_of(arguments) or len(found.turns)) :]
+        elif 0 < abs(number) <= len(found.turns):
+            chosen = (found.turns[number - 1 if number > 0 else number],)
+        else:
+            raise BrimfulError(f"There is no turn {number}: the session has {len(found.turns):,}")
+        rows = [turn_rows.row(found, turn) for turn in chosen]
+        if number and arguments.json:
+            rows[0]["entries"] = list(turn_rows.entries(found, chosen[0]))
+        if _emit(arguments, rows, turn_rows.COLUMNS):
+            return
+        if number:
+            turns_text.unfolded(found, chosen[0], arguments.full)
+        else:
+            turns_text.listing(found, chosen)
 
     return run
 
