@@ -95,7 +95,7 @@ def test_an_unknown_model_has_no_limit_or_price_and_leads_to_the_setting(show, r
     assert header.facts["Skipped"].text() == "1 unreadable line"
     with qtbot.waitSignal(window.settings_asked) as asked:
         header.limit.click()
-    assert asked.args == ["limits/glm-5"]
+    assert asked.args == ["limits/house-model"]
 
 
 def test_with_auto_compact_off_the_marker_does_not_promise_one(show, busy, root):
