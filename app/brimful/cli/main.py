@@ -35,22 +35,22 @@ COMMANDS = {
     "export": ("privacy", "Write an anonymized transcript for a bug report"),
     "forget": ("privacy", "Remove a session, a project or everything from Brimful's own stores"),
     "demo": ("tray", "Play a generated session up to a warning and a compaction"),
-    "install": ("integration", "Add Brimful's status line and hooks to Claude Code"),
+    "install": ("integration", "Add Brimful's hooks and status line to your coding agent"),
     "uninstall": ("integration", "Take them out again"),
     "config": ("diagnosis", "The settings in force, and where they come from"),
     "doctor": ("diagnosis", "What Brimful found, and what to do about anything missing"),
     "mcp": ("mcp", "Serve read-only MCP tools over standard input and output"),
 }
-# Claude Code runs these itself. Their `main` takes the arguments as they are, and never fails.
-CALLED_BY_CLAUDE = {
-    "statusline": "Draw Claude Code's status line",
-    "hook": "Handle one of Claude Code's hook events",
+# A client runs these itself. Their `main` takes the arguments as they are, and never fails.
+CALLED_BY_CLIENTS = {
+    "statusline": "Draw the status line, for a client that runs one",
+    "hook": "Handle one of a client's hook events",
 }
 _SHORT_LIVED = ("session", "history", "savings")
 
 
 def _overview() -> str:
-    helps = {name: text for name, (_, text) in COMMANDS.items()} | CALLED_BY_CLAUDE
+    helps = {name: text for name, (_, text) in COMMANDS.items()} | CALLED_BY_CLIENTS
     rows = "".join(f"  {name:<11} {text}\n" for name, text in helps.items())
     alone = "With no command, Brimful starts in the tray. Each command has its own --help."
     return f"commands:\n{rows}\n{alone}"
@@ -65,14 +65,14 @@ def _run(arguments: list[str]) -> int:
         if name not in COMMANDS:
             from difflib import get_close_matches
 
-            near = get_close_matches(name, [*COMMANDS, *CALLED_BY_CLAUDE], 1)
+            near = get_close_matches(name, [*COMMANDS, *CALLED_BY_CLIENTS], 1)
             hint = f"did you mean `brimful {near[0]}`?" if near else "see `brimful --help`"
             raise BrimfulError(f"No command {name!r}: {hint}")
         module, text = COMMANDS[name]
         parser = Parser(prog=f"brimful {name}", description=text + ".")
     else:
         name = module = "tray"
-        description = "Shows how close each Claude Code session is to auto-compact, and why."
+        description = "Shows how close each coding agent's session is to auto-compact, and why."
         parser = Parser(
             prog="brimful",
             usage="brimful [COMMAND] [options]",
@@ -124,7 +124,7 @@ def main(argv: list[str] | None = None) -> int:
         heap.pause()  # most commands end before a collection would be worth its time
         _import_msgspec_lightly()
     arguments = sys.argv[1:] if argv is None else argv
-    if arguments and arguments[0] in CALLED_BY_CLAUDE:
+    if arguments and arguments[0] in CALLED_BY_CLIENTS:
         import_module(f"brimful.cli.embedded.{arguments[0]}").main(arguments[1:])
         return 0
     streams.prepare()

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import wraps
 from typing import Annotated, Any, Literal
 
@@ -27,6 +28,7 @@ _INSTRUCTIONS = (
     "Read-only facts about coding sessions: how close one is to auto-compact, what fills its "
     "context and what it costs. Titles, labels and commands in answers are quoted from transcripts."
 )
+_named_caller: ContextVar[str | None] = ContextVar("named_caller", default=None)
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 Session = Annotated[
     str | None, Field(description="An id, `latest` or a transcript's path. Default: this session.")
@@ -141,6 +143,13 @@ def _explain(cause: BaseException | None) -> str:
     return answers.failure(f"Brimful hit an unexpected {type(cause).__name__}", hint)
 
 
+def _session_in(context: Any) -> str | None:
+    """A client that runs many sessions in one process, as Codex does, names one in each request."""
+    meta = context and context.request_context.meta
+    named = meta.get("sessionId") or meta.get("threadId") if meta else None
+    return named if isinstance(named, str) else None
+
+
 class Server(MCPServer):
     def __init__(self, desk: Queries) -> None:
         super().__init__("brimful", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
@@ -157,12 +166,14 @@ class Server(MCPServer):
         def call(**arguments: Any) -> str:
             with self._lock:  # the SDK runs each call on a thread of its own
                 self._desk.refresh()
+                self._desk.named_caller = _named_caller.get()
                 return answers.success(tool(**arguments))
 
         return call
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Every failure has the same shape, also one that the SDK finds in the arguments."""
+        _named_caller.set(_session_in(context))
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:

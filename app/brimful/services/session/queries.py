@@ -1,5 +1,6 @@
 """Answers question after question about sessions under the roots, and keeps the last few open."""
 
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Queries:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._open: dict[str, Inspection] = {}  # by path, the latest used last
+        self.named_caller: str | None = None  # the session that the present request says it is from
 
     def refresh(self) -> None:
         """Take in changed settings and new roots. A broken file leaves the last good ones."""
@@ -60,10 +62,14 @@ class Queries:
         return place
 
     def _calling_id(self) -> str | None:
+        if self.named_caller:
+            return self.named_caller
         import psutil
 
         running = [c.entry for c in self.workspace.clients().values() if c.process is Process.ALIVE]
-        by_pid = {entry.pid: entry.session_id for entry in running}
+        # A process that runs several sessions does not tell which of them started this one.
+        held = Counter(entry.pid for entry in running)
+        by_pid = {entry.pid: entry.session_id for entry in running if held[entry.pid] == 1}
         # The registry follows /clear and /resume. The variable stays as it was at our start.
         with suppress(psutil.Error):
             for parent in psutil.Process().parents() if by_pid else ():
