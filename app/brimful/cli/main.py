@@ -15,6 +15,7 @@ COMMANDS = {
     "evidence": ("session", "Every item of a session, with its tokens and state"),
     "top": ("session", "What takes most room in a session's context"),
     "timeline": ("session", "How a session's context grew, request by request"),
+    "turns": ("session", "The conversation turn by turn, with each prompt's growth and cost"),
     "tools": ("session", "Tools, MCP servers, skills, plugins and agents: loaded, used or missing"),
     "skills": ("session", "Skills: loaded, used or missing"),
     "handoff": (
