@@ -27,8 +27,8 @@ SONNET_READ_CUT = "2026-10-09"
 CODEX_MODELS = r"(?!.*(image|search|chat|health|law|rosalind))(gpt-[5-9].*|codex-mini|o3|o4-mini)"
 # A model's bare name gets its maker's price, and a name such as "qwen/qwen3-coder" OpenRouter's.
 # Where several know a name, the first holds.
-OTHER_PROVIDERS = """openai google deepseek zai zhipuai moonshotai minimax x-ai mistral meta cohere
-    openrouter""".split()
+OTHER_PROVIDERS = """openai deepseek zai zhipuai moonshotai minimax x-ai mistral meta cohere
+    google openrouter""".split()
 QUARTER = 900  # seconds
 
 

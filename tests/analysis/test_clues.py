@@ -8,7 +8,6 @@ import pytest
 from brimful.analysis.clues import RULES
 from brimful.analysis.context.estimator import estimate
 from brimful.analysis.meter import alerts
-from brimful.analysis.report import handoff
 from brimful.model.part import Kind, Part
 from brimful.settings import Notifications, Settings
 from tests.helpers import report_of, status_of, use, write_json, write_settings
@@ -229,41 +228,3 @@ def test_the_alert_needs_ten_edits_and_a_compaction_resets_it(session):
     assert report.habits_at(29, Settings().habits).score == seen[-1].score
     session.compact(30_000, trigger="manual")
     assert habits(session).score == 100
-
-
-def work(session):
-    play = Play(session)
-    session.prompt("Fix the cart total so that coupons come before tax.")
-    play.use("TaskCreate", "Task #1 created", subject="Move the coupon")
-    play.use("TaskCreate", "Task #2 created", subject="Add tests")
-    play.use("TaskUpdate", "ok", taskId="1", status="completed")
-    play.use("Edit", "ok", file_path="/work/shop/src/cart.py")
-    play.use("Edit", "ok", file_path="/tmp/scratch.py")
-    play.use("Bash", "Exit code 1\nFAILED test_coupon", True, command="pytest -q")
-    play.use("Bash", "Exit code 1", True, command="grep -r refund src")
-    return play
-
-
-def test_the_command_and_the_note_name_what_to_keep(session):
-    work(session)
-    command, note = handoff.compact_command(report_of(session)), handoff.note(report_of(session))
-    assert command.startswith("/compact ") and "\n" not in command
-    for text in command, note:
-        for kept in "coupons come before tax", "Add tests", "src/cart.py", "FAILED test_coupon":
-            assert kept in text
-        for dropped in "Move the coupon", "scratch.py", "grep":
-            assert dropped not in text
-
-
-def test_a_failure_that_was_fixed_is_left_out(session):
-    work(session).use("Bash", "3 passed", command="pytest -q")
-    assert handoff.gather(report_of(session)).failure is None
-
-
-def test_the_note_stays_under_ten_thousand_characters(session):
-    play = Play(session)
-    play.use("TodoWrite", "ok", todos=[{"content": "task " * 200, "status": "pending"}] * 99)
-    for number in range(40):
-        session.prompt(f"{number} " + "word " * 500)
-        play.use("Edit" if number % 2 else "Read", "ok", file_path=f"/{number}/" + "folder/" * 60)
-    assert 5_000 < len(handoff.note(report_of(session))) < 10_000

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from brimful import formats
 from brimful.analysis.cost.prices import SEARCH_USD, Prices, Rates, usd_at
-from brimful.model.catalog import display_name, model_key
+from brimful.model.catalog import cache_is_timed, display_name, model_key
 from brimful.model.cost import (
     BUCKETS,
     CHARGES,
@@ -227,6 +227,8 @@ def cache_miss(
     if gap > (3600 if hour else 300):  # then the cache was gone, whatever else changed
         lasts = "1 hour" if hour else "5 minutes"
         expired = f"{formats.duration(gap)} passed, and the cache lasts {lasts}"
+        if not cache_is_timed(request.model):
+            expired = f"{formats.duration(gap)} passed, which may have outlasted the cache"
         cause = expired if reason in _VAGUE else f"{expired}; also, {cause}"
         reason = MissReason.IDLE
     return CacheMiss(

@@ -56,7 +56,7 @@ def causes(then: Sums, now: Sums) -> tuple[Difference, ...]:
     detail = "from {} to {} in 100 requests".format(*wasted)
     found.append(_cause("cache_misses", now.misses.usd - then.misses.usd * scale, detail))
     rest = is_now - was - sum(each.usd for each in found)
-    found.append(_cause("rates", rest, "what the same kinds of tokens cost"))
+    found.append(_cause("rates", rest, "the change in the price of a token"))
     return _largest_first(found)
 
 

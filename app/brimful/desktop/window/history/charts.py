@@ -36,7 +36,7 @@ def _week(value: float) -> str:
 
 def _month(value: float) -> str:
     year, month = divmod(int(value), 12)
-    return f"{date(max(1, year), month + 1, 1):%b %y}"
+    return f"{date(max(1, year), month + 1, 1):%b %Y}"
 
 
 _WORDINGS = {"day": _day, "week": _week, "month": _month}
@@ -103,8 +103,11 @@ class Bars(Plot):
         if self._days:
             self.y_axis.word(amount)
             self.x_axis.word(_WORDINGS[self._by], whole=True)
+            fewest = 7 if self._by == "day" else 3
             margin = max(0.6, (places[-1] - places[0]) / 50)
-            self.frame(min(places[0], places[-1] - 6) - margin, places[-1] + margin, 0, top)
+            self.frame(
+                min(places[0], places[-1] - fewest + 1) - margin, places[-1] + margin, 0, top
+            )
             left, right = self.box.viewRange()[0]
             width = max(0.75, 2 * (right - left) / max(self.box.width(), 1))
             self.bars.setOpts(

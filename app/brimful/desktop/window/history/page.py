@@ -56,8 +56,8 @@ class HistoryPage(QWidget):
         )
         self.clients = Picker("Client", _ALL_CLIENTS)
         self.clients.hide()
-        self.projects.setMinimumContentsLength(18)
-        self.range.setMinimumContentsLength(12)
+        self.projects.setMinimumContentsLength(14)
+        self.range.setMinimumContentsLength(10)
         self.since, self.until = _date_box("From", 29), _date_box("To", 0)
         self.spend, self.search = Spend(links), Search(links)
         self.project, self.compare = (

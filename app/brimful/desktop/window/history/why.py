@@ -52,9 +52,10 @@ class Why(QWidget):
         self.last_month = Button("Last month", show_last_month, "link")
         self.differences = Table("The difference", _DIFFERENCES, lambda each: each.key)
         self.charges = Table("Dollars by bucket", _CHARGES, lambda each: each.label)
+        self._spent = Card("", self.charges, foot=self.misses)
         cards = (
             Card("What explains the difference", self.differences, self.last_month, self.by),
-            Card("Where the dollars went", self.charges, foot=self.misses),
+            self._spent,
         )
         panes = split("why", dict.fromkeys(cards, 1), down=True)
         fill(self, column(self.headline, panes, gap=10, grow=panes))
@@ -63,6 +64,7 @@ class Why(QWidget):
         """`dated` says that `cost` covers just the period that its change is about."""
         self._cost, change = cost, cost.change if cost else None
         self.headline.say(change.headline if change else None)
+        self._spent.title.say(words.joined("Where the dollars went", None if dated else "all time"))
         self.last_month.setVisible(cost is not None and not dated)
         self.misses.say(cost.cache_misses.text if cost and cost.usd else None)
         before = change.before.by_bucket if change and dated else {}
