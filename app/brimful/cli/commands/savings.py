@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 
 from brimful.cli import output
-from brimful.cli.commands.history import _add_filters, opened
+from brimful.cli.commands.history import add_filters, opened
 from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.errors import BrimfulError
 from brimful.services.savings import changes, survey
@@ -46,7 +46,7 @@ def savings(parser: Parser) -> Run:
         "--starts", action="store_true", help="projects by the context that a session starts with"
     )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
-    _add_filters(parser)
+    add_filters(parser)
     parser.add_limit(15, "savings")
     parser.add_formats(csv=True)
 
