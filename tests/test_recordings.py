@@ -2,27 +2,20 @@
 
 import json
 import re
-import tarfile
 
 import pytest
 
 import brimful
 from brimful.clients.claude.content import INJECTED_STARTS
 from tests.helpers import run_json
-from tests.tools.recorder.fixtures import FOLDER, SCENARIOS
+from tests.tools import archives
+from tests.tools.recorder.fixtures import SCENARIOS
 
 
 @pytest.fixture
 def unpack(root):
     """Puts a recording into the default root, and gives its truth."""
-
-    def unpack(scenario):
-        with tarfile.open(FOLDER / f"{scenario}.tar.xz") as tar:
-            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
-            tar.extractall(root)
-        return json.loads((FOLDER / f"{scenario}.json").read_text())
-
-    return unpack
+    return lambda scenario: archives.unpack(scenario, root)
 
 
 def requests(truth, *kinds):

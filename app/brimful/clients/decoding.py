@@ -9,6 +9,7 @@ from msgspec import Raw
 
 DECODE_ERRORS = (ValueError, RecursionError)
 _MOST_TORN = 64  # unclosed objects in one line; each costs a scan of it
+_LARGEST = 10**11  # above any count of tokens, and any time in seconds
 _SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 
 
@@ -29,6 +30,30 @@ def typed(data: Raw | bytes, kind: Any = Any) -> Any:
     except DECODE_ERRORS:
         repaired = repair(bytes(data))
         return None if repaired == bytes(data) else typed(repaired, kind)
+
+
+class Fields:
+    """The values in a JSON object, by a path such as `model.id`.
+
+    One that is missing or of another type is None, and costs no other field.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self._fields = typed(data)
+
+    def _at(self, path: str) -> Any:
+        value = self._fields
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def text(self, path: str) -> str | None:
+        value = self._at(path)
+        return value if isinstance(value, str) and value and "\0" not in value else None
+
+    def number(self, path: str) -> float | None:
+        value = self._at(path)
+        return value if type(value) in (int, float) and 0 <= value < _LARGEST else None
 
 
 def whole_objects(text: str, wanted: Callable[[dict[str, Any]], bool]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from brimful.model.extension import Extensions
+from brimful.model.hook import Hooks
 from brimful.model.limit import Beliefs, Feed, LimitFacts
 from brimful.model.process import Process, Registration
 from brimful.model.source import AgentMeta, Source
@@ -149,4 +150,5 @@ class Client(Struct, frozen=True, kw_only=True):
     limits: Limits
     resuming: Resuming
     installer: Callable[[], Installer]  # a call, so that a status line need not import it
+    hooks: Hooks = Hooks()
     levers: "Callable[[], Levers] | None" = None  # likewise. Without it, no saving is proposed.

@@ -14,12 +14,17 @@ GIVEN = "--root"
 
 
 class Root(Struct, frozen=True):
-    client: Client
+    client_name: str
     origin: str  # how Brimful came to read it, in the words that `brimful config` shows
+
+    @property
+    def client(self) -> Client:
+        """Looked up late, so that the code of a client that is not in use is never imported."""
+        return clients.named(self.client_name)
 
 
 def named(folders: Iterable[str | Path], origin: str) -> dict[Path, Root]:
-    return {root: Root(clients.of_root(root), origin) for root in map(paths.real, folders)}
+    return {root: Root(clients.of_root(root).name, origin) for root in map(paths.real, folders)}
 
 
 def _in_use(found: dict[Path, Root], remembered: list[str]) -> set[str]:
@@ -28,20 +33,21 @@ def _in_use(found: dict[Path, Root], remembered: list[str]) -> set[str]:
     A folder alone says little, since other programs make one too.
     """
     with_sessions = {
-        each.client.name
+        each.client_name
         for root, each in found.items()
-        if each.client.homes.is_root(root) or str(root) in remembered
+        if clients.homes(each.client_name).is_root(root) or str(root) in remembered
     }
-    with_folder = (each.client.name for root, each in found.items() if os.path.lexists(root))
+    with_folder = (each.client_name for root, each in found.items() if os.path.lexists(root))
     return with_sessions or set(with_folder) or {clients.NAMES[0]}
 
 
 def defaults(added: Iterable[str]) -> dict[Path, Root]:
     """The roots to read without `--root`. There is at least one, though it may not exist."""
     found: dict[Path, Root] = {}
-    for client in map(clients.named, clients.NAMES):
-        for root, origin in client.homes.default_root(), *client.homes.other_roots():
-            found.setdefault(root, Root(client, origin))
+    for name in clients.NAMES:
+        homes = clients.homes(name)
+        for root, origin in homes.default_root(), *homes.other_roots():
+            found.setdefault(root, Root(name, origin))
     own = named(added, "file")
     for root, entry in own.items():
         found.setdefault(root, entry)
@@ -50,4 +56,4 @@ def defaults(added: Iterable[str]) -> dict[Path, Root]:
         if root not in found and entry.client.homes.is_root(root):
             found[root] = entry
     used = _in_use(found, remembered)
-    return {root: each for root, each in found.items() if each.client.name in used or root in own}
+    return {root: each for root, each in found.items() if each.client_name in used or root in own}

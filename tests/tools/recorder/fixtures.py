@@ -5,17 +5,16 @@
 CLIENT is the native `claude` executable.
 """
 
-import argparse
 import json
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 from brimful.clients.claude.anonymize import Anonymizer
+from tests.tools import archives
+from tests.tools.sandbox import executable, parser_with
 
-FOLDER = Path(__file__).parents[2] / "fixtures/recordings"
 SCENARIOS = ("auto-compact-400k", "subagents", "resume-fork", "rewind")
 TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 
@@ -84,27 +83,17 @@ class Recording:
         }
 
 
-def without_owner(member):
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-    return member
-
-
 def make(client, scenario, scratch):
     recorder = [sys.executable, "-m", "tests.tools.recorder.record"]
     subprocess.run([*recorder, client, scenario, scratch / "recorded"], check=True)
     recording = Recording(scratch / "recorded")
     recording.write_root(scratch / "root")
-    FOLDER.mkdir(exist_ok=True)
-    with tarfile.open(FOLDER / f"{scenario}.tar.xz", "w:xz") as tar:
-        tar.add(scratch / "root/projects", "projects", filter=without_owner)
-    (FOLDER / f"{scenario}.json").write_text(json.dumps(recording.truth(), indent=1) + "\n")
+    archives.save(scenario, scratch / "root", recording.truth())
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("client", type=Path)
+    parser = parser_with(__doc__)
+    parser.add_argument("client", type=executable)
     client = parser.parse_args().client
     for scenario in SCENARIOS:
         with tempfile.TemporaryDirectory() as scratch:

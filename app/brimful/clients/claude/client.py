@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from brimful.clients.claude import extensions, homes, limit, reader, registry, resuming, roots
 from brimful.model.client import Client
+from brimful.model.hook import Hooks
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
 
@@ -48,5 +49,6 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
+    hooks=Hooks(steers_summary=True, project_variable="CLAUDE_PROJECT_DIR"),
     levers=_levers,
 )

@@ -1,14 +1,12 @@
 """Brimful's hooks in the text of Codex's hooks.json. Codex's status line runs no command."""
 
 import re
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from brimful.clients import hook_entries, rewrite
+from brimful.clients import hook_entries
+from brimful.clients.codex import config
 from brimful.clients.hook_entries import Hook, Json
-from brimful.errors import BrimfulError
 from brimful.model.wiring import Feature, Obstacle, Wiring
 
 FILE = "hooks.json"
@@ -19,7 +17,6 @@ MCP_REMOVE = "codex mcp remove brimful"
 EVENTS = dict.fromkeys(
     ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "PreCompact")
 )
-_CONFIG = "config.toml"
 
 remove = hook_entries.remove
 callers = hook_entries.callers
@@ -39,48 +36,44 @@ def state(text: str, program: Sequence[str]) -> Wiring:
     return Wiring.INSTALLED if add(text, program) == text else Wiring.OUTDATED
 
 
-def _setting(root: Path, *keys: str) -> Any:
-    """A value in the root's config.toml, or None where there is none or the file is broken."""
-    path = root / _CONFIG
-    try:
-        value: Any = tomllib.loads(rewrite.decode(path, rewrite.read(path)))
-    except (BrimfulError, ValueError):
-        return None
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _switched_off(root: Path) -> list[Obstacle]:
-    if _setting(root, "features", "hooks") is not False:
-        return []
-    text = f"features.hooks in {root / _CONFIG} switches off all hooks."
-    return [Obstacle(text, "Take that key out, if it is yours to.")]
+def _switched_off(layers: list[config.Layer]) -> list[Obstacle]:
+    for layer in layers:
+        features = layer.values.get("features")
+        if isinstance(features, dict) and "hooks" in features:
+            text = f"features.hooks in {layer.place} switches off all hooks."
+            return [] if features["hooks"] else [Obstacle(text, "Take that key out.")]
+    return []
 
 
 def notes_on_adding(root: Path, text: str, program: Sequence[str]) -> list[str]:
-    notes = [obstacle.text for obstacle in _switched_off(root)]
+    notes = [obstacle.text for obstacle in _switched_off(config.layers(root, None))]
     if add(text, program) != text:
         notes.append("At its next start Codex asks whether to trust these hooks, then runs them.")
     return notes
 
 
-def _is_trusted(root: Path, hook: Hook, states: Json) -> bool:
-    """Codex notes the user's answer under `<file>:<event_in_snake_case>:<group>:<place>`."""
+def _answers(layers: list[config.Layer]) -> Iterator[tuple[str, Json]]:
+    """Codex notes whether a hook is trusted under `<file>:<event_name>:<group>:<place>`."""
+    for layer in layers:
+        hooks = layer.values.get("hooks")
+        noted = hooks.get("state") if isinstance(hooks, dict) else None
+        for key, answer in noted.items() if isinstance(noted, dict) else ():
+            if isinstance(answer, dict):
+                yield key, answer
+
+
+def _is_trusted(root: Path, hook: Hook, layers: list[config.Layer]) -> bool:
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
-    for key, noted in states.items():
+    for key, answer in _answers(layers):
         file = key.removesuffix(f":{event}:{hook.group}:{hook.place}")
         if file != key and Path(file).resolve() == (root / FILE).resolve():
-            return "trusted_hash" in noted and noted.get("enabled") is not False
+            return "trusted_hash" in answer and answer.get("enabled") is not False
     return False
 
 
 def obstacles(root: Path, text: str, cwd: str | None) -> list[Obstacle]:
-    noted = _setting(root, "hooks", "state")
-    tables = noted.items() if isinstance(noted, dict) else ()
-    states = {key: value for key, value in tables if isinstance(value, dict)}
-    idle = [hook.event for hook in hook_entries.ours(text) if not _is_trusted(root, hook, states)]
-    if not idle:
-        return _switched_off(root)
-    text = f"Codex has not been told to run Brimful's hooks for {', '.join(idle)}."
-    return [*_switched_off(root), Obstacle(text, "Start Codex, and trust them under /hooks.")]
+    layers = config.layers(root, cwd)
+    idle = [hook.event for hook in hook_entries.ours(text) if not _is_trusted(root, hook, layers)]
+    cause = f"Codex has not been told to trust Brimful's hooks for {', '.join(idle)}."
+    untrusted = [Obstacle(cause, "Start Codex, and trust them under /hooks.")] if idle else []
+    return _switched_off(layers) or untrusted

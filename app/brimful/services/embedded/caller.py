@@ -4,10 +4,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from brimful import clients
 from brimful import settings as settings_file
-from brimful.clients.claude import registry
-from brimful.clients.claude.payloads import Payload
 from brimful.errors import BrimfulError, StoreError
+from brimful.model.hook import Caller
+from brimful.model.process import Registration
 from brimful.model.source import Source
 from brimful.model.status import Level
 from brimful.services.session.meter import Meter
@@ -27,17 +28,23 @@ def open_workspace() -> tuple[Workspace, bool]:
         return Workspace(settings=Settings(), wait=False), False
 
 
-def place_of(workspace: Workspace, payload: Payload) -> Place:
+def place_of(workspace: Workspace, caller: Caller) -> Place:
     """The transcript need not exist: the client writes it late, or not at all."""
-    if payload.transcript_path:
-        return workspace.place_at(payload.transcript_path)
-    found = workspace.place_of(payload.session_id or "")
-    return found or Place(Source("", payload.session_id or "", "", "", 0, 0), None)
+    if caller.transcript_path:
+        return workspace.place_at(caller.transcript_path)
+    found = workspace.place_of(caller.session_id or "")
+    return found or Place(Source("", caller.session_id or "", "", "", 0, 0), None)
 
 
-def project_of(payload: Payload) -> Path:
+def project_of(place: Place, caller: Caller) -> Path:
     """The folder that the client was started in. `cwd` follows the shell."""
-    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.cwd or "")
+    variable = clients.named(place.source.client).hooks.project_variable
+    return Path(os.environ.get(variable) or caller.cwd or "")
+
+
+def entries(place: Place) -> list[Registration]:
+    """The processes that claim any session of this one's root."""
+    return clients.named(place.source.client).processes.entries(place.root) if place.root else []
 
 
 def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple[Meter, bool]:
@@ -47,8 +54,7 @@ def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple
     take time, and the status line's own input makes them needless there.
     """
     meter = Meter(workspace, place)
-    entries = registry.entries(place.root) if place.root else []
-    own = [entry for entry in entries if entry.session_id == place.session_id]
+    own = [entry for entry in entries(place) if entry.session_id == place.session_id]
     client = workspace.clients().get(place.session_id) if flags and own else None
     latest = max(own, key=lambda entry: entry.started or 0, default=None)
     meter.gauge.look(client, os.environ, latest, calling=True)

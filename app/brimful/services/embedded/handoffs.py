@@ -11,9 +11,9 @@ from pathlib import Path
 
 from brimful import paths
 from brimful.analysis.handoff import loss, text
-from brimful.clients.claude import registry
 from brimful.model.handoff import Entry
 from brimful.model.process import Registration
+from brimful.services.embedded import caller
 from brimful.services.session.handoff import ASKED, note, pinned
 from brimful.services.session.trail import TrailReading
 from brimful.services.workspace import Place, Workspace
@@ -71,7 +71,7 @@ def after_compaction(workspace: Workspace, place: Place, project: Path) -> str:
 
 def _client_of(place: Place) -> Registration | None:
     """The client process that is running this hook, if the root's registry has it."""
-    entries = registry.entries(place.root) if place.root else []
+    entries = caller.entries(place)
     named = [entry for entry in entries if entry.session_id == place.session_id]
     if len(named) == 1:
         return named[0]

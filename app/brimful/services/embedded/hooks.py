@@ -1,50 +1,65 @@
-"""What Brimful does on each of Claude Code's hook events."""
+"""What Brimful does on each of a client's hook events."""
 
 from typing import Any
 
-from brimful.clients.claude import payloads
-from brimful.clients.claude.payloads import Payload
+from brimful import clients
+from brimful.clients import hook_calls
+from brimful.model.hook import HookCall, Moment
 from brimful.services.embedded import caller, messages
-from brimful.services.workspace import Workspace
-from brimful.store import feed
+from brimful.services.workspace import Place, Workspace
+from brimful.store import feed, waits
 
-_SPEAKS_AT = ("UserPromptSubmit", "PostToolUse", "Stop")
+_SPEAKS_AT = (Moment.PROMPT, Moment.AFTER_CALL, Moment.TURN_END)
 
 
-def _carry_over(workspace: Workspace, payload: Payload) -> str | None:
+def _note_waiting(call: HookCall) -> None:
+    """A subagent that asks makes its whole session wait."""
+    if not call.session_id:
+        return
+    if call.moment is Moment.ASKING and call.transcript_path:
+        waits.begin(call.session_id, call.transcript_path, call.call)
+    elif call.moment is Moment.AFTER_CALL:
+        waits.end_if_about(call.session_id, call.call)
+    elif call.moment in (Moment.PROMPT, Moment.TURN_END) and not call.in_subagent:
+        waits.end(call.session_id)
+
+
+def _carry_over(workspace: Workspace, place: Place, call: HookCall) -> str | None:
     from brimful.services.embedded import handoffs
 
-    place, project = caller.place_of(workspace, payload), caller.project_of(payload)
-    match payload.event, payload.cause:
-        case "PreCompact", _:
+    project = caller.project_of(place, call)
+    match call.moment:
+        case Moment.BEFORE_COMPACTION if clients.named(place.source.client).hooks.steers_summary:
             return handoffs.before_compaction(workspace, place, project)
-        case "SessionStart", "compact":
+        case Moment.AFTER_COMPACTION:
             return handoffs.after_compaction(workspace, place, project)
-        case "SessionStart", "resume" | "fork":
+        case Moment.RESUME:
             handoffs.prepare(workspace, place)
-        case "SessionEnd", "clear":
+        case Moment.BEFORE_CLEAR:
             handoffs.before_clear(workspace, place, project)
-        case "SessionStart", "clear":
+        case Moment.AFTER_CLEAR:
             return handoffs.after_clear(place, project)
     return None
 
 
 def handle(data: bytes) -> dict[str, Any] | str | None:
     """The answer for the client, if there is one: JSON, or plain text for the summarizer."""
-    payload = payloads.parse(data)
-    if not payload.event or payload.in_subagent:
+    if (call := hook_calls.parse(data)) is None:
+        return None
+    _note_waiting(call)
+    if call.in_subagent or call.moment is Moment.ASKING:
         return None
     workspace, _ = caller.open_workspace()
     with workspace:
-        wanted = workspace.settings.hooks
+        wanted, place = workspace.settings.hooks, caller.place_of(workspace, call)
         if wanted.wake_tray:
             feed.wake_tray()
-        if payload.event == "SessionStart":
+        if call.moment in (Moment.START, Moment.RESUME):
             feed.prune()
-        if payload.event in _SPEAKS_AT:
-            text = wanted.messages and messages.due(workspace, payload)
-            return payloads.message_for_user(text) if text else None
-        note = wanted.handoff and _carry_over(workspace, payload)
-        if payload.event == "PreCompact":
+        if call.moment in _SPEAKS_AT:
+            text = wanted.messages and messages.due(workspace, place)
+            return hook_calls.message_for_user(text) if text else None
+        note = wanted.handoff and _carry_over(workspace, place, call)
+        if call.moment is Moment.BEFORE_COMPACTION:
             return note or None
-        return payloads.context_at_start(note) if note else None
+        return hook_calls.context_at_start(note) if note else None

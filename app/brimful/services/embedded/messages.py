@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from brimful import clients
 from brimful.analysis.meter import alerts
-from brimful.clients.claude.payloads import Payload
 from brimful.model.alert import Alert
 from brimful.model.status import Level, Status
 from brimful.model.words import Words
 from brimful.services.embedded import caller
 from brimful.services.monitor.sent_alerts import LOOK_BACK, SentAlerts
-from brimful.services.workspace import Workspace
+from brimful.services.workspace import Place, Workspace
 from brimful.settings import Notifications, Settings
 from brimful.store.shown_alerts import HOOK
 
@@ -36,9 +35,8 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
         yield replace(alert, title=alert.title.removeprefix(f"{status.label}: "))
 
 
-def due(workspace: Workspace, payload: Payload) -> str:
+def due(workspace: Workspace, place: Place) -> str:
     """A message is given only if it could be recorded, or it would follow every tool call."""
-    place = caller.place_of(workspace, payload)
     meter, caught_up = caller.read_meter(workspace, place, flags=True)
     if not caught_up:
         return ""
