@@ -125,6 +125,7 @@ class Settings(Section, frozen=True):
     roots: tuple[str, ...] = ()
     theme: Literal["system", "light", "dark"] = "system"
     start_at_login: bool = False
+    menu_bar_text: bool = False  # on macOS, the fill in figures beside the pie
     levels: Levels = Levels()
     notifications: Notifications = Notifications()
     clues: ClueThresholds = ClueThresholds()

@@ -29,7 +29,7 @@ def prompted(session):
 @pytest.mark.parametrize(
     ("tool", "arguments", "waiting_for", "asks"),
     [
-        ("Bash", {"command": "npm test"}, "permission", "Asks to run npm test"),
+        ("Bash", {"command": "npm test"}, "permission", "Asks to run “npm test”"),
         ("Edit", {"file_path": "/work/shop/cart.py"}, "permission", "Asks to edit cart.py"),
         ("mcp__db__drop", {}, "permission", "Asks to use mcp__db__drop"),
         ("ExitPlanMode", {"plan": "Step one"}, "plan", "Asks you to approve a plan"),
@@ -50,7 +50,7 @@ def test_a_subagents_permission_is_found_in_its_own_file(workspace, session):
     session.reply(30_000, content=[session.call("Agent", description="Look")])
     agent = Writer(session.root, session.session_id, agent="a1")
     agent.reply(9_000, content=[agent.call("Bash", command="make")])
-    assert attention(workspace, session, status="waiting").asks == "Asks to run make"
+    assert attention(workspace, session, status="waiting").asks == "Asks to run “make”"
 
 
 def test_what_is_asked_is_not_stored(workspace, session):

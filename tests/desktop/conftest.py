@@ -19,6 +19,7 @@ def app(qtbot, root, monkeypatch):
     worker = Worker()
     app = App(worker)
     app.notified = notified
+    worker.tell(lambda monitor: monitor.needs.never_look())
     worker.start()
     qtbot.waitUntil(lambda: worker.glance.indexed is None, timeout=20_000)
     yield app

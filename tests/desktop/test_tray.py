@@ -23,6 +23,7 @@ LOOKS = [
     Look(Level.WARNING, 0.9),
     Look(Level.CRITICAL, 0.9),
     Look(Level.NOTICE, 0.9),
+    Look(Level.NOTICE, 0.9, badge=True),
 ]
 
 
@@ -71,18 +72,26 @@ def test_the_tooltip_and_the_menu_follow_a_session(qtbot, app, root):
     entry = session.register(status="waiting")
     shows(qtbot, app, "184k of 367k · 50% full\nabout 184 requests")
     assert "<" not in app.tray.toolTip()
-    qtbot.waitUntil(lambda: "R&&D <b> · 50% · waiting for you" in entries(app.tray.menu))
-    entries(app.tray.menu)["R&&D <b> · 50% · waiting for you"].trigger()
-    qtbot.waitUntil(lambda: app.window.windowTitle().startswith("R&D <b>"))
+    qtbot.waitUntil(lambda: "NEEDS YOU" in entries(app.tray.menu))
+    name, fill, runway, _, row, *_ = entries(app.tray.menu)
+    assert (name, fill) == ("shop · R&&D <b>", "184k of 367k · 50% full") and "requests" in runway
+    assert row.startswith("shop · R&&D <b> · 50% full · Waiting for you since ")
+    entries(app.tray.menu)[row].trigger()
+    qtbot.waitUntil(lambda: app.window.windowTitle().startswith("shop · R&D <b>"))
     entry.unlink()
     shows(qtbot, app, "(ended)")
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="a click opens the menu there")
-def test_a_double_click_leaves_the_window_open(app):
-    for reason in "Trigger", "Trigger", "DoubleClick":
+@pytest.mark.parametrize("second", ["Trigger", "DoubleClick"])
+def test_one_click_opens_the_panel_and_two_the_window(app, second):
+    QApplication.setDoubleClickInterval(60_000)  # however slow the machine
+    app.tray.activated.emit(QSystemTrayIcon.ActivationReason.Trigger)
+    assert app.panel.isVisible() and app.window is None
+    for reason in second, "Trigger":
         app.tray.activated.emit(QSystemTrayIcon.ActivationReason[reason])
-        assert app.window.isVisible()
+        assert app.window.isVisible() and not app.panel.isVisible()
+    QApplication.setDoubleClickInterval(400)
 
 
 def test_the_menu_pins_and_copies(qtbot, app, root):
@@ -91,10 +100,12 @@ def test_the_menu_pins_and_copies(qtbot, app, root):
         session.prompt(name)
         use(session, 20_000, "Edit", "ok", file_path=f"/work/shop/{name}.py")
         shows(qtbot, app, name)
-    entries(entries(app.tray.menu)["&Pin the pie to"].menu())["Older"].trigger()
+    entries(entries(app.tray.menu)["&Pin the pie to"].menu())["shop · Older"].trigger()
     shows(qtbot, app, "Older")
     entries(app.tray.menu)["&Copy /compact command"].trigger()
-    qtbot.waitUntil(lambda: "Older.py" in QApplication.clipboard().text())
+    qtbot.waitUntil(app.compact.copy.isEnabled)
+    app.compact.copy.click()
+    assert "Older.py" in QApplication.clipboard().text()
     assert QApplication.clipboard().text().startswith("/compact ")
 
 
@@ -105,7 +116,8 @@ def test_a_warning_in_a_snooze_comes_when_it_ends(qtbot, app, root):
     assert app.notified == []
     app.snooze(0.01)
     qtbot.waitUntil(lambda: len(app.notified) == 1)
-    assert "87% full" in app.notified[0].title
+    assert app.notified[0].title.startswith("87% full: shop · ")
+    assert app.notified[0].look.level is Level.WARNING
 
 
 def test_problems_are_shown_once(qtbot, app):

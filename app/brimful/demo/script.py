@@ -15,6 +15,7 @@ from typing import Any
 from brimful import clients, formats
 from brimful.analysis.context.estimator import estimate
 from brimful.analysis.meter import alerts
+from brimful.demo.company import Company
 from brimful.demo.writer import Writer
 from brimful.model.part import Kind, Part
 from brimful.services.monitor.sent_alerts import SentAlerts
@@ -47,7 +48,7 @@ class _Session:
 
     def __init__(self, root: Path, title: str, seed: int, start: float, **options: Any) -> None:
         self.writer, self.random = (
-            Writer(root, cwd=_PROJECT, clock=start, **options),
+            Writer(root, clock=start, **{"cwd": _PROJECT} | options),
             random.Random(seed),
         )
         self.context = self.steps = 0
@@ -178,6 +179,14 @@ def script(root: Path) -> Iterator[float]:
         )
         for _ in range(steps):
             earlier.step()
+
+    def begin(project: str, title: str, steps: int, ago: float) -> tuple[Writer, int]:
+        other = _Session(root, f"{title} (demo)", steps, now - ago, cwd=f"/demo/{project}")
+        for _ in range(steps):
+            other.step()
+        return other.writer, other.context
+
+    company = Company(root, begin)
     session = _Session(root, "Cart work (demo)", 0, now - 1_500)
     session.writer.register()
     session.delegate()
@@ -188,6 +197,7 @@ def script(root: Path) -> Iterator[float]:
     while session.context < _LIMIT:
         before = session.context
         session.step()
+        company.keep_up(session.context / _LIMIT)
         yield (session.context - before) / ((1 - _OPENING) * _LIMIT)
     yield 0.08
     session.compact()

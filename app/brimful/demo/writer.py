@@ -153,8 +153,11 @@ class Writer:
             {"type": "custom-title", "customTitle": text, "sessionId": self.session_id}
         )
 
-    def register(self, pid: int | None = None, **fields: Any) -> Path:
-        """Enter the session in the registry, by default as run by this process."""
+    def register(self, pid: int | None = None, slot: int | None = None, **fields: Any) -> Path:
+        """Enter the session in the registry, by default as run by this process.
+
+        Its file is named after the pid. A `slot` lets one process stand for several clients.
+        """
         entry = {
             "pid": pid or os.getpid(),
             "sessionId": self.session_id,
@@ -162,7 +165,7 @@ class Writer:
             "status": "busy",
             **fields,
         }
-        path = self.root / "sessions" / f"{entry['pid']}.json"
+        path = self.root / "sessions" / f"{slot or entry['pid']}.json"
         path.parent.mkdir(exist_ok=True)
         partial = path.with_suffix(".partial")
         partial.write_text(json.dumps(entry))

@@ -7,29 +7,32 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
+from PySide6.QtCore import QObject, QPoint, QProcess, QSocketNotifier, QTimer, Signal
 from PySide6.QtGui import QIcon, QPixmapCache
-from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
+from shiboken6 import isValid
 
 from brimful import __version__, autostart, launch, logs, paths
 from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
-from brimful.desktop.notifier import Notification, Notifier
+from brimful.desktop.messenger import Messenger
+from brimful.desktop.notifier import Action, Notification, Notifier
+from brimful.desktop.raising import Reopening, raised
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
-from brimful.model.alert import Alert
-from brimful.model.status import Level
-from brimful.services.monitor import open_session
 from brimful.services.monitor.glance import Glance
 from brimful.services.monitor.loop import roots_of_launch
 
 if TYPE_CHECKING:
+    from brimful.desktop.dialogs.compact import CompactDialog
     from brimful.desktop.dialogs.settings import SettingsDialog
     from brimful.desktop.dialogs.welcome import Welcome
+    from brimful.desktop.going import Going
+    from brimful.desktop.panel.panel import Panel
     from brimful.desktop.window.main import MainWindow
 
 WELCOMED = "welcomed"
@@ -41,14 +44,19 @@ _TRAY_WAIT_MS = 8_000  # at login the panel may start after us
 class App(QObject):
     """Windows are imported when they first open: they are most of the app's memory."""
 
+    closing = Signal()
+
     def __init__(self, worker: Worker, demo: bool = False) -> None:
         super().__init__()
         self.worker, self.demo = worker, demo
         self.tray = tray = Tray(demo)
         self.notifier = Notifier(tray)
+        self._messenger = Messenger(worker, self.notifier, demo)
+        self.panel: Panel | None = None
         self.window: MainWindow | None = None
         self.settings: SettingsDialog | None = None
         self.welcome: Welcome | None = None
+        self.compact: CompactDialog | None = None
         self._styled = False
         self._at_login = False  # an entry is removed only when the setting is seen to change
         self._told: str | None = None
@@ -56,20 +64,33 @@ class App(QObject):
         self._snooze.timeout.connect(lambda: self.snooze(0))
 
         worker.glanced.connect(self._glanced)
-        worker.alerted.connect(self.alert)
         worker.failed.connect(self.show_error)
-        self.notifier.clicked.connect(self.open)
-        tray.open_asked.connect(self.open)
-        tray.pin_asked.connect(self.pin)
-        tray.compact_asked.connect(self.copy_compact)
-        tray.snooze_asked.connect(self.snooze)
-        tray.settings_asked.connect(self.open_settings)
-        tray.quit_asked.connect(QApplication.quit)
+        self.notifier.clicked.connect(self._notification_clicked)
+        tray.clicked.connect(self._toggle_panel)
+        tray.menu.panel_asked.connect(self.open_panel)
+        tray.menu.open_asked.connect(self.open)
+        tray.menu.go_to_asked.connect(self.go_to)
+        tray.menu.pin_asked.connect(self.pin)
+        tray.menu.compact_asked.connect(self.copy_compact)
+        tray.menu.snooze_asked.connect(self.snooze)
+        tray.menu.settings_asked.connect(self.open_settings)
+        tray.menu.quit_asked.connect(QApplication.quit)
         tray.show()
+        if demo:  # its sessions name this process, whose terminal is not theirs
+            worker.tell(lambda monitor: monitor.needs.never_look())
+
+    @cached_property
+    def going(self) -> "Going":
+        from brimful.desktop.going import Going
+
+        going = Going(self.worker, self._style, self.demo)
+        self.closing.connect(going.close)
+        return going
 
     def _glanced(self, glance: Glance) -> None:
         self.tray.show_glance(glance)
-        self.notifier.withdraw({s.session_id for s in glance.live if s.level is Level.CRITICAL})
+        if self.panel and self.panel.isVisible():
+            self.panel.show_glance(glance)
         if self._styled:
             self._style()
         if glance.problem and glance.problem != self._told:
@@ -90,8 +111,53 @@ class App(QObject):
     def pin(self, session_id: str | None) -> None:
         self.worker.tell(lambda monitor: monitor.pin(session_id))
 
+    def _notification_clicked(self, action: Action, session_id: str | None) -> None:
+        if action is Action.PANEL:
+            self.open_panel()
+        elif action is Action.GO_TO and session_id:
+            self.go_to(session_id)
+        else:
+            self.open(session_id)
+
+    def _toggle_panel(self) -> None:
+        if self.panel and (self.panel.isVisible() or self.panel.just_left):
+            self.panel.close()
+        else:
+            self.open_panel()
+
+    def open_panel(self) -> None:
+        with self.worker.holding():
+            if self.panel is None:
+                from brimful.desktop.panel.panel import Panel
+
+                self._style()
+                self.panel = panel = Panel(self.demo)
+                panel.open_asked.connect(self.tray.menu.open_shown)
+                panel.sessions.open_asked.connect(self.open)
+                panel.sessions.go_to_asked.connect(self.go_to)
+                panel.sessions.compact_asked.connect(self.copy_compact)
+                panel.sessions.menu_asked.connect(partial(self._show_menu, panel))
+            self.panel.present(self.worker.glance, self.tray.geometry())
+        self.worker.tell(lambda monitor: monitor.sum_up())
+
+    def _close_panel(self) -> None:
+        if self.panel:
+            self.panel.close()
+
+    def _show_menu(self, parent: QWidget, session_id: str, at: QPoint) -> None:
+        self.going.menu(session_id, parent).popup(at)
+
+    def _mark_seen(self, session_id: str) -> None:
+        self.worker.tell(lambda monitor: monitor.needs.mark_seen(session_id))
+
+    def go_to(self, session_id: str) -> None:
+        self._mark_seen(session_id)
+        self._close_panel()
+        self.going.go_to(session_id)
+
     def open(self, session_id: str | None = None) -> None:
         """Show and raise the window."""
+        self._close_panel()
         with self.worker.holding():
             if self.window is None:
                 from brimful.desktop.window.main import MainWindow
@@ -100,7 +166,13 @@ class App(QObject):
                 self.window = MainWindow(self.worker, self.demo)
                 self.window.closed.connect(self._window_closed)
                 self.window.settings_asked.connect(self.open_settings)
-            self.window.present(session_id)
+                self.window.sidebar.chosen.connect(self._mark_seen)
+                self.window.links.go_to_asked.connect(self.go_to)
+                self.window.sidebar.menu_asked.connect(partial(self._show_menu, self.window))
+            with raised(self.window):
+                self.window.present(session_id)
+        if session_id:
+            self._mark_seen(session_id)
 
     def open_settings(self, section: str = "") -> None:
         if self.settings is None:
@@ -110,7 +182,8 @@ class App(QObject):
             self.settings = SettingsDialog(self.worker, self.demo)
             self.settings.test_asked.connect(self.send_test)
         shown = self.worker.glance.shown
-        self.settings.present(section, shown.model if shown else None)
+        with raised(self.settings):
+            self.settings.present(section, shown.model if shown else None)
 
     def greet(self) -> None:
         """On the first run only."""
@@ -143,16 +216,6 @@ class App(QObject):
                 "It will still warn you. Start it again to open the window, where Ctrl+Q quits.",
             )
 
-    def alert(self, alert: Alert) -> None:
-        notification = Notification(
-            title=f"Demo · {alert.title}" if self.demo else alert.title,
-            body=alert.body,
-            session_id=alert.session_id,
-            urgent=alert.urgent,
-            retry=alert.retry,
-        )
-        self.notifier.notify(notification, partial(self.worker.answer, alert))
-
     def _say(self, title: str, body: str, session_id: str | None = None) -> None:
         """A notification that is not worth a second try."""
         self.notifier.notify(Notification(title=title, body=body, session_id=session_id))
@@ -160,7 +223,7 @@ class App(QObject):
     def snooze(self, seconds: float) -> None:
         """Hold alerts back. When that ends, those that are still true are shown."""
         self._snooze.stop()
-        self.tray.show_snooze(time.time() + seconds if seconds else None)
+        self.tray.menu.show_snooze(time.time() + seconds if seconds else None)
         self.worker.tell(lambda monitor: monitor.outbox.snooze(bool(seconds)))
         if seconds:
             self._snooze.start(round(seconds * 1000))
@@ -169,11 +232,18 @@ class App(QObject):
         self.worker.tell(lambda monitor: monitor.add_roots(roots))
 
     def copy_compact(self, session_id: str) -> None:
-        def copy(command: str) -> None:
-            QApplication.clipboard().setText(command)
-            self._say("Copied the /compact command", "Paste it into Claude Code.", session_id)
+        """Its own button copies, since Wayland lets only the active window set the clipboard."""
+        from brimful.desktop.dialogs.compact import CompactDialog
 
-        self.worker.ask(lambda monitor: open_session.compact_command(monitor, session_id), copy)
+        self._close_panel()
+        self._style()
+        if self.compact and isValid(self.compact):
+            self.compact.close()
+        self.compact = CompactDialog(self.worker, session_id)
+        self.closing.connect(self.compact.close)
+        self.compact.show()
+        self.compact.raise_()
+        self.compact.activateWindow()
 
     def show_error(self, message: str) -> None:
         self._told = message
@@ -189,9 +259,10 @@ class App(QObject):
         if self.window:
             self.window.closed.disconnect(self._window_closed)
             self.window.close()
-        for dialog in filter(None, (self.settings, self.welcome)):
+        for dialog in filter(None, (self.panel, self.settings, self.welcome)):
             dialog.close()
-        self.notifier.withdraw(())
+        self.closing.emit()
+        self._messenger.close()
         self.notifier.close()
         self.tray.hide()
 
@@ -251,6 +322,10 @@ def run(
         sys.excepthook = app.unexpected
         instance.raised.connect(app.open)
         instance.handed.connect(app.watch)
+        if sys.platform == "darwin":
+            reopening = Reopening(application, app.open)
+            app.notifier.clicked.connect(reopening.expect_activation)
+            app.tray.menu.triggered.connect(reopening.expect_activation)
         if show:
             QTimer.singleShot(0, app.open)
         else:

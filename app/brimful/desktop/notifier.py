@@ -4,120 +4,41 @@ On Linux they go straight to the daemon. Qt's own way needs a tray, hides the pi
 that it failed.
 """
 
-import html
 import logging
 import sys
-from collections.abc import Callable, Container
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from msgspec import Struct
-from PySide6.QtCore import QObject, QSocketNotifier, Signal
+from PySide6.QtCore import QObject, QProcess, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from brimful import paths
+from brimful.desktop import pie
+from brimful.desktop.daemon import Action, Answer, Daemon, Notification
 
+__all__ = ["Action", "Notification", "Notifier"]
 log = logging.getLogger(__name__)
-_NAME = "org.freedesktop.Notifications"
-_REMEMBERED = 200
-Answer = Callable[[bool], object]  # hears, once, whether a notification was shown
-
-
-class Notification(Struct, frozen=True, kw_only=True):
-    title: str
-    body: str
-    session_id: str | None = None  # what a click opens
-    urgent: bool = False  # it stays until it is closed or withdrawn
-    retry: bool = False  # the daemon has failed to show it before
-
-
-class _Daemon(QObject):
-    """The freedesktop.org notification service. Every call returns at once."""
-
-    clicked = Signal(object)
-
-    def __init__(self) -> None:
-        from jeepney import MatchRule, message_bus
-        from jeepney.io.blocking import open_dbus_connection
-
-        super().__init__()
-        self._bus = open_dbus_connection()
-        self._bus.send(
-            message_bus.AddMatch(MatchRule(type="signal", interface=_NAME, member="ActionInvoked"))
-        )
-        self._asked: dict[int, tuple[Notification, Answer]] = {}
-        # By the daemon's bus name too, since a restarted one counts from 1 again.
-        self._shown: dict[tuple[str, int], Notification] = {}
-        self._socket = QSocketNotifier(self._bus.sock.fileno(), QSocketNotifier.Type.Read, self)
-        self._socket.activated.connect(self._receive)
-
-    def send(self, notification: Notification, answer: Answer) -> None:
-        urgency = 2 if notification.urgent else 1
-        hints = {"urgency": ("y", urgency), "desktop-entry": ("s", "brimful")}
-        icon = str(paths.resource("brimful.svg"))
-        markup = html.escape(notification.body, quote=False)
-        arguments = ("Brimful", 0, icon, notification.title, markup, ["default", "Open"], hints, -1)
-        self._asked[self._call("Notify", "susssasa{sv}i", arguments)] = notification, answer
-
-    def withdraw(self, unwanted: Callable[[Notification], bool]) -> None:
-        for sender, number in [id for id, shown in self._shown.items() if unwanted(shown)]:
-            del self._shown[sender, number]
-            self._call("CloseNotification", "u", (number,), sender)
-
-    def _call(self, method: str, signature: str, arguments: object, to: str = _NAME) -> int:
-        from jeepney import DBusAddress, new_method_call
-
-        service = DBusAddress("/org/freedesktop/Notifications", to, _NAME)
-        serial: int = next(self._bus.outgoing_serial)
-        self._bus.send(new_method_call(service, method, signature, arguments), serial)
-        return serial
-
-    def _receive(self) -> None:
-        from jeepney import HeaderFields, MessageType
-
-        while True:
-            try:
-                message = self._bus.receive(timeout=0)
-            except TimeoutError:
-                return
-            except OSError:
-                self.close()
-                return
-            fields = message.header.fields
-            sender = fields.get(HeaderFields.sender)
-            if asked := self._asked.pop(fields.get(HeaderFields.reply_serial), None):
-                notification, answer = asked
-                if shown := message.header.message_type is not MessageType.error:
-                    self._shown[sender, message.body[0]] = notification
-                    self._shown = dict(list(self._shown.items())[-_REMEMBERED:])
-                answer(shown)
-            elif (
-                fields.get(HeaderFields.member) == "ActionInvoked"
-                and (sender, message.body[0]) in self._shown
-            ):
-                self.clicked.emit(self._shown[sender, message.body[0]].session_id)
-
-    def close(self) -> None:
-        self._socket.setEnabled(False)
-        self._bus.close()
-        while self._asked:
-            _, (_, answer) = self._asked.popitem()
-            answer(False)
+_CLICKABLE = 8 * 3600  # seconds for which a notification is taken to stay in the system's list
+# The texts are arguments, so nothing in them can be read as AppleScript.
+_SCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 
 
 class Notifier(QObject):
-    clicked = Signal(object)  # a session's id, or None
+    clicked = Signal(object, object)  # an Action, and a session's id or None
 
     def __init__(self, tray: QSystemTrayIcon) -> None:
         super().__init__()
         self._tray = tray
-        self._daemon: _Daemon | None = None
-        self._last: str | None = None
-        tray.messageClicked.connect(lambda: self.clicked.emit(self._last))
+        self._daemon: Daemon | None = None
+        self._balloons: dict[str | None, tuple[float, Action]] = {}  # the latest of each session
+        tray.messageClicked.connect(self._balloon_clicked)
 
     def notify(self, notification: Notification, answer: Answer = lambda shown: None) -> None:
         if sys.platform == "linux":
             self._through_daemon(notification, partial(self._answered, notification, answer))
+        elif sys.platform == "darwin" and not getattr(sys, "frozen", False):
+            self._through_script(notification, answer)
         else:
             answer(self._through_tray(notification))
 
@@ -139,21 +60,49 @@ class Notifier(QObject):
             self._through_tray(notification)
         answer(shown)
 
+    def _through_script(self, notification: Notification, answer: Answer) -> None:
+        """macOS drops the notifications of a Python that is not an app bundle."""
+        process = QProcess(self)
+
+        def ended() -> None:
+            started = process.error() != QProcess.ProcessError.FailedToStart
+            answer(started and process.exitCode() == 0)
+            process.deleteLater()
+
+        def failed(error: QProcess.ProcessError) -> None:
+            if error is QProcess.ProcessError.FailedToStart:  # any other is followed by an end
+                ended()
+
+        process.finished.connect(ended)
+        process.errorOccurred.connect(failed)
+        process.start("osascript", ["-e", _SCRIPT, "--", notification.title, notification.body])
+
     def _through_tray(self, notification: Notification) -> bool:
         if able := self._tray.isSystemTrayAvailable() and self._tray.supportsMessages():
-            self._last = notification.session_id
-            self._tray.showMessage(notification.title, notification.body, self._tray.icon())
+            self._balloons[notification.session_id] = time.time(), notification.actions[0]
+            icon = pie.icon(notification.look) if notification.look else self._tray.icon()
+            self._tray.showMessage(notification.title, notification.body, icon)
         return able
 
-    def withdraw(self, keep: Container[str | None]) -> None:
-        """An urgent notification stays until it is closed: close all but these sessions'."""
+    def _balloon_clicked(self) -> None:
+        """Qt does not say which one. If they are of several sessions, the panel shows them all."""
+        since = time.time() - _CLICKABLE
+        recent = [(action, id) for id, (at, action) in self._balloons.items() if at > since]
+        self.clicked.emit(*(recent[0] if len(recent) == 1 else (Action.PANEL, None)))
+
+    def is_open(self, tag: str) -> bool:
+        """Whether a notification with this tag is known to be on screen."""
+        return bool(self._daemon and self._daemon.is_open(tag))
+
+    def withdraw(self, unwanted: Callable[[Notification], bool]) -> None:
+        """Only Linux's can be withdrawn."""
         if self._daemon:
             with suppress(OSError):
-                self._daemon.withdraw(lambda shown: shown.urgent and shown.session_id not in keep)
+                self._daemon.withdraw(unwanted)
 
-    def _connected(self) -> _Daemon:
+    def _connected(self) -> Daemon:
         if self._daemon is None:
-            self._daemon = _Daemon()
+            self._daemon = Daemon()
             self._daemon.clicked.connect(self.clicked)
         return self._daemon
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPainter, QPainterPath, QPen, QPixmap
 
 from brimful import palette
 from brimful.model.status import Level, Status
@@ -11,6 +11,7 @@ SIZES = (16, 20, 22, 24, 32, 44, 48, 64)
 _STEPS = 100
 _FULL_TURN, _TOP = 360 * 16, 90 * 16  # Qt counts sixteenths of a degree
 _GREY = QColor(palette.LEVEL["unknown"])
+_BADGE = QColor("#2F6BDB")
 
 
 class Look(Struct, frozen=True):
@@ -19,16 +20,17 @@ class Look(Struct, frozen=True):
     level: Level | None = None
     fill: float | None = None
     stale: bool = False
+    badge: bool = False  # a session needs the user
 
     @classmethod
-    def of(cls, status: Status | None, stale: bool = False) -> "Look":
+    def of(cls, status: Status | None, stale: bool = False, badge: bool = False) -> "Look":
         if status is None:
-            return cls(stale=stale)
+            return cls(stale=stale, badge=badge)
         if status.fill is None:  # a known limit with no count yet is an empty pie, not a question
-            return (
-                cls(Level.OK, 0, stale) if status.limit.tokens else cls(Level.UNKNOWN, None, stale)
-            )
-        return cls(status.level, round(min(status.fill, 1) * _STEPS) / _STEPS, stale)
+            level, fill = (Level.OK, 0.0) if status.limit.tokens else (Level.UNKNOWN, None)
+        else:
+            level, fill = status.level, round(min(status.fill, 1) * _STEPS) / _STEPS
+        return cls(level, fill, stale=stale, badge=badge)
 
 
 def _mark(painter: QPainter, box: QRectF, level: Level) -> None:
@@ -65,6 +67,15 @@ def _question(painter: QPainter, box: QRectF) -> None:
     painter.drawPoint(QPointF(centre.x(), centre.y() + 4.1 * unit))
 
 
+def _badge(painter: QPainter, box: QRectF) -> None:
+    """A ringed dot in the lower right corner."""
+    radius = box.width() * 0.2
+    painter.setOpacity(1)
+    painter.setPen(QPen(QColor("white"), max(1.0, box.width() / 18)))
+    painter.setBrush(_BADGE)
+    painter.drawEllipse(box.bottomRight() - QPointF(1.15, 1.15) * radius, radius, radius)
+
+
 def paint(painter: QPainter, box: QRectF, look: Look, marks: bool = True) -> None:
     """Every colour is a mid-tone, which shows on light and dark panels alike."""
     painter.save()
@@ -95,6 +106,8 @@ def paint(painter: QPainter, box: QRectF, look: Look, marks: bool = True) -> Non
         painter.drawPie(box.adjusted(gap, gap, -gap, -gap), _TOP, -round(look.fill * _FULL_TURN))
         if marks and not look.stale and look.level in (Level.WARNING, Level.CRITICAL):
             _mark(painter, box, look.level)
+    if look.badge:
+        _badge(painter, box)
     painter.restore()
 
 
@@ -111,4 +124,24 @@ def icon(look: Look) -> QIcon:
     result = QIcon()
     for size in SIZES:
         result.addPixmap(pixmap(look, size))
+    return result
+
+
+def icon_with_text(look: Look, text: str) -> QIcon:
+    """The pie with its fill beside it, for the menu bar of macOS, which takes a wide icon."""
+    result, font = QIcon(), QFont()
+    font.setWeight(QFont.Weight.DemiBold)
+    for size in 18, 36:
+        font.setPixelSize(size * 13 // 18)
+        left = size * 11 // 9
+        image = QPixmap(left + QFontMetrics(font).horizontalAdvance(text) + 1, size)
+        image.fill(Qt.GlobalColor.transparent)
+        with QPainter(image) as painter:
+            paint(painter, QRectF(0, 0, size, size), look)
+            painter.setFont(font)
+            painter.setPen(QColor(palette.LEVEL[look.level or Level.UNKNOWN]))
+            painter.drawText(
+                image.rect().adjusted(left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text
+            )
+        result.addPixmap(image)
     return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -40,6 +41,7 @@ class LiveRow(Struct, frozen=True, kw_only=True):
     status: Status
     attention: Attention
     root: str = ""
+    product: str = ""  # its client's name, for people
     seen: bool = False  # the user has been to the session since its state began
     trail: tuple[int, ...] = ()  # the context of its latest requests, oldest first
 
@@ -76,11 +78,24 @@ class LiveRow(Struct, frozen=True, kw_only=True):
         return formats.ago(seconds) if self.attention.ending else formats.duration(seconds)
 
     @property
+    def runway_text(self) -> str | None:
+        """Such as "about 9 requests left". `Status.runway_text` also gives the range."""
+        left = self.status.forecast
+        if left and left.requests:
+            return f"about {formats.count(left.requests, 'request')} left"
+        return self.status.runway_text
+
+    @property
     def fill_text(self) -> str:
         status = self.status
         if status.fill is not None:
             return status.fill_text
         return f"{status.context} tokens" if status.context.tokens else ""
+
+
+def grouped(rows: Iterable[LiveRow]) -> list[Group | LiveRow]:
+    """Rows that are in order, with each group's heading before its first."""
+    return [each for group, run in groupby(rows, lambda row: row.group) for each in (group, *run)]
 
 
 def by_urgency(rows: Iterable[LiveRow]) -> tuple[LiveRow, ...]:

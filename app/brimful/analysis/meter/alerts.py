@@ -6,7 +6,7 @@ from itertools import takewhile
 from brimful.analysis.cost.prices import Prices
 from brimful.formats import dollars, duration, tokens
 from brimful.model.alert import CLUE, Alert, Mark
-from brimful.model.report import Report
+from brimful.model.report import CompactionView, Report
 from brimful.model.request import Request
 from brimful.model.status import Level, Status
 from brimful.model.words import Words
@@ -109,16 +109,24 @@ def cache_alert(
     )
 
 
+def is_news(compaction: CompactionView, now: float) -> bool:
+    return compaction.trigger == "auto" and now - (compaction.time or 0) < _NEWS
+
+
 def evidence_alerts(report: Report, settings: Settings, now: float) -> Iterator[Alert]:
     status, wanted = report.status, settings.notifications
     last = report.compactions[-1] if report.compactions else None
-    if last and last.trigger == "auto" and wanted.compaction and now - (last.time or 0) < _NEWS:
+    if last and wanted.compaction and is_news(last, now):
         largest = [report.items[index] for index in last.dropped[:3]]
-        dropped = sum(report.items[index].tokens for index in last.dropped)
         body = f"It was at {tokens(last.before)}."
+        if last.lost is not None:
+            from brimful.analysis.handoff.text import verdict  # hooks import this module
+
+            body = f"{verdict(last.lost)} {body}"
         if largest:
             named = ", ".join(f"{item.label} ({item.size})" for item in largest)
-            body += f" A summary replaced {tokens(dropped, True)} tokens, most of all {named}."
+            dropped = tokens(last.dropped_tokens, True)
+            body += f" A summary replaced {dropped} tokens, most of all {named}."
         yield Alert(
             session_id=status.session_id,
             key=f"compaction:{last.time}",

@@ -1,5 +1,6 @@
 """The settings dialog: a view of the settings file. There is nothing to confirm or apply."""
 
+import sys
 from functools import partial
 from typing import get_args
 
@@ -46,6 +47,10 @@ _CLUES = {
 _NOTIFICATIONS = {
     "warning": "At the warning level",
     "critical": "At the critical level",
+    "waiting": "When a session has waited 10 seconds for you",
+    "failed": "When a session stops on an error or a usage limit",
+    "finished": "When a turn of two minutes or more finishes",
+    "plan": "When a plan would run out before its reset",
     "compaction": "After an automatic compaction",
     "unknown_limit": "When a model's limit is not known",
     "cache_expiry": "Before a costly cache expires",
@@ -143,7 +148,12 @@ class SettingsDialog(QDialog):
         page, bind = self._page("General"), self.binder
         login = bind.check("Start Brimful at login", "start_at_login")
         login.setEnabled(not demo)
-        page.section("App", _row("Theme", bind.choice("theme", ("system", "light", "dark"))), login)
+        figures = bind.check("Show the fill in the menu bar", "menu_bar_text")
+        if sys.platform != "darwin":
+            figures.hide()
+        page.section(
+            "App", _row("Theme", bind.choice("theme", ("system", "light", "dark"))), login, figures
+        )
         reading = label(role="caption")
         bind.watch(lambda: reading.setText("Reading " + ", ".join(self._worker.glance.roots[:6])))
         note = "Add any other config folder of a client, such as one in WSL. Mounts are polled."

@@ -20,6 +20,7 @@ from brimful.model.figure import Basis
 from brimful.model.item import Category
 from brimful.model.report import Report
 from brimful.model.status import Level, Status
+from brimful.services.monitor.glance import Glance
 from brimful.services.session import handoff
 
 Fact = tuple[str, str] | None  # its text, and how it is known
@@ -93,6 +94,16 @@ def _cache(status: Status) -> Fact:
     )
 
 
+def _plan(glance: Glance, status: Status) -> Fact:
+    """The allowances of a live session's own root."""
+    row, now = glance.row(status.session_id), time.time()
+    if not (views := [view for view in glance.plans if row and view.outlook.root == row.root]):
+        return None
+    windows = (view.outlook.window for view in views)
+    text = words.joined(*(f"{each.name} {formats.percent(each.used)}" for each in windows))
+    return text, words.lines(*(f"{view.text(now)} ({view.outlook.age(now)})" for view in views))
+
+
 class Header(QWidget):
     def __init__(self, links: Links) -> None:
         super().__init__()
@@ -106,6 +117,7 @@ class Header(QWidget):
         self.back = Button("‹ Session", lambda: links.agent_asked.emit(""), "link", "Alt+Left")
         self.back.setShortcut("Alt+Left")
         self.limit = Button("", self._set_limit, "link")
+        self.go_to = Button("Go to", self._go_to)
         self.compact = Button("Copy /compact", self._copy_compact, "primary")
         self.compact.setShortcut("Ctrl+Shift+C")
         tip(self.compact, "A /compact command that names what to keep (Ctrl+Shift+C)")
@@ -132,7 +144,9 @@ class Header(QWidget):
         figures = row(self.headline, self.level, None, gap=10)
         figures.setAlignment(self.level, Qt.AlignmentFlag.AlignVCenter)
         # The buttons stand beside the names alone, which leaves the headline the whole width.
-        named = row(column(names, self.about, gap=2), row(self.compact, self.handoff, gap=6))
+        named = row(
+            column(names, self.about, gap=2), row(self.go_to, self.compact, self.handoff, gap=6)
+        )
         named.setStretch(0, 1)
         top = row(self.pie, column(named, figures, gap=2), gap=12)
         top.setStretch(1, 1)
@@ -150,9 +164,9 @@ class Header(QWidget):
             return
         status = report.status
         self.back.setVisible(bool(status.agent))
-        self.title.say(status.name, words.lines(status.name, status.session_id))
+        self.title.say(status.label, words.lines(status.label, status.session_id))
         about = words.joined(
-            "subagent" if status.agent else status.project_name,
+            "subagent" if status.agent else None,
             status.branch,
             status.model and status.model_name,
             presence(status),
@@ -172,6 +186,11 @@ class Header(QWidget):
         level = _LEVELS.get(status.level, status.level.capitalize())
         self.level.say(level if status.live else "Ended")
         self.compact.setVisible(status.live)
+        if status.live:
+            self.go_to.say("Go to", "Bring its terminal to the front (Ctrl+G)")
+        else:
+            self.go_to.say("Resume…", "Its folder, and the command that resumes it (Ctrl+G)")
+        self.go_to.setShortcut("Ctrl+G")  # a new text clears it
         self.limit.say(
             f"Limit {status.limit}, {status.limit.basis}"
             if status.limit.tokens
@@ -197,6 +216,10 @@ class Header(QWidget):
             )
         self.show_facts()
 
+    def _go_to(self) -> None:
+        if self._report:
+            self._links.go_to_asked.emit(self._report.status.session_id)
+
     def show_facts(self) -> None:
         """These also change with the clock and the glance, between reports."""
         if self._report is None:
@@ -204,8 +227,8 @@ class Header(QWidget):
         faded = self._links.worker.glance.stale or not self._report.status.live
         self.pie.look = pie.Look.of(self._report.status, faded)
         self.pie.update()
-        status, cost, plan = self._report.status, self._report.cost, self._links.worker.glance.plan
-        usage, skipped = plan and plan.text(time.time()), status.skipped_lines
+        status, cost = self._report.status, self._report.cost
+        skipped = status.skipped_lines
         priced = f"The API's token counts at the prices of {cost.prices_dated}, with subagents."
         facts = (
             _runway(status),
@@ -213,9 +236,7 @@ class Header(QWidget):
             (words.price(cost), words.lines(priced, LIST_PRICES, words.unpriced(cost))),
             _request_cost(status),
             _cache(status),
-            (usage, "observed: your plan's usage, as the status line last heard")
-            if usage
-            else None,
+            _plan(self._links.worker.glance, status),
             (formats.count(skipped, "unreadable line"), "The figures leave them out.")
             if skipped
             else None,

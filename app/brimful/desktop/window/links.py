@@ -27,6 +27,7 @@ class Links(QObject):
     moment_asked = Signal(object)  # the number of a request, or None for now
     agent_asked = Signal(str)  # "" is the main thread
     session_asked = Signal(str, str, object)  # its id, a subagent, and an item's offset or None
+    go_to_asked = Signal(str)  # a session's terminal
     settings_asked = Signal(str)  # a section, and perhaps a model in it: "limits/glm-5"
     failed = Signal(str)
 

@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
         self.sidebar.chosen.connect(self.show_session)
         self.sidebar.history_asked.connect(self.show_history)
         self.sidebar.settings_asked.connect(lambda: self.settings_asked.emit(""))
-        self.session.reported.connect(lambda report: self._name(report.status.name))
+        self.session.reported.connect(lambda report: self._name(report.status.label))
         self.session.unreadable.connect(self._read_sessions)
         self.links.session_asked.connect(self.show_session)
         self.links.settings_asked.connect(self.settings_asked)
@@ -121,8 +121,7 @@ class MainWindow(QMainWindow):
         if known and known.path is None and session_id not in live:
             self._show_kept(known)
         else:
-            named = live.get(session_id) or known
-            self._turn_to(self.session, named.name if named else None)
+            self._turn_to(self.session, live[session_id].label if session_id in live else None)
             self.session.open(session_id, agent, offset)
         self.sidebar.list.choose(session_id)
 

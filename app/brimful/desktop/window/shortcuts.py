@@ -19,6 +19,7 @@ _KEYS = {
         "Ctrl+Q": "Quit Brimful",
     },
     "In a session": {
+        "Ctrl+G": "Go to its terminal",
         "Ctrl+Shift+C": "Copy /compact",
         "Alt+Left": "Back from a subagent",
         "Esc": "Back from an earlier request",

@@ -1,39 +1,51 @@
-"""The list of sessions: the live ones, then the rest by day."""
+"""The list of sessions: the live ones by urgency, then the rest by day."""
 
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate
 
 from brimful import formats
 from brimful.desktop import pie, theme
 from brimful.desktop.pie import Look
+from brimful.desktop.steady import Hover, in_place
 from brimful.desktop.window import words
 from brimful.desktop.window.inputs import search_box
 from brimful.desktop.window.table import FOCUSED, SELECTED, Table, swatch, write
 from brimful.desktop.window.table_model import Cell, Column, Index, Model
 from brimful.desktop.window.widgets import Button, Frame, column, fill
+from brimful.model.now import LiveRow
 from brimful.model.status import Status, level_of
 from brimful.services.history.history import Session
 from brimful.services.monitor.glance import Glance
 
-_ACTIVITY = {"waiting": "waiting for you"}
+_ACTIVITIES = {"busy": "working", "waiting": "waiting for you", "idle": "idle"}
 
 
 class Entry(NamedTuple):
     """A heading, or a session as the registry or the ledger knows it."""
 
     key: str
-    session: Status | Session | None = None
+    session: LiveRow | Session | None = None
 
 
 def presence(status: Status) -> str:
     if not status.live:
         return "not running"
-    return _ACTIVITY.get(status.activity or "", status.activity or "live")
+    return _ACTIVITIES.get(status.activity or "", "live")
+
+
+def _shown(glance: Glance) -> object:
+    return glance.rows, glance.needs, glance.stale
+
+
+def _label(session: Session) -> str:
+    return formats.label(
+        session.project and session.project_name, session.title, session.session_id
+    )
 
 
 def _group(updated: float | None, today: date) -> str:
@@ -70,15 +82,15 @@ class _Rows(QStyledItemDelegate):
         height = option.fontMetrics.height() + 2
         line = QRect(box.left() + 37, box.center().y() - height + 1, box.width() - 45, height)
         painter.setFont(font)
-        below, first, second = line.translated(0, height), 0, 0
-        if isinstance(session, Status) and session.fill is not None:
-            first = write(painter, line, formats.percent(session.fill), "text", right=True) + 6
-        write(painter, line.adjusted(0, 0, -first, 0), cell.text, "text")
+        below, used = line.translated(0, height), 0
+        write(painter, line, cell.text, "text")
         painter.setFont(small)
-        if isinstance(session, Session) and session.peak_fill:
-            peak = f"peak {formats.percent(session.peak_fill)}"
-            second = write(painter, below, peak, "muted", right=True) + 6
-        write(painter, below.adjusted(0, 0, -second, 0), cell.note, "muted")
+        if isinstance(session, LiveRow):
+            used = write(painter, below, session.fill_text, "text", right=True)
+        elif session.peak_fill:
+            peak = f"peak {formats.percent(session.peak_fill)} full"
+            used = write(painter, below, peak, "muted", right=True)
+        write(painter, below.adjusted(0, 0, -used - 6, 0), cell.note, "muted")
 
 
 class _List(Table[Entry]):
@@ -94,6 +106,7 @@ class _List(Table[Entry]):
 
 class Sidebar(Frame):
     chosen = Signal(str)
+    menu_asked = Signal(str, QPoint)
     history_asked = Signal()
     settings_asked = Signal()
 
@@ -111,6 +124,10 @@ class Sidebar(Frame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 18)
         self.list.picked.connect(self._picked)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._ask_menu)
+        self._hover = Hover(self.list)
+        self._hover.left.connect(self._list)
         self.history = Button("History", self.history_asked.emit, "nav", "Every session (Ctrl+Y)")
         self.history.setCheckable(True)
         settings = Button("Settings", self.settings_asked.emit, "nav", "Ctrl+,")
@@ -120,7 +137,7 @@ class Sidebar(Frame):
 
     def show_glance(self, glance: Glance) -> None:
         before, self._glance = self._glance, glance
-        if (before.live, before.stale) != (glance.live, glance.stale) or not self.list.rows:
+        if _shown(before) != _shown(glance) or not self.list.rows:
             self._list()
 
     def show_sessions(self, sessions: Sequence[Session]) -> None:
@@ -130,15 +147,20 @@ class Sidebar(Frame):
         self._list()
 
     def _list(self, top: bool = False) -> None:
-        query, live = self.search.text().lower().split(), self._glance.live
+        query = self.search.text().lower().split()
         groups: dict[str, list[Entry]] = {}
-        known: dict[str, Status | Session] = {status.session_id: status for status in live}
+        known: dict[str, LiveRow | Session] = {row.session_id: row for row in self._glance.rows}
         known |= {id: session for id, session in self.sessions.items() if id not in known}
         for id, session in known.items():
-            if not query or words.matches(query, session.name, session.project, session.branch, id):
-                heading = "LIVE" if isinstance(session, Status) else self._days[id]
+            of = session.status if isinstance(session, LiveRow) else session
+            if not query or words.matches(
+                query, of.name, of.project_name, of.project, of.branch, id
+            ):
+                heading = session.group.upper() if isinstance(session, LiveRow) else self._days[id]
                 groups.setdefault(heading, []).append(Entry(id, session))
         rows = [row for name, group in groups.items() for row in (Entry(f" {name}"), *group)]
+        if self._hover.inside and not top:
+            rows = in_place(self.list.rows, rows, lambda entry: entry.key)
         if query:
             empty = "No title, project or branch matches. History searches the text of sessions."
         else:
@@ -149,22 +171,36 @@ class Sidebar(Frame):
         session = entry.session
         if session is None:
             return Cell(entry.key.strip())
-        project = formats.basename(session.project or "")
-        if isinstance(session, Status):
-            look, about = Look.of(session, self._glance.stale), presence(session)
-            figures = f"{session.headline} · {session.level}"
-        else:
-            peak, about = session.peak_fill, ""
-            level = level_of(peak, None, self._glance.settings.levels)
-            look = Look(level, min(peak, 1), stale=True) if peak and session.path else Look()
-            figures = words.joined(
-                formats.moment(session.updated),
-                f"Peak {formats.tokens(session.peak_context)}",
-                f"{formats.percent(peak)} of the limit" if peak else None,
-                None if session.path else "transcript deleted",
-            )
-        hover = words.lines(session.name, words.joined(session.project, session.branch), figures)
-        return Cell(session.name, hover, words.joined(about, project), pie=look)
+        return (
+            self._live_cell(session) if isinstance(session, LiveRow) else self._past_cell(session)
+        )
+
+    def _live_cell(self, row: LiveRow) -> Cell:
+        status, glance = row.status, self._glance
+        where = words.joined(status.project, status.branch)
+        hover = words.lines(
+            status.label, where, row.state_text, f"{status.headline} · {status.level}"
+        )
+        look = Look.of(status, glance.stale, badge=glance.is_needed(row))
+        return Cell(status.label, hover, row.state_text, pie=look)
+
+    def _past_cell(self, session: Session) -> Cell:
+        peak = session.peak_fill
+        level = level_of(peak, None, self._glance.settings.levels)
+        look = Look(level, min(peak, 1), stale=True) if peak and session.path else Look()
+        figures = words.joined(
+            formats.moment(session.updated),
+            f"Peak {formats.tokens(session.peak_context)}",
+            f"{formats.percent(peak)} full" if peak else None,
+            None if session.path else "transcript deleted",
+        )
+        hover = words.lines(_label(session), words.joined(session.project, session.branch), figures)
+        return Cell(_label(session), hover, session.branch or "", pie=look)
+
+    def _ask_menu(self, at: QPoint) -> None:
+        """A right click has selected its row by now, and the menu key acts on the selected one."""
+        if entry := self.list.current:
+            self.menu_asked.emit(entry.key, self.list.viewport().mapToGlobal(at))
 
     def _picked(self) -> None:
         if entry := self.list.current:

@@ -12,7 +12,7 @@ class Glance(Struct, frozen=True):
     """Everything that the tray shows."""
 
     rows: tuple[LiveRow, ...] = ()  # the live sessions, most urgent first
-    needed: tuple[str, ...] = ()  # the ids of those that need the user
+    needs: tuple[tuple[str, str], ...] = ()  # the session and the alert's key of each need
     shown: Status | None = None  # the active session, or else the last one, which is not live
     pinned: str | None = None
     indexed: float | None = None  # the share of history read so far; None once it is whole
@@ -29,10 +29,9 @@ class Glance(Struct, frozen=True):
     def live(self) -> tuple[Status, ...]:
         return tuple(row.status for row in self.rows)
 
-    @property
-    def plan(self) -> PlanView | None:
-        """The allowance that is most used."""
-        return max(self.plans, key=lambda view: view.outlook.window.used, default=None)
+    def is_needed(self, row: LiveRow) -> bool:
+        """Whether this session needs the user."""
+        return any(session_id == row.session_id for session_id, _ in self.needs)
 
     def row(self, session_id: str | None) -> LiveRow | None:
         return next((row for row in self.rows if row.session_id == session_id), None)

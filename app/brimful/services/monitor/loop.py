@@ -85,6 +85,10 @@ class Monitor:
     def pin(self, session_id: str | None) -> None:
         self._pinned = session_id
 
+    def place_of(self, session_id: str) -> Place:
+        session = self.live.sessions.get(session_id)
+        return session.place if session else self.workspace.locate(session_id)
+
     def add_roots(self, roots: Iterable[Path]) -> None:
         """Watch these too, without counting them in history."""
         self.workspace.add_roots([root for root in roots if root not in self.workspace.roots])
@@ -163,7 +167,7 @@ class Monitor:
         unread = next((f"A live session cannot be read: {why}" for why in errors.values()), None)
         glance = Glance(
             rows=self.needs.rows,
-            needed=tuple(alert.session_id for alert in self.needs.alerts),
+            needs=tuple((alert.session_id, alert.key) for alert in self.needs.alerts),
             shown=shown or self.live.last,
             pinned=self._pinned,
             indexed=self._backlog.done,

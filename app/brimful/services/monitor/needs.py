@@ -49,6 +49,10 @@ class Needs:
         self.rows: tuple[LiveRow, ...] = ()  # of every live session, most urgent first
         self.alerts: tuple[Alert, ...] = ()  # all that hold now, whether or not they were shown
 
+    def never_look(self) -> None:
+        """For sessions that are made up, and so have no terminal."""
+        self.is_in_front = lambda workspace, place: None
+
     def update(self) -> None:
         now, wanted = time.time(), self._workspace.settings.notifications
         self.rows = by_urgency(self._with_seen(self._live.rows))

@@ -1,8 +1,7 @@
 """Keeps the thread that the window shows up to date, on the worker's thread."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 
-from brimful.analysis.report import handoff
 from brimful.errors import BrimfulError
 from brimful.fold import SLICE
 from brimful.model.report import Report
@@ -85,11 +84,3 @@ class OpenSession:
 def dismiss(monitor: Monitor, session_id: str, clue_id: str, dismissed: bool = True) -> None:
     monitor.workspace.ledger.dismiss(session_id, clue_id, dismissed)
     monitor.changes.announce({session_id})
-
-
-def compact_command(monitor: Monitor, session_id: str) -> Generator[None, None, str]:
-    workspace = monitor.workspace
-    inspection = inspect(workspace, workspace.locate(session_id), depth=Depth.RECENT)
-    while not inspection.advance(SLICE):
-        yield None
-    return handoff.compact_command(inspection.report())

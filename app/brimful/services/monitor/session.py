@@ -13,6 +13,7 @@ from brimful.fold import SLICE
 from brimful.model.alert import Alert
 from brimful.model.now import LiveRow
 from brimful.model.plan import PlanReading
+from brimful.model.report import Report
 from brimful.model.request import Request
 from brimful.model.status import Status
 from brimful.services.monitor.sent_alerts import LOOK_BACK
@@ -20,6 +21,8 @@ from brimful.services.session.inspection import Depth, Inspection
 from brimful.services.session.live import Rows
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Place, Running, Workspace
+
+_SUMMARY_LAG = 2  # seconds by which the summary may be written after the compaction itself
 
 
 def read_status(workspace: Workspace, place: Place) -> Generator[None, None, Status]:
@@ -117,6 +120,14 @@ class LiveSession:
     def _inspect(self, depth: Depth) -> Inspection:
         return Inspection(self._workspace, self._meter.gauge, depth=depth)
 
+    def _with_lost(self, report: Report) -> Generator[None, None, Report]:
+        """Adds what the last compaction lost, which takes the whole session to tell."""
+        from brimful.services.session.handoff import last_lost
+
+        *earlier, last = report.compactions
+        lost = yield from last_lost(self._workspace, self.place)
+        return replace(report, compactions=(*earlier, replace(last, lost=lost)))
+
     def inspect(self, now: float) -> Iterator[None]:
         """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
         self.uninspected = False
@@ -128,11 +139,22 @@ class LiveSession:
             while not inspection.advance(SLICE // 2):
                 yield None
             report = inspection.report()
-            compacted = report.compactions and report.compactions[-1].dropped
+            last = report.compactions[-1] if report.compactions else None
+            compacted = last and last.dropped
+            if (
+                compacted
+                and last
+                and last.summary is None
+                and now - (last.time or 0) < _SUMMARY_LAG
+            ):
+                self._inspection, self.uninspected = inspection, True
+                return
             # One cycle lets go of what was dropped.
             self._inspection = self._inspect(Depth.LAST_CYCLE) if compacted else inspection
             # The inspection reads only the last cycles, which may not hold the title.
             report = replace(report, status=self.status or report.status)
+            if compacted and alerts.is_news(report.compactions[-1], now):
+                report = yield from self._with_lost(report)
             found = alerts.evidence_alerts(report, self._workspace.settings, now)
             # A compaction that is still waiting to be shown keeps its account of what it dropped.
             kept = {a.key: a for a in self._evidence_alerts if a.key.startswith("compaction:")}

@@ -67,7 +67,7 @@ def _words(call: Call) -> str:
         return f"Asks: {preview(call.subject, 100)}" if call.subject else "Asks a question"
     subject = preview(formats.basename(call.file) if call.file else call.subject, 80)
     if call.action in _VERBS and subject:
-        return f"Asks to {_VERBS[call.action]} {subject}"
+        return f"Asks to {_VERBS[call.action]} {subject if call.file else f'“{subject}”'}"
     return f"Asks to use {preview(call.tool, 60)}" + (f": {subject}" if subject else "")
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from brimful import clients
 from brimful.analysis.meter import needs
 from brimful.analysis.meter.attention import attention_of
 from brimful.errors import BrimfulError
@@ -35,16 +36,22 @@ class Rows:
                 self._asked = key, with_question(attention, gauge.place.source)
             attention = self._asked[1]
         trail = tuple(request.context for request in reversed(reading.thread.recent(_TRAIL)))
-        return LiveRow(status=status, attention=attention, root=str(gauge.place.root), trail=trail)
+        return LiveRow(
+            status=status,
+            attention=attention,
+            root=str(gauge.place.root),
+            product=clients.named(status.client).words.product,
+            trail=trail,
+        )
 
 
 def read_rows(workspace: Workspace) -> list[tuple[LiveRow, Place]]:
     """Most urgent first, in the tray's order."""
-    clients, rows = workspace.clients(), []
-    places = {p.session_id: p for p in live_places(workspace, clients, workspace.places())}
+    running, rows = workspace.clients(), []
+    places = {p.session_id: p for p in live_places(workspace, running, workspace.places())}
     for id, place in places.items():
         with suppress(BrimfulError):  # its transcript has just gone
-            meter = read_meter(workspace, place, clients)
+            meter = read_meter(workspace, place, running)
             row = Rows(meter).row(meter.status())
             seen = [shown.id for shown in ShownAlerts(id, SEEN).read()]
             rows.append(replace(row, seen=identify(needs.key_of(row)) in seen))

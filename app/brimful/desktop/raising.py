@@ -1,0 +1,52 @@
+"""Brings Brimful's own windows to the front, where the system makes that hard."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication, QWidget
+
+_ANSWER_MS = 200  # within which the system has activated a window, if it is going to
+_OWN_DOING = 2.0  # seconds for which a launch, or a click on a notification, explains an activation
+
+
+@contextmanager
+def raised(window: QWidget) -> Iterator[None]:
+    """Wraps the call that presents a window.
+
+    Wayland may refuse to activate a window that is already open, but it gives focus to a new one.
+    """
+
+    def show_anew() -> None:
+        if window.isVisible() and QApplication.activeWindow() is None:
+            window.hide()
+            window.show()
+
+    was_open = window.isVisible()
+    yield
+    if was_open and QGuiApplication.platformName().startswith("wayland"):
+        QTimer.singleShot(_ANSWER_MS, window, show_anew)
+
+
+class Reopening(QObject):
+    """On macOS, opening a running app starts no second process. It only activates the first."""
+
+    def __init__(self, application: QGuiApplication, reopen: Callable[[], object]) -> None:
+        super().__init__(application)
+        self._reopen, self._quiet_until = reopen, 0.0
+        self.expect_activation()
+        application.applicationStateChanged.connect(self._changed)
+
+    def expect_activation(self) -> None:
+        self._quiet_until = time.monotonic() + _OWN_DOING
+
+    def _changed(self, state: Qt.ApplicationState) -> None:
+        if state is Qt.ApplicationState.ApplicationActive:
+            QTimer.singleShot(_ANSWER_MS, self, self._reopen_if_bare)
+
+    def _reopen_if_bare(self) -> None:
+        showing = any(window.isVisible() for window in QApplication.topLevelWidgets())
+        if not showing and time.monotonic() > self._quiet_until:
+            self._reopen()
