@@ -52,6 +52,15 @@ def test_an_expiry_in_mid_turn_is_not_blamed_on_a_break(session):
     assert "long call" in found["cache_miss:waiting"].action
 
 
+def test_tools_that_the_model_loaded_are_not_blamed_on_the_user(session):
+    use(session, 200_000, "ToolSearch", "Loaded", query="select:WebFetch")
+    session.cached = 0
+    session.reply(
+        201_000, message={"diagnostics": {"cache_miss_reason": {"type": "tools_changed"}}}
+    )
+    assert "deferred tool" in clues(session, "cache_miss")[0].title
+
+
 def test_short_pauses_on_a_short_cache_point_to_the_longer_one(session):
     for context in 200_000, 201_000:
         session.prompt("Go on")
@@ -122,6 +131,7 @@ def test_only_a_live_session_is_told_what_to_do_now(session):
         ("Read", {"file_path": "a.py", "offset": 1, "limit": 2000}, "a wide one"),
         ("Bash", {"command": "make"}, "filter the output"),
         ("Bash", {"command": "make | tail -900"}, "cut it further"),
+        ("Bash", {"command": "git diff main"}, "a part at a time"),
         ("Grep", {"pattern": "e"}, "narrow the search"),
     ],
 )

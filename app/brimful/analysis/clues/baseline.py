@@ -31,6 +31,9 @@ def _unused_of_plugin(case: Case, plugin: Extension) -> Iterator[Clue]:
     # What subagents started counts as used, too.
     started = {agent.type for agent in report.subagents}
     started |= {skill for agent in report.subagents for skill in agent.status.active_skills}
+    # A plugin's skill can also be started without the plugin's name.
+    short = {each.name for each in report.extensions if each.kind == "skill" and each.uses}
+    started |= {each.name for each in members if each.name.rpartition(":")[2] in short}
     unused = [e for e in members if e.state is Loading.LOADED and e.name not in started]
     if plugin.state is Loading.LOADED and not any(e.name in started for e in members):
         action = f"Turn off the plugin {plugin.name} where you do not need it."

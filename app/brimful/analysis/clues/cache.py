@@ -1,21 +1,27 @@
 """Clues about cache misses: one for each cause, since each has its own remedy."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from brimful.analysis.clues.case import Case, rule, times
 from brimful.formats import dollars, tokens
 from brimful.model.cost import CacheMiss
+from brimful.model.item import Item
+from brimful.model.part import Action, Kind
 from brimful.model.report import Clue
 from brimful.model.request import MissReason
 
 _NOTABLE_SHARE = 0.1  # of the session's cost
 _HOUR = 3600
+_first = attrgetter("first")
 _WAITING = "waiting"  # it expired in the middle of a turn, and not while the user was away
+_LOADING = "loading"  # the tools changed because the model loaded a deferred one
 _NO_REMEDY = "Nothing shows that you caused it. A smaller context makes each miss cheaper."
 # What happened to the cache, with a place for how often, and what to do about it.
 _CAUSES = {
     MissReason.IDLE: (
-        "The cache expired {} during a break",
+        "The cache expired {} between turns",
         "Compact before a break, so that less is written again after it.",
     ),
     _WAITING: (
@@ -35,10 +41,15 @@ _CAUSES = {
         "A change of tools emptied the cache {}",
         "Connect MCP servers and enable plugins before you start, and not in mid-session.",
     ),
+    _LOADING: (
+        "Loading a deferred tool emptied the cache {}",
+        "Name the tools that a task needs in your first prompt, so that they load while the "
+        "context is small.",
+    ),
     MissReason.SYSTEM: (
         "A change of the system prompt emptied the cache {}",
-        "Restarting the client or changing its set-up can do this. Compact first, or wait for a "
-        "new session.",
+        "The transcript does not say what changed it. If you restart the client or change its "
+        "set-up, compact first.",
     ),
     MissReason.SETUP: (
         "A change of tools or system prompt emptied the cache {}",
@@ -53,14 +64,23 @@ _CAUSES = {
 }
 
 
+def _cause(miss: CacheMiss, items: Sequence[Item]) -> str:
+    """The reason, made more exact by what was new in the request that missed."""
+    start = bisect_left(items, miss.request, key=_first)
+    new = items[start : bisect_right(items, miss.request, start, key=_first)]
+    results = [item for item in new if item.kind is Kind.TOOL_RESULT]
+    if miss.idle and results and not any(item.kind is Kind.PROMPT for item in new):
+        return _WAITING
+    changed = miss.reason in (MissReason.TOOLS, MissReason.SETUP)
+    if changed and any(item.action is Action.LOAD for item in results):
+        return _LOADING
+    return miss.reason if miss.reason in _CAUSES else MissReason.UNRECORDED
+
+
 def _by_cause(case: Case, misses: list[CacheMiss]) -> dict[str, list[CacheMiss]]:
-    report, groups = case.report, dict[str, list[CacheMiss]]()
-    prompted = {report.items[index].first for index in report.prompts}
+    groups: dict[str, list[CacheMiss]] = {}
     for miss in misses:
-        cause: str = miss.reason if miss.reason in _CAUSES else MissReason.UNRECORDED
-        if miss.idle and miss.request not in prompted and report.prompts:
-            cause = _WAITING
-        groups.setdefault(cause, []).append(miss)
+        groups.setdefault(_cause(miss, case.report.items), []).append(miss)
     return groups
 
 

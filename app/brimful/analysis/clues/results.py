@@ -16,6 +16,7 @@ _STUB = 60  # tokens: "the file is unchanged" is no copy of the file
 _BASE64_RUN = 300
 _BASE64_MARKS = dict.fromkeys(map(ord, "\n+/…"))
 _MUCH_THINKING = 5_000
+_SHOWS = re.compile(r"(?:cat|nl|sed -n|git (?:diff|show)) ")
 _FILTERED = re.compile(r"(?:^|[|;&] *)(?:head|tail|grep|rg|sed -n) ")
 
 
@@ -38,6 +39,9 @@ def _narrower(case: Case, item: Item) -> dict[str, str]:
     elif item.action is Action.READ:
         action = f"Have {assistant} read it in ranges."
         paste = f"Search {name} first, then read only the lines you need."
+    elif item.action is Action.SHELL and _SHOWS.match(item.raw_name):
+        action = f"Have {assistant} look at files and diffs a part at a time."
+        paste = "Start with a search or a summary of the diff, then show only the parts you need."
     elif item.action is Action.SHELL and _FILTERED.search(item.raw_name):
         action = f"The output was filtered, but is still long. Have {assistant} cut it further."
         paste = "Keep command output under 40 lines, and cut long lines short."
