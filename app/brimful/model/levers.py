@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from brimful.model.limit import LimitFacts
 from brimful.model.loadout import Key, Stretch
 from brimful.model.part import Action
 from brimful.model.saving import SavingKind, Switch
@@ -72,13 +73,17 @@ class Levers:
         """The files and folders whose change can change an answer."""
         return []
 
-    def windows(self, root: Path, folder: str | None, model: str, accepted: int) -> dict[int, int]:
-        """The limits that can be set for a model that has held `accepted` tokens, with the value
-        that sets each."""
+    def windows(
+        self, root: Path, folder: str | None, facts: LimitFacts, hidden: bool
+    ) -> dict[int, int]:
+        """The limits that can be set for a model, with the value that sets each.
+
+        Today's limit is `hidden` if sessions show it and no settings file explains it.
+        """
         return {}
 
     def set_window(self, scope: Scope, model: str, value: int, hidden: bool) -> Switch:
-        """A `hidden` limit is one that sessions show and no settings file explains."""
+        """`value` is one of those that `windows` gave."""
         raise NotImplementedError
 
     def removals(self, scope: Scope, usage: Usage) -> list[Removal]:

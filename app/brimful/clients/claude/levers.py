@@ -11,7 +11,7 @@ from brimful.clients.claude.rule import LONG, REACTIVE_SINCE, Rule
 from brimful.clients.claude.switches import Files, Json, switch
 from brimful.model.catalog import base_model, find_model, names_model
 from brimful.model.levers import Cap, Levers, Removal, Scope, Usage
-from brimful.model.limit import Origin
+from brimful.model.limit import LimitFacts, Origin
 from brimful.model.loadout import Key, Stretch
 from brimful.model.part import Action
 from brimful.model.saving import Edit, Switch
@@ -52,11 +52,13 @@ class ClaudeLevers(Levers):
             *extensions.places(root, folder),
         ]
 
-    def windows(self, root: Path, folder: str | None, model: str, accepted: int) -> dict[int, int]:
-        controls, known = self._controls_of(root, folder), find_model(model)
+    def windows(
+        self, root: Path, folder: str | None, facts: LimitFacts, hidden: bool
+    ) -> dict[int, int]:
+        controls, known = self._controls_of(root, folder), find_model(facts.model)
         if controls.off_by or controls.no_1m or not known:
             return {}
-        largest = LONG if accepted > known.window else known.window
+        largest = LONG if facts.long else known.window
         rule = Rule(REACTIVE_SINCE, largest, known=True, reactive=False, controls=controls)
         return {rule.trigger(window): window for window in _WINDOWS if window <= largest}
 

@@ -29,7 +29,7 @@ class Today(NamedTuple):
     limit: int
     source: str
     hidden: bool  # sessions show it, and no settings file explains it
-    accepted: int  # above 0 where the model has been given its long window
+    long: bool  # the model has been given a longer window than its usual one
 
 
 class Windows:
@@ -47,12 +47,12 @@ class Windows:
         beliefs = overridden(beliefs, self._own_limits, folder, facts.model)
         return beliefs.refusal or (beliefs.stated[0] if beliefs.stated else beliefs.default)
 
-    def _today(self, folder: str, model: str, long: bool, sign: Compaction | None) -> Today | None:
+    def _facts(self, model: str, long: bool) -> LimitFacts:
         """With no version, the client's rules are the newest that Brimful knows."""
-        known = find_model(model)
-        accepted = known.window + 1 if known and long else 0
-        facts = LimitFacts(model=self._names[model], long=long or None, version=None)
-        belief = self._belief(folder, replace(facts, accepted=accepted))
+        return LimitFacts(model=self._names[model], long=long or None, version=None)
+
+    def _today(self, folder: str, model: str, long: bool, sign: Compaction | None) -> Today | None:
+        belief = self._belief(folder, facts := self._facts(model, long))
         if not (belief and belief.figure.tokens):
             return None
         if sign and (sign.time or 0) > belief.since:
@@ -61,11 +61,11 @@ class Windows:
             )
             if then and reached(sign) < _UNEXPLAINED * (then.figure.tokens or 0):
                 source = "where your last sessions compacted, which no settings file explains"
-                return Today(model, round(reached(sign), -3), source, True, accepted)
+                return Today(model, round(reached(sign), -3), source, True, long)
         source = belief.figure.source
         if belief.origin is Origin.DEFAULT:
             source = f"{self._site.client.words.product}'s default today"
-        return Today(model, belief.figure.tokens, source, belief.origin is Origin.BRIMFUL, accepted)
+        return Today(model, belief.figure.tokens, source, belief.origin is Origin.BRIMFUL, long)
 
     def set_baseline(self, stack: Stack) -> Slices[None]:
         """Replay every thread at the limit that it would have today."""
@@ -101,7 +101,9 @@ class Windows:
             if not any(each.usd for each in timelines):
                 continue
             folder, name = site.folder_of(timelines[-1]) or None, self._names[today.model]
-            values = site.levers.windows(site.root, folder, name, today.accepted)
+            values = site.levers.windows(
+                site.root, folder, self._facts(today.model, today.long), today.hidden
+            )
             # Today's limit may be known only roughly, and a neighbour would then be the same one.
             limits = [each for each in values if abs(each - today.limit) > 0.05 * today.limit]
             if not limits:
@@ -109,7 +111,7 @@ class Windows:
             trials = yield from window.points(stack, timelines, today.model, [*limits, today.limit])
             now = next(point for point in trials if point.limit == today.limit)
             best = window.recommend(trials, now)
-            label = display_name(name) + (" (long window)" if today.accepted else "")
+            label = display_name(name) + (" (long window)" if today.long else "")
             curve = Curve(today.model, label, tuple(trials), now, best, today.source)
             if len({point.compactions for point in trials}) > 1:
                 curves.append(curve)
