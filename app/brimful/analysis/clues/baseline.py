@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from brimful.analysis.clues.case import Case, largest, rule, total
+from brimful.analysis.clues.case import Case, command, largest, rule, total
 from brimful.formats import count, tokens
 from brimful.model.extension import Extension, Loading
 from brimful.model.item import Category, Item
@@ -52,7 +52,7 @@ def _unused_of_plugin(case: Case, plugin: Extension) -> Iterator[Clue]:
             title=f"The plugin {plugin.name} adds {tokens(total(items))} tokens to every request",
             detail=f"It has {what}, {_never(case, 'started')}. Largest: {largest(items)}.",
             action=action,
-            paste=paste or None,
+            paste=command(paste),
             time=None,
         )
 
@@ -72,10 +72,10 @@ def _unused_schemas(case: Case, told: set[int]) -> Iterator[Clue]:
             # The names go into a shell, and a transcript can hold any.
             names = [i.tool for i in schemas if i.tool and i.tool.replace("-", "_").isidentifier()]
             action = f"Start {case.words.product} without them."
-            paste = f"{case.words.without_tools} {' '.join(names)}"
+            paste = case.words.without_tools and f"{case.words.without_tools} {' '.join(names)}"
             if server and server not in used:
                 action = f"Turn off the server {server} where you do not need it."
-                paste = case.words.servers
+                paste = command(case.words.servers) or ""
             yield case.clue(
                 server or "built-in",
                 schemas,
@@ -83,7 +83,7 @@ def _unused_schemas(case: Case, told: set[int]) -> Iterator[Clue]:
                 detail=f"Loaded with every request and {_never(case, 'called')}: "
                 f"{largest(schemas)}.",
                 action=action,
-                paste=paste,
+                paste=paste or None,
                 time=None,
             )
 
@@ -147,6 +147,6 @@ def heavy_baseline(case: Case) -> Iterator[Clue]:
                 title=f"{what} add {tokens(total(items))} tokens to every request",
                 detail=detail,
                 action=action,
-                paste=paste,
+                paste=command(paste),
                 time=None,
             )

@@ -70,3 +70,8 @@ def largest(items: Iterable[Item]) -> str:
 
 def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number} times")
+
+
+def command(word: str | None) -> str | None:
+    """One client has a command for what another does in a file. Only a command can be pasted."""
+    return word if word and word.startswith("/") else None

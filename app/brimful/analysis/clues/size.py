@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from statistics import median
 
-from brimful.analysis.clues.case import Case, rule, times, total
+from brimful.analysis.clues.case import Case, command, rule, times, total
 from brimful.formats import count, dollars, duration, tokens
 from brimful.model.cost import Tariff
 from brimful.model.figure import Basis
@@ -91,7 +91,7 @@ def _how_to_raise(case: Case) -> tuple[str, str | None]:
         action = f"If that is where it compacts, raise the compact window{how}. If not, correct it."
     elif origin in (Origin.REPORTED, Origin.DEFAULT):
         action = f"Raise the compact window{how}."
-    return action, words.compact_window or None
+    return action, command(words.compact_window)
 
 
 @rule
@@ -104,7 +104,9 @@ def low_limit(case: Case) -> Iterator[Clue]:
     autos = [
         each
         for each in case.report.compactions
-        if each.trigger == "auto" and limit / 2 < (each.before or limit) < 2 * limit
+        if each.trigger == "auto"
+        and not each.model_change
+        and limit / 2 < (each.before or limit) < 2 * limit
     ]
     room, again = max(0, limit - start), len(autos) > 1
     raisable = window is not None and limit < _RAISABLE * window
