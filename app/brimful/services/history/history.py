@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from brimful import clients, formats
+from brimful import clients
 from brimful.analysis.cost.bill import dearest_first, dollars, model_label, total_of
 from brimful.errors import StoreReplaced
 from brimful.model.catalog import model_key
@@ -61,7 +61,7 @@ class Session(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.title or formats.short_id(self.session_id)
+        return self.title or self.session_id[:8]
 
 
 def read(
@@ -146,7 +146,7 @@ class History:
 
     def _label(self, by: By, key: str) -> str:
         if by == "session":
-            return (key in self._sessions and self._sessions[key].title) or formats.short_id(key)
+            return (key in self._sessions and self._sessions[key].title) or key[:8]
         if by == "project":
             return self.projects.get(key, key)
         if by == "client" and key in clients.NAMES:
