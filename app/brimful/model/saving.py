@@ -87,7 +87,8 @@ class Saving(Struct, frozen=True, kw_only=True):
     kind: SavingKind
     name: str
     title: str
-    usd: float
+    usd: float  # on top of the other savings, so that they add up
+    usd_alone: float  # if it is the only one applied
     share: float  # of the cost of the range
     tokens_per_request: int | None = None
     basis: Basis = Basis.ESTIMATED
@@ -158,10 +159,17 @@ def worth(saving: Saving) -> str:
     return f"{lead}{formats.dollars(saving.usd)}, {share_text(saving.share)} of usage"
 
 
-def verdict(saving: Saving) -> str | None:
+def explanation(saving: Saving) -> str:
+    if saving.effect:
+        return _verdict(saving, saving.effect)
+    if abs(saving.usd_alone - saving.usd) > max(0.005, 0.05 * saving.usd):
+        alone = f"Without the other savings, it saves {formats.dollars(saving.usd_alone)}."
+        return f"{saving.detail} {alone}"
+    return saving.detail
+
+
+def _verdict(saving: Saving, effect: Effect) -> str:
     """An applied saving's real effect, beside its prediction."""
-    if not (effect := saving.effect):
-        return None
     text = f"Applied on {formats.moment(saving.applied, '%Y-%m-%d')}. {effect.detail}"
     if effect.usd is None:
         return text

@@ -1,6 +1,7 @@
 """Changes made one on top of another, so that no dollar is saved twice."""
 
 from collections.abc import Generator, Mapping
+from copy import copy
 from typing import NamedTuple, TypeVar
 
 from brimful.analysis.savings.compacting import Compacting
@@ -29,6 +30,10 @@ class Stack:
         self.compacting = compacting
         self.setups = dict.fromkeys(timelines, Setup())
         self.outcomes = {each: replay(each, Setup(), compacting) for each in timelines}
+        self.baseline = self  # today's set-up, on which a change is tried on its own
+
+    def fix_baseline(self) -> None:
+        self.baseline = copy(self)
 
     @property
     def usd(self) -> float:
@@ -45,5 +50,5 @@ class Stack:
         return Trial(setups, outcomes, saved)
 
     def keep(self, trial: Trial) -> None:
-        self.setups |= trial.setups
-        self.outcomes |= trial.outcomes
+        self.setups = {**self.setups, **trial.setups}
+        self.outcomes = {**self.outcomes, **trial.outcomes}

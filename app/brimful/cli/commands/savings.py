@@ -11,7 +11,7 @@ from brimful.services.savings.changes import Change
 
 _COLUMNS = (
     "id", "kind", "name", "title", "usd", "share", "tokens_per_request", "basis", "state",
-    "upper_bound",
+    "upper_bound", "usd_alone",
 )  # fmt: skip
 
 

@@ -8,9 +8,9 @@ from brimful.model.saving import (
     Saving,
     Savings,
     State,
+    explanation,
     grounds,
     share_text,
-    verdict,
     worth,
 )
 
@@ -20,7 +20,7 @@ _STYLES = {State.APPLIED: "cyan", State.CONFIRMED: "green", State.REFUTED: "red"
 def _saving(saving: Saving) -> None:
     state = [(f"  [{saving.state}]", _STYLES[saving.state])] if saving.effect else []
     output.say("\n", (saving.title, "bold"), f": {worth(saving)}", *state)
-    output.paragraph(verdict(saving) or saving.detail)
+    output.paragraph(explanation(saving))
     if saving.source:
         output.say((f"From: {saving.source}", "dim"))
     if saving.effect:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from brimful import formats
 from brimful.analysis.savings import standing
 from brimful.analysis.savings.replay import FIVE_MINUTES, HOUR
-from brimful.analysis.savings.stack import Slices, Stack
+from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.figure import Basis
 from brimful.model.loadout import Key, Loadout, Stretch
@@ -18,6 +18,10 @@ _LEAST_REQUESTS = 20
 _LEAST_SHARE = 0.02  # of the sessions' cost, for the cache lifetime: the next month's pauses differ
 _LEAST_BOUND = 0.005  # of it, for an upper bound
 _LEAST_MEMORY = 500  # tokens
+
+
+def _with_lifetime(stack: Stack, timelines: list[Timeline], hour: bool) -> Slices[Trial]:
+    return stack.trial({each: replace(stack.setups[each], hour=hour) for each in timelines})
 
 
 def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
@@ -37,8 +41,11 @@ def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
             continue
         if not (switch := levers.set_cache_hour(site.scope(own), not hour)):
             continue
-        trial = yield from stack.trial({t: replace(stack.setups[t], hour=not hour) for t in own})
+        trial = yield from _with_lifetime(stack, own, not hour)
         if trial.usd <= _LEAST_SHARE * sum(stack.outcomes[each].usd for each in own):
+            continue
+        alone = yield from _with_lifetime(stack.baseline, own, not hour)
+        if alone.usd <= 0:  # it would pay only once other savings are applied
             continue
         stack.keep(trial)
         gaps = [step.gap for each in own for step in each.steps]
@@ -58,6 +65,7 @@ def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
                 name=name,
                 title=title,
                 usd=trial.usd,
+                usd_alone=alone.usd,
                 share=0,
                 basis=Basis.INFERRED,
                 detail=detail,
@@ -75,6 +83,7 @@ def caps(site: Site, stack: Stack) -> Slices[list[Saving]]:
         trial, count = yield from standing.capped(stack, site.timelines, site.loadouts, cap)
         if trial.usd > _LEAST_BOUND * cost:
             stack.keep(trial)
+            alone, _ = yield from standing.capped(stack.baseline, trial.setups, site.loadouts, cap)
             found.append(
                 Saving(
                     id=site.id_for("output_cap", cap.name),
@@ -82,6 +91,7 @@ def caps(site: Site, stack: Stack) -> Slices[list[Saving]]:
                     name=cap.name,
                     title=f"Cap {cap.name} at {cap.characters:,} characters",
                     usd=trial.usd,
+                    usd_alone=alone.usd,
                     share=0,
                     upper_bound=True,
                     detail=f"{formats.count(count, 'result')} went over that. This is the most "
@@ -99,6 +109,11 @@ def _memory_files(_: Timeline, __: Loadout, stretch: Stretch) -> Callable[[Key],
     return lambda key: key[1] if key[0] == "memory" and key[1] in large else None
 
 
+def _short(path: str) -> str:
+    """A file with the folder that it is in, from any system."""
+    return "/".join(path.replace("\\", "/").split("/")[-2:])
+
+
 def memory(site: Site, stack: Stack) -> Slices[list[Saving]]:
     """Brimful never edits prose, so these have no edits."""
     holding = [
@@ -109,14 +124,16 @@ def memory(site: Site, stack: Stack) -> Slices[list[Saving]]:
     ]
     trial, shares = yield from standing.without(stack, holding, site.loadouts, _memory_files)
     stack.keep(trial)
+    _, alone = yield from standing.without(stack.baseline, holding, site.loadouts, _memory_files)
     how = "Cut what is rarely needed, or move it into a skill or a rule for certain paths."
     return [
         Saving(
             id=site.id_for("memory", formats.basename(path), path),
             kind="memory",
             name=path,
-            title=f"Shorten {'/'.join(path.replace(chr(92), '/').split('/')[-2:])}",
+            title=f"Shorten {_short(path)}",
             usd=share.usd,
+            usd_alone=alone[path].usd,
             share=0,
             tokens_per_request=share.tokens_per_request,
             upper_bound=True,

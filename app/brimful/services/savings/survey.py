@@ -64,7 +64,7 @@ def _propose(material: Material, history: History) -> Slices[Savings]:
     windows = [Windows(site, history.workspace.settings.limits) for site in material.sites]
     for each in windows:
         yield from each.set_baseline(stack)
-    baseline = stack.usd
+    stack.fix_baseline()
     for site, own_windows in zip(material.sites, windows, strict=True):
         found += yield from Unused(site).propose(stack)
         savings, own_curves = yield from own_windows.propose(stack)
@@ -76,7 +76,7 @@ def _propose(material: Material, history: History) -> Slices[Savings]:
         curves=tuple(sorted(curves, key=lambda curve: -curve.today.usd)),
         starts=tuple(sorted(_starts(material, history), key=lambda start: -start.tokens)),
         recorded_usd=recorded,
-        baseline_usd=baseline,
+        baseline_usd=stack.baseline.usd,
         sessions=sum(len(site.sessions) for site in material.sites),
         sessions_read=sum(bool(s.path) for site in material.sites for s in site.sessions.values()),
         own_compactions=material.compacting.samples,

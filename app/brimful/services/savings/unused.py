@@ -122,6 +122,7 @@ class Unused:
             name=removal.name,
             title=title,
             usd=max(0.0, share.usd),
+            usd_alone=max(0.0, share.usd),
             share=0,
             tokens_per_request=share.tokens_per_request,
             detail=detail,

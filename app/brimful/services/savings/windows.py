@@ -117,7 +117,11 @@ class Windows:
                 curves.append(curve)
             if best is not now:
                 room = window.room_at(stack, timelines, today.limit)
-                savings.append(self._saving(today, curve, values[best.limit], room))
+                alone = yield from window.with_limit(
+                    stack.baseline, timelines, today.model, best.limit
+                )
+                saving = self._saving(today, curve, values[best.limit], room)
+                savings.append(replace(saving, usd_alone=max(0.0, alone.usd)))
                 if best.usd < now.usd:
                     stack.keep(trials[best])
         return savings, curves
@@ -152,6 +156,7 @@ class Windows:
             name=name,
             title=title,
             usd=max(0.0, now.usd - best.usd),
+            usd_alone=0,
             share=0,
             basis=Basis.INFERRED,
             detail=detail,

@@ -54,7 +54,7 @@ class CurvePlot(Plot):
         return ", ".join(role for role, fits in roles.items() if fits)
 
     def _text(self, point: Point) -> str:
-        notes = ", ".join(filter(None, (self._role(point), point.thrashes and "too little room")))
+        notes = self._role(point) or ("too little room" if point.thrashes else "")
         return (
             f"Compact at {short_tokens(point.limit)}: {formats.dollars(point.usd)}, "
             f"{point.compactions_per_day:.1f} compactions a day" + (f" ({notes})" if notes else "")

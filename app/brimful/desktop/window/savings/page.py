@@ -163,7 +163,7 @@ class SavingsPage(QWidget):
         curves = self.found.curves if self.found else ()
         curve = curves[int(self.models.key)] if curves else None
         self.plot.show_curve(curve, "No session in these dates came near any limit.")
-        self.caption.say(curve and f"Today's limit is from {curve.source}. {LOSES_DETAIL}")
+        self.caption.say(f"{LOSES_DETAIL} Today's limit: {curve.source}." if curve else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.read()

@@ -13,7 +13,7 @@ from brimful.desktop.window.savings.curve import CurvePlot
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill, row, split
-from brimful.model.saving import Saving, State, share_text, verdict, worth
+from brimful.model.saving import Saving, State, explanation, share_text, worth
 from brimful.services.savings import changes
 from brimful.services.savings.changes import Change
 
@@ -86,7 +86,7 @@ class Proposals(QWidget):
             return
         self.title.say(saving.title)
         self.worth.say(("Predicted: " if saving.effect else "") + worth(saving))
-        self.detail.say(verdict(saving) or saving.detail)
+        self.detail.say(explanation(saving))
         self.how.say(None if saving.effect else saving.switch.how)
         self.source.say(saving.source and f"From: {saving.source}", saving.source)
         self.button.setVisible(saving.can_apply)
