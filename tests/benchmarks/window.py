@@ -6,6 +6,7 @@ ends when the result has been painted. A frame is the gap between two turns of t
 
 import argparse
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from brimful.demo.writer import Writer
 from brimful.desktop.interpreter import Interpreter
+from brimful.desktop.window.links import Scope
 from brimful.desktop.worker import Worker
 from tests.benchmarks import corpus
 
@@ -132,8 +134,26 @@ def use_tabs(page, name):
     pause(0.3)
 
 
+def use_reader(page, name):
+    page.show_conversation(Scope())
+    tab, count = page.tab, len(page.report.items)
+    view, bar, chance = tab.view, tab.view.verticalScrollBar(), random.Random(1)
+    view.fold_all(False)
+    pause(0.3)
+    say(f"{name}: reader, unfold all", timed(lambda: view.fold_all(True)), 100)
+    for label, move in {
+        "scrolling": lambda: bar.setValue((bar.value() + 72) % bar.maximum()),
+        "dragging": lambda: bar.setValue(chance.randrange(bar.maximum())),
+        "landing": lambda: view.land(chance.randrange(count)),
+    }.items():
+        say(f"{name}: reader, longest frame, {label}", pause(2, move), 50)
+    view.follow()
+
+
 def append(page, writer, name):
-    for number in 0, 1:
+    from brimful.desktop.window.tabs import TABS, Conversation
+
+    for number in 0, 1, TABS.index(Conversation):
         page.tabs.setCurrentIndex(number)
         times = []
         for _ in range(40):
@@ -170,6 +190,7 @@ def session(megabytes):
         say(f"{name}: first seen, after that", first, 500)
         say(f"{name}: earlier cycles too, after that", rest)
         use_tabs(page, name)
+        use_reader(page, name)
         append(page, continued(Path(page.report.status.path)), name)
         say(f"{name}: memory, every tab visited", memory(), 200, "MiB")
         opened[0].close()
@@ -182,6 +203,8 @@ def rows():
     for number in range(ROWS // 10):
         if number % 200 == 199:
             writer.compact(360_000)
+        if number % 10 == 0 and number < ROWS // 20:  # the second half is one very long turn
+            writer.prompt(f"Look at the next files, from number {number} on.")
         calls = [
             writer.call(tool, file_path=f"/work/{number}.py")
             for tool in ("Read", "Grep", "Edit", "Glob", "Read")
@@ -195,6 +218,7 @@ def rows():
         until(lambda: whole(window.session))
         assert len(window.session.report.items) >= ROWS
         use_tabs(window.session, "100,000 rows")
+        use_reader(window.session, "100,000 rows")
 
 
 def history(megabytes):

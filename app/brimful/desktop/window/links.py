@@ -15,6 +15,7 @@ class Scope(Struct, frozen=True):
     category: Category | None = None  # of those in context, now or at `request`
     request: int | None = None
     select: int | None = None
+    sought: str = ""  # words to mark in that item
 
 
 def to_items(label: str, items: tuple[int, ...]) -> Scope:
@@ -24,10 +25,12 @@ def to_items(label: str, items: tuple[int, ...]) -> Scope:
 
 class Links(QObject):
     evidence_asked = Signal(object)  # a Scope
+    reading_asked = Signal(object)  # a Scope, to be shown in the conversation
     moment_asked = Signal(object)  # the number of a request, or None for now
     agent_asked = Signal(str)  # "" is the main thread
     session_asked = Signal(str, str, object)  # its id, a subagent, and an item's offset or None
     go_to_asked = Signal(str)  # a session's terminal
+    text_sought = Signal(str)  # just before `session_asked`: the words to mark in that item
     settings_asked = Signal(str)  # a section, and perhaps a model in it: "limits/glm-5"
     failed = Signal(str)
 

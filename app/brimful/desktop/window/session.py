@@ -1,6 +1,7 @@
 """One thread: its meter and its tabs, kept up to date while it is shown."""
 
 from functools import partial
+from operator import attrgetter
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 from brimful.desktop.window.header import Header
 from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.tabs import TABS
+from brimful.desktop.window.tabs.conversation import Conversation
 from brimful.desktop.window.tabs.evidence import Evidence
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, tab_strip
@@ -27,6 +29,7 @@ class SessionPage(QStackedWidget):
         self.report: Report | None = None
         self._moment: int | None = None
         self._offset: int | None = None
+        self._sought = ""
         self._pages = [Lazy(partial(kind, links)) for kind in TABS]
         self._retry = Button("Try again", lambda: self.open(self.session_id, again=True))
         self.notice, self.header = Notice(self._retry), Header(links)
@@ -44,6 +47,8 @@ class SessionPage(QStackedWidget):
         self.addWidget(self.notice)
         self.addWidget(self._body)
         links.evidence_asked.connect(self.show_evidence)
+        links.reading_asked.connect(self.show_conversation)
+        links.text_sought.connect(self._seek)
         links.moment_asked.connect(self.show_moment)
         links.agent_asked.connect(lambda agent: self.open(self.session_id, agent))
         links.worker.glanced.connect(self.header.show_facts)
@@ -64,10 +69,14 @@ class SessionPage(QStackedWidget):
             return
         if agent != self.agent:
             self.report = None
-            self.tabs.setCurrentIndex(0)
+            if self.tabs.currentIndex() != TABS.index(Conversation):  # a reader goes on reading
+                self.tabs.setCurrentIndex(0)
         self.session_id, self.agent = session_id, agent
         self._say("Reading the session…")
         self._links.worker.follow(session_id, agent, self._show, self._fail)
+
+    def _seek(self, words: str) -> None:
+        self._sought = words
 
     def _say(self, title: str, text: str = "") -> None:
         self.report = self._moment = None
@@ -105,8 +114,12 @@ class SessionPage(QStackedWidget):
         self.reported.emit(report)
         if self._offset is not None and not report.partial:
             offset, self._offset = self._offset, None
-            found = next((item.index for item in report.items if item.offset >= offset), None)
-            self.show_evidence(Scope(select=found))
+            later = (item for item in report.items if item.offset >= offset)
+            found = min(later, key=attrgetter("offset"), default=None)
+            self.show_conversation(
+                Scope(select=found.index if found else None, sought=self._sought)
+            )
+            self._sought = ""
         self._show_tab()
 
     @property
@@ -124,6 +137,12 @@ class SessionPage(QStackedWidget):
         if self.report and request != self._moment:
             self._moment = request
             self._show(self.report)
+
+    def show_conversation(self, scope: Scope) -> None:
+        self.tabs.setCurrentIndex(TABS.index(Conversation))
+        self._show_tab()
+        if self.report and isinstance(tab := self.tab, Conversation):
+            tab.lead_to(scope)
 
     def show_evidence(self, scope: Scope | None) -> None:
         """With no scope, this goes to the search box."""

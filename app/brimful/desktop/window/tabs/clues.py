@@ -75,7 +75,7 @@ class Entry(QWidget):
     def _open(self) -> None:
         if self.clue:
             scope = to_items(words.kind(self.clue.kind), self.clue.evidence)
-            self._panel.links.evidence_asked.emit(scope)
+            self._panel.links.reading_asked.emit(scope)
 
     def _dismiss(self) -> None:
         if self.clue:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from brimful import formats
 from brimful.desktop.window import words
-from brimful.desktop.window.links import Links
+from brimful.desktop.window.images import decoded
+from brimful.desktop.window.links import Links, Scope
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill
 from brimful.model.item import Item
 from brimful.model.part import Kind
@@ -32,7 +33,7 @@ class Picture(QWidget):
 
 def _load(status: Status, item: Item) -> tuple[FullText, QImage]:
     found = full_text(status, item)
-    return found, QImage.fromData(found.image) if found.image else QImage()
+    return found, decoded(found.image)
 
 
 class Detail(Card):
@@ -53,16 +54,19 @@ class Detail(Card):
         self._views.addWidget(self.picture)
         self.rest = Button("Show all", lambda: self._show_text(whole=True), "link")
         self.copy = Button("Copy", lambda: self.copy.copy(self._full.text), "link")
+        self.read = Button("Read", self._read, "link", "Show it in the conversation")
         about, body = column(self.facts, self.reason, Frame("rule"), gap=4), QWidget()
         about.setContentsMargins(4, 0, 4, 0)
         fill(body, column(about, self._views, gap=4, grow=self._views), 4, 0, 4, 0)
-        super().__init__("", body, self.rest, self.copy)
+        super().__init__("", body, self.rest, self.copy, self.read)
         self._links, self._prompt = links, prompt
         self._full, self._query = FullText(""), ""
         self._key: tuple[object, ...] = ()
         self.show_item(None, None)
 
     def show_item(self, report: Report | None, item: Item | None, query: str = "") -> None:
+        self._index = item.index if item else None
+        self.read.setVisible(item is not None)
         if report is None or item is None:
             self._links.worker.cancel(self)
             self._key = ()
@@ -92,6 +96,9 @@ class Detail(Card):
                 key=self,
                 failed=self._say,
             )
+
+    def _read(self) -> None:
+        self._links.reading_asked.emit(Scope(select=self._index, sought=self._query))
 
     def _say(self, message: str) -> None:
         self._full, self.picture.image = FullText(""), QImage()

@@ -236,7 +236,7 @@ class Trajectory(Plot):
 
     def _open_cause(self, number: int) -> None:
         if self._report and (cause := self._report.steps[number].cause) is not None:
-            self._links.evidence_asked.emit(Scope(select=cause))
+            self._links.reading_asked.emit(Scope(select=cause))
 
     def step(self, by: int) -> None:
         last = len(self._x) - 1
