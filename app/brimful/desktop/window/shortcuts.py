@@ -24,6 +24,12 @@ _KEYS = {
         "Alt+Left": "Back from a subagent",
         "Esc": "Back from an earlier request",
     },
+    "In the conversation": {
+        "Right Left": "Unfold, fold",
+        "Ctrl+Up Ctrl+Down": "Previous or next turn",
+        "End": "Follow the end",
+        "F3 Shift+F3": "Step through a clue's items",
+    },
     "In a table": {
         "Enter": "Open the row",
         "Ctrl+C": "Copy the row",
@@ -37,7 +43,7 @@ _KEYS = {
     },
     "In a legend": {"Left Right": "Choose a category", "Space": "List its items"},
 }
-_IN_FIRST_COLUMN = 2
+_IN_FIRST_COLUMN = 3
 
 
 def _native(keys: str) -> str:

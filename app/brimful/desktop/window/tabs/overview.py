@@ -89,7 +89,7 @@ class Overview(Tab):
             self.habits.say(None)
         self.cause.setVisible(cause is not None)
         if cause is not None:
-            self.cause.say("Largest addition ›", report.items[cause].label)
+            self.cause.say("Read its largest addition ›", report.items[cause].label)
 
     def _show_plot(self) -> None:
         self.plot.show_report(self.report, self.moment, self.by_time.value)
@@ -109,7 +109,7 @@ class Overview(Tab):
 
     def _open_cause(self) -> None:
         if self.report and self.moment is not None:
-            self.links.evidence_asked.emit(Scope(select=self.report.steps[self.moment].cause))
+            self.links.reading_asked.emit(Scope(select=self.report.steps[self.moment].cause))
 
     def clear(self) -> None:
         super().clear()
