@@ -1,7 +1,9 @@
 """Questions about history, answered from the ledger."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from typing import NamedTuple
+
+import msgspec
 
 from brimful.model.cost import BUCKETS, CHARGES, Misses, Sums, Tokens
 from brimful.store.ledger import Ledger
@@ -49,14 +51,17 @@ def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spen
     return list(map(Spend._make, ledger.query(sql, _slots(since, until))))
 
 
-def sums(ledger: Ledger, since: float | None, until: float | None, ids: Container[str]) -> Sums:
-    """Of the priced requests that some sessions made."""
-    sql = f"""SELECT session, {sums_of(("requests", *BUCKETS, *PRICED))} FROM spend
-        WHERE slot >= ? AND slot < ? AND usd NOT NULL GROUP BY session"""
-    rows = [row[1:] for row in ledger.query(sql, _slots(since, until)) if row[0] in ids]
-    if not rows:
+def sums(
+    ledger: Ledger, since: float | None, until: float | None, without: Collection[str]
+) -> Sums:
+    """Of the priced requests of all but some sessions."""
+    sql = f"""SELECT {sums_of(("requests", *BUCKETS, *PRICED))} FROM spend
+        WHERE slot >= ? AND slot < ? AND usd NOT NULL
+        AND session NOT IN (SELECT value FROM json_each(?))"""
+    (row,) = ledger.query(sql, (*_slots(since, until), msgspec.json.encode(list(without)).decode()))
+    if row[0] is None:
         return Sums(0, Tokens(), {}, Misses())
-    requests, *rest = (round(sum(column), 9) for column in zip(*rows, strict=True))
+    requests, *rest = (round(value, 9) for value in row)
     tokens, money, misses = rest[: len(BUCKETS)], rest[len(BUCKETS) : -3], rest[-3:]
     return Sums(requests, Tokens(*tokens), dict(zip(CHARGES, money, strict=True)), Misses(*misses))
 

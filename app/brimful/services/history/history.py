@@ -96,6 +96,7 @@ class History:
     def _read_spend(self) -> None:
         found = totals.spend(self.workspace.ledger, *self.filter.span())
         self._spend = [row for row in found if row.session in self.ids]
+        self._left_out = {row.session for row in found} - self.ids
 
     def between(self, since: date, until: date) -> "History":
         """The same sessions on other days."""
@@ -178,7 +179,7 @@ class History:
 
     @cached_property
     def sums(self) -> Sums:
-        return totals.sums(self.workspace.ledger, *self.filter.span(), self.ids)
+        return totals.sums(self.workspace.ledger, *self.filter.span(), self._left_out)
 
     def session_ids(self, by: By, key: str) -> set[str]:
         """The sessions behind one row of `cost`."""
