@@ -51,12 +51,16 @@ def run(rig):
             told = summarizer.partition("Additional Instructions:")[2]
             for name, text in ("instruction", RULE), ("pin", PIN):
                 check(f"{number}: the summarizer is told the {name} once", told.count(text) == 1)
-                check(f"{number}: its conversation has it at most once", summarizer.count(text) <= 2)
+                check(
+                    f"{number}: its conversation has it at most once", summarizer.count(text) <= 2
+                )
                 check(f"{number}: the next request has it once", following.count(text) == 1)
             check(f"{number}: neither has the other pin", OTHER_PIN not in summarizer + following)
         rig.api.summary = f'The user said: "{RULE}"'
         following = compact(rig, terminal, 4)[1]
-        print("With a summary that quotes it, the next request has it", following.count(RULE), "times")
+        print(
+            "With a summary that quotes it, the next request has it", following.count(RULE), "times"
+        )
     report = json.loads(brimful(rig, "report", "--json"))
     triggers = [each["trigger"] for each in report["compactions"]]
     check("all were automatic", triggers == ["auto"] * 4, triggers)

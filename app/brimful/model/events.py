@@ -65,8 +65,8 @@ class Row(Struct, gc=False):
         """The name of the command or skill that a prompt runs."""
         return None
 
-    def is_queued_prompt(self) -> bool:
-        """Whether an injected row is a prompt that the user typed while the model was working."""
+    def speaks_for_user(self) -> bool:
+        """Whether an injected row has a prompt typed while the model worked, or news of a goal."""
         return False
 
     def skills(self) -> Sequence[str]:

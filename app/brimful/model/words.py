@@ -14,6 +14,7 @@ class Words(Struct, frozen=True, kw_only=True):
     less_effort: str  # the command that makes the model think less
     resume: str  # starts the client in the session whose id follows
     without_tools: str  # starts the client without the tools whose names follow
+    compact_takes_text: bool = True  # whether words after that command reach the summarizer
     # These are empty where the client has no such thing.
     compact_window: str = ""  # the command that sets where it compacts
     hour_cache: str = ""  # the setting that makes the cache last an hour

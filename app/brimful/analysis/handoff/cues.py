@@ -130,6 +130,13 @@ def weighed(text: str) -> list[tuple[str, Weight]]:
     return found if says else []
 
 
+def weigh_refusal(reason: str) -> Weight:
+    """A reason binds later work, unless it only asks, wonders or holds the model up."""
+    low = reason.lower()
+    passing = is_question(reason) or re.search(rf"{_HEDGES}|^(?:hang on|hold on|wait)\b", low)
+    return Weight.WISH if passing and not re.search(_FORBIDS, low) else Weight.RULE
+
+
 def weighed_plan(text: str) -> list[tuple[str, Weight]]:
     found = []
     for sentence, _ in prose.plan_sentences(text):

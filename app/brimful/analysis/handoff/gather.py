@@ -95,6 +95,8 @@ class Gatherer:
     def remains(self, cut: Cut, hooks: bool = True) -> loss.Remains | None:
         """None where the summary cannot be read. `hooks` counts what hooks gave back."""
         parts = [part for part in self._parts(cut.attached) if part.sent]
+        if any(part.kind is Kind.SUMMARY and part.hidden_tokens is not None for part in parts):
+            return None
         summary = "\n".join(part.text for part in parts if part.kind is Kind.SUMMARY)
         kinds = (*_ATTACHED, Kind.HOOK) if hooks else _ATTACHED
         attached = [f"{part.name}\n{part.text}" for part in parts if part.kind in kinds]

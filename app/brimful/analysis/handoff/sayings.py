@@ -19,7 +19,7 @@ class Words(Struct):
 
     entries: list[Entry] = []
     typed: str = ""  # a prompt, redacted, where it is neither a plan nor a goal
-    goal: str | None = None  # empty where the user ended the goal
+    goal: str | None = None  # empty once the goal is met or cleared
 
 
 def clipped(text: str, width: int) -> str:
@@ -40,7 +40,8 @@ def _decided(decision: Decision, call: Call, ref: int) -> Iterator[Entry]:
     """Any tool can print the client's wording, so the call must be one that the user answers."""
     if decision.refusal:
         refused = f"{call.tool} {preview(call.subject, 60)}".strip()
-        yield Entry(Topic.SAID, _own(decision.refusal), ref=ref, about=f"Refusing {refused}")
+        reason = _own(decision.refusal)
+        yield Entry(Topic.SAID, reason, cues.weigh_refusal(reason), ref, f"Refusing {refused}")
     elif decision.plan is not None and call.plan is not None:
         yield from _plan(decision.plan or call.plan, ref)
     for (question, answer), asked in zip(decision.answers, call.questions, strict=False):
@@ -61,13 +62,11 @@ def read(saying: Saying, parts: Sequence[Part], parts_at: PartsAt) -> Words:
             calls = (p.call for row in parts_at(reversed(saying.calls)) for p in row if p.call)
             if call := next((call for call in calls if call.id == part.tool_use_id), None):
                 words.entries += _decided(decision, call, ref)
-        elif part.kind is not Kind.PROMPT:
-            continue
         elif decision and decision.plan:
             words.entries += _plan(decision.plan, ref)
         elif decision and decision.goal is not None:
             words.goal = _own(decision.goal)
-        elif part.words:
+        elif part.kind is Kind.PROMPT and part.words:
             words.typed = f"{words.typed}\n\n{redact(part.words)}".strip()
     for sentence, weight in cues.weighed(words.typed):
         words.entries.append(Entry(Topic.SAID, sentence, weight, ref))

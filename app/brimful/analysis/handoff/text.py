@@ -5,6 +5,7 @@ from itertools import groupby
 
 from brimful.formats import count
 from brimful.model.handoff import Entry, Lost, Topic, Weight
+from brimful.model.words import Words
 
 LONGEST = 9_500  # a hook's output over 10,000 characters is cut, or swapped for a file path
 COMMAND = 3_000  # characters: a command is read through by the user before they send it
@@ -32,6 +33,7 @@ _IN_COMMAND = {
     Topic.FAILURE: "the last failure",
 }
 _QUOTED = (Topic.PIN, Topic.GOAL, Topic.SAID, Topic.PLAN)
+_BEFORE_COMMAND = "This is for the next compaction, and needs no work now."
 _CLOSING = "Keep decisions and their reasons. Drop raw tool output."
 
 
@@ -96,8 +98,12 @@ def ticked(entries: Sequence[Entry]) -> list[Entry]:
     return choose(wanted, COMMAND - 400)
 
 
-def command(name: str, entries: Sequence[Entry]) -> str:
-    """One line, so that pasting it never sends half of it."""
+def command(words: Words, entries: Sequence[Entry]) -> str:
+    """One line, so that pasting it never sends half of it.
+
+    Where the client's command takes no text, this is a message to send before it.
+    """
+    name = words.compact if words.compact_takes_text else _BEFORE_COMMAND
     named = []
     for topic, what in _IN_COMMAND.items():
         if lines := _lines(entries, topic):

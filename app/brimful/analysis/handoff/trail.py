@@ -141,7 +141,7 @@ class Trail(Struct, Sink, gc=False):
                 self.sayings.append(Saying(row.ref, row.id, tuple(self.calls[-_OPEN_CALLS:])))
 
     def injected(self, row: Row) -> None:
-        if row.is_queued_prompt():
+        if row.speaks_for_user():
             if self._is_new(row):
                 self.sayings.append(Saying(row.ref, row.id, queued=True))
         elif self.cuts and (cut := self.cuts[-1]).open and len(cut.attached) < _ATTACHED:

@@ -5,7 +5,7 @@ from brimful.model.report import Report
 
 
 def compact_command(report: Report) -> str:
-    return command(report.words.compact, ticked(report.handoff))
+    return command(report.words, ticked(report.handoff))
 
 
 def note(report: Report) -> str:

@@ -254,7 +254,7 @@ def suggestion(report: Report) -> Answer:
         advice = "There is nothing to compact yet."
     data = _meter(report.status) | {
         "compact": verdict,
-        "command": handoff.compact_command(report)[:1_400],
+        "command": handoff.compact_command(report),
         "clues": _clues(report),
     }
     return Answer(f"{advice} {_headline(report.status)} Only the user can run /compact.", data)

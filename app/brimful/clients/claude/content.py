@@ -12,7 +12,7 @@ from brimful.clients.claude import speech, tools
 from brimful.clients.claude.records import SYNTHETIC, Block, Record, Usage, version
 from brimful.clients.claude.wrapping import NOTICES, unwrapped
 from brimful.clients.decoding import typed
-from brimful.model.part import Call, Kind, Outcome, Part
+from brimful.model.part import Call, Decision, Kind, Outcome, Part
 from brimful.redact import shown
 
 
@@ -305,6 +305,8 @@ def _attachment(record: Record) -> list[Part]:
         )
         own = speech.is_users(get("origin")) and not get("isMeta")
         return [_prompt(text, name, sent, typed_text if own else "")]
+    if kind == "goal_status" and get("met") is True:
+        return [Part(Kind.INJECTED, text, name, sent=sent, decision=Decision(goal=""))]
     if kind == "compact_file_reference":  # the file's name, without its text
         return [Part(Kind.INJECTED, text, name, sent=sent, listed=True)]
     return [_for_reading(Part(Kind.HOOK if hook else Kind.INJECTED, text, name, sent=sent))]

@@ -40,8 +40,8 @@ class SkillListing(RecordRow, gc=False):
         return [part.name for part in self.parts()]
 
 
-class QueuedPrompt(RecordRow, gc=False):
-    def is_queued_prompt(self) -> bool:
+class UsersRow(RecordRow, gc=False):
+    def speaks_for_user(self) -> bool:
         return True
 
 

@@ -11,7 +11,7 @@ from brimful.clients.claude import content, remarks
 from brimful.clients.claude.billing import OWN, SUBAGENT, Billing
 from brimful.clients.claude.choice import Choice
 from brimful.clients.claude.records import ROWS, SYNTHETIC, Message, Record, ToolUse
-from brimful.clients.claude.rows import QueuedPrompt, RecordRow, SkillListing, StandingRow
+from brimful.clients.claude.rows import RecordRow, SkillListing, StandingRow, UsersRow
 from brimful.clients.claude.wrapping import unwrapped
 from brimful.clients.decoding import typed
 from brimful.model.attention import Ending
@@ -227,8 +227,8 @@ class Translator(Struct, array_like=True, gc=False):
                 self.billing.add_call(record, attached)
             elif attached.type == "skill_listing":
                 row = SkillListing(row.id, row.parent, row.time, row.ref, record)
-            elif attached.type == "queued_command" and attached.mode == "prompt":
-                row = QueuedPrompt(row.id, row.parent, row.time, row.ref, record)
+            elif attached.mode == "prompt" or attached.type == "goal_status":
+                row = UsersRow(row.id, row.parent, row.time, row.ref, record)
             elif attached.type == "prompt_snapshot" and not self.shapes:
                 snapshot = StandingRow(time=row.time, ref=row.ref, path=self.path)
                 self.sink.standing(snapshot, whole=False)

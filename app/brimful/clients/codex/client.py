@@ -18,6 +18,7 @@ CLIENT = Client(
         product="Codex",
         assistant="Codex",
         compact="/compact",
+        compact_takes_text=False,
         context="/status",
         memory="AGENTS.md",
         plugins="/skills",

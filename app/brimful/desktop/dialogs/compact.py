@@ -19,6 +19,7 @@ from brimful.desktop.window.widgets import Button, Label, column, fill, row
 from brimful.desktop.worker import Worker
 from brimful.model.handoff import Entry, Topic
 from brimful.model.report import Report
+from brimful.model.words import Words
 from brimful.services.session import handoff
 
 _TOPICS = {
@@ -62,10 +63,13 @@ class CompactDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Copy /compact")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._command = ""
+        self._words: Words | None = None
         self._rows: list[tuple[QListWidgetItem, Entry]] = []
         self._written = ""  # the text as the ticks last made it
         self.title, self._size = Label("Reading the session…", "heading"), Label(role="muted")
+        self._hint = Label(
+            "Tick what the summary must keep, or edit the command below.", "muted", wrap=True
+        )
         self.list = QListWidget()
         self.list.setAccessibleName("What to keep")
         self.list.setWordWrap(True)
@@ -82,7 +86,7 @@ class CompactDialog(QDialog):
         self.list.itemChanged.connect(self._tick)
         layout = column(
             self.title,
-            Label("Tick what the summary must keep, or edit the command below.", "muted", True),
+            self._hint,
             self.list,
             self.text,
             row(self._size, None, Button("Cancel", self.reject), self.copy),
@@ -109,7 +113,12 @@ class CompactDialog(QDialog):
         self.list.addItem(item)
 
     def _show(self, report: Report) -> None:
-        self._command = report.words.compact
+        self._words = words = report.words
+        if not words.compact_takes_text:
+            self._hint.setText(
+                f"{words.product}'s {words.compact} takes no text. Send this as a message first, "
+                f"and then {words.compact} alone."
+            )
         self.title.say(report.status.name)
         entries, ticked = handoff.for_command(report.handoff), set(handoff.ticked(report.handoff))
         for topic, heading in _TOPICS.items():
@@ -130,7 +139,8 @@ class CompactDialog(QDialog):
     def _tick(self) -> None:
         """Write the command again. What the user has typed into it stays."""
         chosen = [entry for item, entry in self._rows if item.checkState() is Qt.CheckState.Checked]
-        written = handoff.command(self._command, chosen)
+        assert self._words
+        written = handoff.command(self._words, chosen)
         self.text.setPlainText(_with_edits(self._written, self.text.toPlainText(), written))
         self._written = written
 
