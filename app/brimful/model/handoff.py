@@ -44,7 +44,7 @@ class Entry(Struct, frozen=True, gc=False):
     topic: Topic
     text: str
     weight: Weight = Weight.RULE
-    ref: int = 0  # the row that it comes from
+    ref: int = -1  # the row with the user's words, if it comes from one
     about: str = ""  # the question that it answers, the call that it refuses, or a request's state
 
     @property

@@ -91,7 +91,7 @@ class Decision(Struct, frozen=True, gc=False):
     answers: Sequence[tuple[str, str]] = ()  # in the call's order, each after its question if known
     refusal: str = ""  # the reason that they gave for refusing the call
     plan: str | None = None  # that they approved. Empty if only the call has it.
-    goal: str | None = None  # that they set with a command. Empty once it is over.
+    goal: str | None = None  # that they set with a command. Empty if they ended it.
 
 
 class Outcome(Struct, gc=False):

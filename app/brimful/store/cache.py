@@ -12,13 +12,15 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.store.redacting import RedactedDatabase
 
-DIGESTS, OUTLINES, TRAILS, LOADOUTS = _TABLES = "digests", "skims", "trails", "loadouts"
+_TABLES = "digests", "skims", "trails", "loadouts", "memos"
+DIGESTS, OUTLINES, TRAILS, LOADOUTS, MEMOS = _TABLES
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "CREATE TABLE trails (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, trail BLOB NOT NULL)",
     "CREATE TABLE loadouts (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, loadout BLOB NOT NULL)",
+    "CREATE TABLE memos (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, memo BLOB NOT NULL)",
 )
 _may_wait = ContextVar("may_wait", default=True)
 

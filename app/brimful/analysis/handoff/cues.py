@@ -55,7 +55,7 @@ _CORRECTS = (
     r"\b(?:actually|instead|no longer|after all|changed my mind|scratch that|forget)\b|, not "
 )
 _FAULT = (
-    r"\b(?:bug|broken?|crash\w*|errors?|fail\w*|wrong|incorrect|missing|lost)\b"
+    r"\b(?:bug|broken?|crash\w*|errors?|fail\w*|wrong|incorrect|missing|lost|should)\b"
     r"|\b(?:is|are|does|did|can|wo)(?:n['’]?t| not)\b.{0,30}\b(?:work|correct|right|load|show)"
 )
 _APPROVES = r"(?:yes|yeah|yep|sure|ok|okay|go ahead|do)\b"
@@ -68,7 +68,7 @@ def is_question(sentence: str) -> bool:
     low = sentence.lower()
     if re.match(_ASKS, low):
         return True
-    return low.endswith(("?", "？")) and not re.search(_POLITE, low)
+    return low.endswith(("?", "？")) and not re.search(rf"{_POLITE}|^(?:{_VERBS}) ", low)
 
 
 def is_request(sentence: str) -> bool:

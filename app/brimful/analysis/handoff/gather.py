@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from brimful.analysis.context.tasks import Tasks
-from brimful.analysis.handoff import loss, sayings, work
-from brimful.analysis.handoff.sayings import PartsAt, Words
-from brimful.analysis.handoff.trail import Cut, Saying, Trail
+from brimful.analysis.handoff import loss, work
+from brimful.analysis.handoff.sayings import PartsAt
+from brimful.analysis.handoff.standing import Memo, Standing
+from brimful.analysis.handoff.trail import Cut, Saying, Trail, checksum
 from brimful.model.handoff import Entry, Lost, Topic, Weight
 from brimful.model.part import Action, Kind, Part
 from brimful.redact import preview, shown
@@ -16,26 +17,33 @@ _END = 2**62  # a ref after every row
 _ATTACHED = (Kind.INJECTED, Kind.MEMORY)
 
 
+def _mark(entry: Entry) -> tuple[int, int]:
+    return entry.ref, checksum(entry.line)
+
+
+def _as_lost(entry: Entry) -> Lost:
+    if entry.topic is Topic.EDITED:
+        return Lost("file", entry.line)
+    return Lost("task" if entry.topic is Topic.TASK else "instruction", entry.line)
+
+
 class Gatherer:
     """It reads a row only when first asked for it, and keeps what will not change.
 
     The prompts of a `subagent` are not the user's words, so they are left out.
     """
 
-    def __init__(self, trail: Trail, parts_at: PartsAt, subagent: bool = False) -> None:
-        self.trail, self._parts_at, self._subagent = trail, parts_at, subagent
-        self._words: dict[int, Words] = {}
-        self._standing: tuple[object, list[Entry]] = None, []
+    def __init__(self, trail: Trail, parts_at: PartsAt, memo: Memo, subagent: bool) -> None:
+        self.trail, self.memo = trail, memo
+        self._parts_at, self._subagent = parts_at, subagent
+        self._standing = Standing(parts_at, memo)
+        self._last_said: tuple[object, list[Entry]] = None, []
         self._open_tasks: tuple[object, list[Entry]] = None, []
-        self._lost: dict[tuple[int, int], tuple[Lost, ...] | None] = {}
+        self._lost: dict[str, tuple[Lost, ...] | None] = {}
         self._recent: dict[int, list[Part]] = {}
 
-    def _said(self, before: int = _END) -> list[tuple[Saying, Words]]:
-        found = [] if self._subagent else [s for s in self.trail.sayings if s.ref < before]
-        if unread := [saying for saying in found if saying.ref not in self._words]:
-            for saying, parts in zip(unread, self._parts_at(s.ref for s in unread), strict=True):
-                self._words[saying.ref] = sayings.read(saying, parts, self._parts_at)
-        return [(saying, self._words[saying.ref]) for saying in found]
+    def _said(self, before: int = _END) -> list[Saying]:
+        return [] if self._subagent else [s for s in self.trail.sayings if s.ref < before]
 
     def _parts(self, refs: Sequence[int]) -> list[Part]:
         return [part for parts in self._parts_at(refs) for part in parts] if refs else []
@@ -54,10 +62,10 @@ class Gatherer:
             self._open_tasks = span, [Entry(Topic.TASK, text) for text in tasks.open()[:_TASKS]]
         return self._open_tasks[1]
 
-    def _latest(self, said: Sequence[tuple[Saying, Words]], project: str | None) -> list[Entry]:
+    def _latest(self, said: Sequence[Saying], project: str | None) -> list[Entry]:
         """The files in hand, the last failure and the last reply."""
         trail = self.trail
-        prompts = [saying.ref for saying, _ in said if saying.follows]
+        prompts = [saying.ref for saying in said if saying.follows]
         since = prompts[-2] if len(prompts) > 1 else 0  # after that, the user has moved on
         rows = trail.latest_rows()
         rows = rows[bisect_right(rows, since) :]
@@ -87,10 +95,10 @@ class Gatherer:
     def entries(self, project: str | None) -> list[Entry]:
         """All that could be carried now, apart from pins."""
         said = self._said()
-        if self._standing[0] != (state := (len(said), said[-1][0].ref if said else 0)):
-            self._standing = state, sayings.standing([words for _, words in said])
-        request = filter(None, [work.request(said)])
-        return [*self._standing[1], *request, *self._tasks(), *self._latest(said, project)]
+        if self._last_said[0] != (state := (len(said), said[-1].ref if said else 0)):
+            self._last_said = state, self._standing.entries(said)
+        request = filter(None, [work.request(said, self._standing)])
+        return [*self._last_said[1], *request, *self._tasks(), *self._latest(said, project)]
 
     def remains(self, cut: Cut, hooks: bool = True) -> loss.Remains | None:
         """None where the summary cannot be read. `hooks` counts what hooks gave back."""
@@ -102,26 +110,39 @@ class Gatherer:
         attached = [f"{part.name}\n{part.text}" for part in parts if part.kind in kinds]
         return loss.Remains(summary, attached) if summary.strip() else None
 
-    def _compare(self, cut: Cut, project: str | None) -> tuple[Lost, ...] | None:
+    def _edited(self, cut: Cut, project: str | None) -> list[Entry]:
+        return [Entry(Topic.EDITED, file) for file in work.files(cut.edited, project)[:_FILES]]
+
+    def _compare(self, cut: Cut, project: str | None) -> list[Entry] | None:
         if (remains := self.remains(cut)) is None:
             return None
-        said = sayings.standing([words for _, words in self._said(cut.ref)])
+        said = self._standing.entries(self._said(cut.ref))
         rules = [e for e in said if e.weight is Weight.RULE and e.ref not in cut.kept]
-        instructions = [
-            Lost("instruction", rule.line)
-            for rule in rules
-            if remains.lacks(rule)
-            and not any(e.ref > rule.ref > 0 and loss.overrides(e, rule) for e in said)
+        candidates = (*rules, *self._tasks(cut.ref), *self._edited(cut, project))
+        return [
+            entry
+            for entry in filter(remains.lacks, candidates)
+            if not any(e.ref > entry.ref >= 0 and loss.overrides(e, entry) for e in said)
         ]
-        edited = [Entry(Topic.EDITED, file) for file in work.files(cut.edited, project)[:_FILES]]
-        return (
-            *instructions,
-            *(Lost("task", task.text) for task in self._tasks(cut.ref) if remains.lacks(task)),
-            *(Lost("file", file.text) for file in edited if remains.lacks(file)),
-        )
+
+    def _recall(self, cut: Cut, project: str | None, marks: list[tuple[int, int]]) -> list[Entry]:
+        """The entries that an earlier comparison found missing."""
+        refs = {ref for ref, _ in marks}
+        found = [e for s in self._said() if s.ref in refs for e in self._standing.entries_of(s)]
+        if min(refs, default=0) < 0:  # a task or a file
+            found += (*self._tasks(cut.ref), *self._edited(cut, project))
+        by_mark = {_mark(entry): entry for entry in found}
+        return [by_mark[mark] for mark in marks if mark in by_mark]
 
     def lost(self, cut: Cut, project: str | None) -> tuple[Lost, ...] | None:
         """Instructions first. None where the summary cannot be read."""
-        if (key := (cut.ref, len(cut.attached))) not in self._lost:
-            self._lost[key] = self._compare(cut, project)
+        key = f"{cut.ref} {cut.checksum} {len(cut.attached)}"
+        if key not in self._lost:
+            if (marks := self.memo.lost.get(key)) is None:
+                missing = self._compare(cut, project)
+                if missing is not None:
+                    self.memo.lost[key] = [_mark(entry) for entry in missing]
+            else:
+                missing = self._recall(cut, project, marks)
+            self._lost[key] = None if missing is None else tuple(map(_as_lost, missing))
         return self._lost[key]

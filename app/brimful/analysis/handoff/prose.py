@@ -24,7 +24,7 @@ _ANNOUNCES_PASTE = (
     r"|shows?|fails? with|failed with|e-?mail|message|readme)\b[^.:!?]{0,30}:\s*$"
 )
 _PERSONAL = r"\b(?:I|[Ww]e|[Pp]lease|[Aa]lso|[Cc]an you|[Ff]ix|[Ww]hy|[Ww]hat)\b"
-_SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<![0-9]\.)\s+|(?<=[。！？])"
+_SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<!\b\w\.)\s+|(?<=[。！？])"
 
 
 def _is_pasted(line: str) -> bool:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from brimful.analysis.handoff import cues
 from brimful.analysis.handoff.trail import Saying
-from brimful.model.handoff import Entry, Topic, Weight
+from brimful.model.handoff import Entry, Topic
 from brimful.model.part import Call, Decision, Kind, Part
 from brimful.redact import preview, redact
 
@@ -18,6 +18,7 @@ class Words(Struct):
     """What one row says."""
 
     entries: list[Entry] = []
+    plan: str = ""  # one that the user approved. It is long, so it is split only when needed.
     typed: str = ""  # a prompt, redacted, where it is neither a plan nor a goal
     goal: str | None = None  # empty once the goal is met or cleared
 
@@ -32,7 +33,7 @@ def _own(text: str) -> str:
     return clipped(redact(text), _LONGEST)
 
 
-def _plan(text: str, ref: int) -> list[Entry]:
+def plan_entries(text: str, ref: int) -> list[Entry]:
     return [Entry(Topic.PLAN, s, weight, ref) for s, weight in cues.weighed_plan(redact(text))]
 
 
@@ -42,8 +43,6 @@ def _decided(decision: Decision, call: Call, ref: int) -> Iterator[Entry]:
         refused = f"{call.tool} {preview(call.subject, 60)}".strip()
         reason = _own(decision.refusal)
         yield Entry(Topic.SAID, reason, cues.weigh_refusal(reason), ref, f"Refusing {refused}")
-    elif decision.plan is not None and call.plan is not None:
-        yield from _plan(decision.plan or call.plan, ref)
     for (question, answer), asked in zip(decision.answers, call.questions, strict=False):
         if answer:
             yield Entry(Topic.SAID, _own(answer), ref=ref, about=_question(question or asked))
@@ -62,8 +61,10 @@ def read(saying: Saying, parts: Sequence[Part], parts_at: PartsAt) -> Words:
             calls = (p.call for row in parts_at(reversed(saying.calls)) for p in row if p.call)
             if call := next((call for call in calls if call.id == part.tool_use_id), None):
                 words.entries += _decided(decision, call, ref)
+                if decision.plan is not None and call.plan is not None:
+                    words.plan = decision.plan or call.plan
         elif decision and decision.plan:
-            words.entries += _plan(decision.plan, ref)
+            words.plan = decision.plan
         elif decision and decision.goal is not None:
             words.goal = _own(decision.goal)
         elif part.kind is Kind.PROMPT and part.words:
@@ -71,21 +72,3 @@ def read(saying: Saying, parts: Sequence[Part], parts_at: PartsAt) -> Words:
     for sentence, weight in cues.weighed(words.typed):
         words.entries.append(Entry(Topic.SAID, sentence, weight, ref))
     return words
-
-
-def standing(said: Sequence[Words]) -> list[Entry]:
-    """All that was said, in order. What was said twice stands where it was said last."""
-    plans = [
-        n for n, words in enumerate(said) if words.entries and words.entries[0].topic is Topic.PLAN
-    ]
-    found: dict[str, Entry] = {}
-    for number, words in enumerate(said):
-        for entry in words.entries:
-            if entry.topic is Topic.PLAN and number != plans[-1]:  # its steps are done or dropped
-                if entry.weight is Weight.REMARK:
-                    continue
-                entry = Entry(entry.topic, entry.text, Weight(entry.weight - 1), entry.ref)
-            found.pop(key := entry.line, None)
-            found[key] = entry
-    goal = next((words.goal for words in reversed(said) if words.goal is not None), None)
-    return [*([Entry(Topic.GOAL, goal)] if goal else []), *found.values()]

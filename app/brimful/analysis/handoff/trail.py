@@ -16,6 +16,10 @@ _ATTACHED = 60  # rows after a compaction that may bring something back
 _TASK, _READ = Action.TASK, Action.READ  # looking an enum's member up is slow
 
 
+def checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
 class Saying(Struct, array_like=True, gc=False):
     """A row with the user's own words, and the work that followed it."""
 
@@ -32,6 +36,7 @@ class Cut(Struct, array_like=True, gc=False):
     """A compaction."""
 
     ref: int
+    checksum: int  # of its id
     edited: list[str]  # in the cycle that it ended, latest first, unless it kept the edit
     kept: list[int]  # the sayings that stayed in the context
     attached: list[int] = []  # its summary, and the rows that followed before the next request
@@ -56,7 +61,7 @@ class Trail(Struct, Sink, gc=False):
         if not row.id:
             return True
         count = len(self.noted)
-        self.noted.add(crc32(row.id.encode(errors="replace")))
+        self.noted.add(checksum(row.id))
         return len(self.noted) > count
 
     def _pass(self, row: Row) -> None:
@@ -159,4 +164,5 @@ class Trail(Struct, Sink, gc=False):
             began, self.cuts[-1].open = self.cuts[-1].ref, False
         self.edited = {file: ref for file, ref in self.edited.items() if ref > began}
         edited = [file for file, ref in reversed(self.edited.items()) if ref not in kept]
-        self.cuts.append(Cut(row.ref, edited, [s.ref for s in self.sayings if s.ref in kept]))
+        stay = [saying.ref for saying in self.sayings if saying.ref in kept]
+        self.cuts.append(Cut(row.ref, checksum(row.id or ""), edited=edited, kept=stay))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from brimful.analysis.handoff import cues, prose
-from brimful.analysis.handoff.sayings import Words, clipped
+from brimful.analysis.handoff.sayings import clipped
+from brimful.analysis.handoff.standing import Standing
 from brimful.analysis.handoff.trail import Saying
 from brimful.model.handoff import Entry, Topic, Weight
 from brimful.model.part import Action, Call, Kind, Part
@@ -40,31 +41,30 @@ def _asks_for_work(sentences: list[str], edits: int) -> bool:
     return any(map(cues.reports_fault, sentences)) or not cues.is_latin(text)
 
 
-def request(said: Sequence[tuple[Saying, Words]]) -> Entry | None:
+def request(said: Sequence[Saying], standing: Standing) -> Entry | None:
     """The latest prompt that asks for work. None where that cannot be told.
 
-    Questions, remarks and a plain "continue" are passed over. But where a short prompt or a
-    question led to edits, as "yes, do both" may, the work has moved on to something unnamed.
+    Questions, remarks and a plain "continue" are passed over. But where one of the first two led
+    to edits, as "yes, do both" may, the work has moved on to something that has no name.
     """
     passed = edits = 0
-    state = "answered" if said and said[-1][0].replied else "in progress"
-    for saying, words in reversed(said):
-        edits += saying.edits
-        if words.entries and words.entries[0].topic is Topic.PLAN:
-            title = clipped(words.entries[0].text, 200)
+    state = "answered" if said and said[-1].replied else "in progress"
+    for saying in reversed(said):
+        words, edits = standing.words(saying), edits + saying.edits
+        if words.plan and (plan := standing.entries_of(saying)):
+            title = clipped(plan[0].text, 200)
             return Entry(Topic.REQUEST, title, ref=saying.ref, about=f"the approved plan, {state}")
+        if words.goal:  # it has a topic of its own
+            break
         # After a queued prompt, the work is still that of the prompt before it.
         if saying.queued or not words.typed or re.fullmatch(_GOES_ON, words.typed):
             continue
         sentences = [sentence for sentence, _ in prose.sentences(words.typed)]
         if _asks_for_work(sentences, edits):
             return Entry(Topic.REQUEST, _asked(sentences), ref=saying.ref, about=state)
-        text = " ".join(sentences)
-        is_remark = cues.length(text) >= _SUBSTANTIAL and words.entries
-        passed += 1
-        if passed >= _LOOK_BACK or (edits and (cues.only_approves(text) or not is_remark)):
+        passed, state = passed + 1, "the user has said more since"
+        if edits or passed >= _LOOK_BACK:
             break
-        state, edits = "the user has said more since", 0
     return None
 
 

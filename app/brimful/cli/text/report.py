@@ -11,7 +11,8 @@ from brimful.formats import UNKNOWN, count, dollars, moment, percent, tokens
 from brimful.model.extension import KINDS, Extension, Loading
 from brimful.model.figure import Basis
 from brimful.model.item import Category, Item
-from brimful.model.report import Hog, Report, Step
+from brimful.model.report import CompactionView, Hog, Report, Step
+from brimful.services.session.handoff import verdict
 
 _BAR = 24
 _SEVERITY = {"high": ("▲", "critical"), "medium": ("◆", "warning"), "low": ("●", "unknown")}
@@ -57,6 +58,12 @@ def _clues(found: Report) -> None:
             )
 
 
+def _lost(view: CompactionView) -> None:
+    say(f"Compaction {view.number}: {verdict(view.lost)}")
+    for each in view.lost or ():
+        say((f"  {each.kind}: ", "dim"), each.text)
+
+
 def report(found: Report) -> None:
     status_text.show(found.status)
     if context := found.status.context.tokens:
@@ -91,6 +98,7 @@ def report(found: Report) -> None:
                 for c in found.compactions[-10:]
             ],
         )
+        _lost(found.compactions[-1])
     if found.subagents:
         heading("Subagents")
         table(

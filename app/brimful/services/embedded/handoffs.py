@@ -44,16 +44,17 @@ def _read(workspace: Workspace, place: Place) -> TrailReading:
 def prepare(workspace: Workspace, place: Place) -> None:
     """Read a resumed session now, so that its next compaction need not wait for that."""
     if place.source.size:
-        _read(workspace, place)
+        with suppress(OSError), _read(workspace, place).gatherer() as gatherer:
+            gatherer.entries(None)
 
 
 def _entries(workspace: Workspace, place: Place, project: Path, after: bool) -> list[Entry]:
     entries = pinned(workspace, place, str(project))
     reading = _read(workspace, place)
-    gatherer, cuts = reading.gatherer(), reading.sink.cuts
-    with suppress(OSError):
+    cuts = reading.sink.cuts
+    with suppress(OSError), reading.gatherer() as gatherer:
         entries += gatherer.entries(reading.reader.facts.cwd)
-        # Where the client has not written the new summary yet, everything is given back.
+        # Current clients write the summary only after this hook. Then everything is given back.
         if after and cuts and cuts[-1].open and (remains := gatherer.remains(cuts[-1], False)):
             entries = loss.still_wanted(entries, remains)
     return entries

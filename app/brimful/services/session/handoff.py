@@ -1,7 +1,7 @@
 """A session's handoff, as a command or as a note, and saving it where the user asks."""
 
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import zip_longest
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from brimful.model.handoff import Entry, Lost, Topic
 from brimful.model.report import Report
 from brimful.model.source import Source
 from brimful.services.session import pins
-from brimful.services.session.trail import TrailReading, gatherer_of
+from brimful.services.session.trail import TrailReading, gatherer_of, remembering
 from brimful.services.workspace import Place, Workspace
 from brimful.store import handoffs
 
@@ -61,18 +61,24 @@ class Carrier:
         self._entries: list[Entry] = []
         self._chosen: tuple[Entry, ...] = ()
 
-    def add_to(self, report: Report, trail: Sink, source: Source) -> Report:
+    def add_to(self, report: Report, trail: Sink, source: Source, wanted: bool = True) -> Report:
+        """The handoff itself is left empty unless it is `wanted`."""
         if not isinstance(trail, Trail):
             return report
         if self._gatherer is None or self._gatherer.trail is not trail:
             self._gatherer = gatherer_of(trail, source, self._subagent)
         gatherer, project = self._gatherer, report.status.project
         try:
-            lost = [gatherer.lost(cut, project) for cut in trail.cuts]
-            entries = gatherer.entries(project)
+            with (
+                nullcontext()
+                if self._subagent
+                else remembering(self._workspace, self._place, gatherer.memo)
+            ):
+                lost = [gatherer.lost(cut, project) for cut in trail.cuts]
+                entries = gatherer.entries(project) if wanted else []
         except OSError as error:
             raise BrimfulError(f"Cannot read {source.path}: {error.strerror}") from None
-        if not self._subagent:
+        if wanted and not self._subagent:
             entries = pinned(self._workspace, self._place, project) + entries
         if entries != self._entries:
             self._entries, self._chosen = entries, tuple(choose(entries))
@@ -89,7 +95,8 @@ def last_lost(workspace: Workspace, place: Place) -> Generator[None, None, tuple
             yield None
         reading.save()
         cuts = reading.sink.cuts
-        return reading.gatherer().lost(cuts[-1], reading.reader.facts.cwd) if cuts else None
+        with reading.gatherer() as gatherer:
+            return gatherer.lost(cuts[-1], reading.reader.facts.cwd) if cuts else None
     except OSError:
         return None
 
