@@ -1,7 +1,6 @@
 """Brimful against what the real client wrote. tests/tools/recorder/fixtures.py makes the input."""
 
 import json
-import re
 
 import pytest
 
@@ -109,20 +108,9 @@ def test_a_rewind_lowers_the_context(unpack):
     assert status.context.tokens < max(map(context, sent))
 
 
-def strings(value):
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        return {text for each in value for text in strings(each)}
-    return {value} if isinstance(value, str) else set()
-
-
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_recording_holds_no_sentence_but_filler(unpack, root, scenario):
     unpack(scenario)
     files = [path for path in root.rglob("*") if path.is_file()]
     records = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
-    tags = "|".join(map(re.escape, INJECTED_STARTS))
-    texts = {re.sub(f"^(?:{tags})", "", text) for text in strings(records)}
-    filler = "lorem ipsum dolor sit amet " * 10_000
-    assert {text for text in texts if " " in text and not filler.startswith(text)} == set()
+    assert archives.sentences(records, INJECTED_STARTS) == set()

@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 
 from brimful.cli.mcp import answers as mcp_answers
 from brimful.cli.mcp.tools import Server
+from brimful.demo.codex_writer import CodexWriter
 from brimful.demo.writer import Writer
 from brimful.services.session.queries import Queries
 from tests.helpers import BRIMFUL, LONG_AGO, use
@@ -64,6 +65,19 @@ def test_over_stdio_with_the_sdks_client(shop):
     assert "server" in tools[2].input_schema["properties"]["by"]["enum"]
     for result in results:
         assert json.loads(text := result.content[0].text)["ok"] and SECRET not in text
+
+
+def test_a_request_that_names_its_session_is_about_that_one(workspace, shop, tmp_path):
+    first, second = (CodexWriter(tmp_path / "codex") for _ in range(2))
+    first.reply(20_000), second.reply(30_000)
+
+    async def callers():
+        async with Client(Server(Queries(workspace))) as client:
+            metas = {"sessionId": first.session_id}, {"threadId": second.session_id}, None
+            results = [await client.call_tool(OWN[0], {}, meta=meta) for meta in metas]
+        return [json.loads(each.content[0].text)["data"]["session_id"] for each in results]
+
+    assert asyncio.run(callers()) == [first.session_id, second.session_id, shop.session_id]
 
 
 def test_it_ends_with_its_input_and_prints_nothing_of_its_own():

@@ -128,11 +128,11 @@ def test_prices_and_roots(qtbot, app, dialog, tmp_path):
 
 def test_the_integration_is_shown_before_it_is_made(qtbot, dialog, root):
     write_json(root / "settings.json", {"model": "opus"})
+    qtbot.waitUntil(lambda: bool(dialog.integration.boxes))
+    switch = box(dialog, "Add Brimful's status line and hooks to Claude Code")
     for accept in False, True:
-        qtbot.waitUntil(
-            lambda: not (dialog.integration.isChecked() or dialog.findChild(Confirmation))
-        )
-        dialog.integration.click()
+        qtbot.waitUntil(lambda: not (switch.isChecked() or dialog.findChild(Confirmation)))
+        switch.click()
         qtbot.waitUntil(lambda: dialog.findChild(Confirmation) is not None)
         assert json.loads((root / "settings.json").read_text()) == {"model": "opus"}
         asking = dialog.findChild(Confirmation)

@@ -51,6 +51,11 @@ class Finder:
     def roots(self) -> list[Path]:
         return list(self.found)
 
+    @property
+    def products(self) -> str:
+        """ "Codex", or "Claude Code or Codex"."""
+        return " or ".join(dict.fromkeys(each.client.words.product for each in self.found.values()))
+
     def client_of(self, root: Path) -> Client:
         return self.found[root].client if root in self.found else clients.of_root(root)
 
@@ -123,9 +128,8 @@ class Finder:
         if name == LATEST:
             if place := self.latest():
                 return place
-            products = dict.fromkeys(each.client.words.product for each in self.found.values())
             where = ", ".join(map(str, self.found))
-            raise BrimfulError(f"No {' or '.join(products)} sessions in {where}")
+            raise BrimfulError(f"No {self.products} sessions in {where}")
         if is_path(name):
             if not os.path.lexists(paths.expand(name)):
                 raise BrimfulError(f"No such transcript: {preview(name, 200)}")

@@ -138,7 +138,7 @@ class Rig:
         home = out / "home"
         home.mkdir()
         for path in (path for pattern in KEPT for path in self.root.glob(pattern)):
-            (shutil.copytree if path.is_dir() else shutil.copy)(path, home / path.name)
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, home / path.name)
         for path in (*self.root.glob("state_*.sqlite"), *self.root.glob("logs_*.sqlite")):
             with closing(sqlite3.connect(path, isolation_level=None)) as database:
                 if path.name.startswith("logs_"):

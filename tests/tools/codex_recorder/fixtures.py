@@ -7,12 +7,14 @@ CLIENT is the native `codex` executable.
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
-from brimful.clients.codex.anonymize import Anonymizer
+from brimful.clients.codex import anonymize
 from tests.tools import archives
 from tests.tools.sandbox import executable, parser_with
 
@@ -22,6 +24,13 @@ _ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 def line_of(record):
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+class Anonymizer(anonymize.Anonymizer):
+    def alias(self, text):
+        """A thread's id is also in its file's name, where it must still look like a UUID."""
+        alias = super().alias(text)
+        return str(uuid.UUID(alias.replace("-", "")[:32])) if re.fullmatch(_ID, text) else alias
 
 
 class Recording:
@@ -53,6 +62,7 @@ class Recording:
             name = re.sub(_ID, lambda id: self.alias(id[0]), str(path.relative_to(self.home)))
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(b"".join(map(line_of, self.anonymized(path))))
+            shutil.copystat(path, root / name)
         if limit := self.recorded["options"]["limit"]:
             (root / "config.toml").write_text(f"model_auto_compact_token_limit = {limit}\n")
 

@@ -14,8 +14,9 @@ FEATURES = {Feature.HOOKS: "hooks"}
 MCP_ADD = "codex mcp add brimful --"
 MCP_REMOVE = "codex mcp remove brimful"
 # PermissionRequest is the only sign that Codex is waiting: its rollout shows a running tool.
+# PreCompact is left out, since no hook can tell Codex what its summary should keep.
 EVENTS = dict.fromkeys(
-    ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "PreCompact")
+    ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop")
 )
 
 remove = hook_entries.remove

@@ -21,7 +21,7 @@ from brimful import formats, paths, settings
 from brimful.desktop.dialogs.controls import Binder, button, label
 from brimful.desktop.dialogs.in_force import InForceList, limit_cells, price_cells
 from brimful.desktop.dialogs.tables import Roots, Table
-from brimful.desktop.dialogs.wiring import IntegrationSwitch
+from brimful.desktop.dialogs.wiring import IntegrationSwitches
 from brimful.desktop.worker import Worker
 from brimful.services import in_force
 
@@ -83,10 +83,14 @@ class _Page(QScrollArea):
         self._column = column
         column.setSpacing(8)
 
-    def section(self, title: str, *widgets: QWidget, note: str = "") -> None:
-        self._column.addSpacing(10)
+    def section(self, title: str, *widgets: QWidget, note: str = "") -> QWidget:
+        column = QVBoxLayout(whole := QWidget())
+        column.setContentsMargins(0, 10, 0, 0)
+        column.setSpacing(8)
         for widget in label(title, "heading"), *([label(note, "muted")] if note else []), *widgets:
-            self._column.addWidget(widget)
+            column.addWidget(widget)
+        self._column.addWidget(whole)
+        return whole
 
 
 def _row(text: str, control: QWidget) -> QWidget:
@@ -112,7 +116,7 @@ class SettingsDialog(QDialog):
         self._list.currentRowChanged.connect(self._pages.setCurrentIndex)
         self.problem = label(role="error")
         self.binder.problem.connect(self.problem.setText)
-        self.integration = IntegrationSwitch(self.binder)
+        self.integration = IntegrationSwitches(self.binder)
         self.integration.setEnabled(not demo)
         self._general(demo)
         self._alerts()
@@ -235,9 +239,10 @@ class SettingsDialog(QDialog):
         note = "Brimful explains each change to a client's files, and asks first."
         page.section("Clients", self.integration, note=note)
         segments = bind.members("statusline.segments", get_args(settings.Segment))
-        page.section(
+        status_line = page.section(
             "Status line", segments, bind.check("Show the composition bar", "statusline.bar")
         )
+        self.integration.status_line_offered.connect(status_line.setVisible)
         page.section(
             "Hooks",
             bind.check("Tell the tray at once when a session changes", "hooks.wake_tray"),

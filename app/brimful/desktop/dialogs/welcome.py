@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QLayout, QVBoxLayout
 from brimful import formats
 from brimful.desktop import pie
 from brimful.desktop.dialogs.controls import Binder, button, label
-from brimful.desktop.dialogs.wiring import IntegrationSwitch
+from brimful.desktop.dialogs.wiring import IntegrationSwitches
 from brimful.desktop.worker import Worker
 from brimful.model.status import Level
 from brimful.services.monitor.loop import Monitor
 
 _WIDTH = 460
 _PRIVACY = (
-    "Brimful reads Claude Code's transcripts, settings and list of running sessions. It changes "
+    "Brimful reads your sessions' transcripts and settings, and which are running. It changes "
     "none of them unasked, and nothing leaves this machine."
 )
 _WHERE = {
@@ -25,8 +25,10 @@ _WHERE = {
 _NO_TRAY = "This desktop has no tray, so the pie is in the window. Warnings still reach you."
 
 
-def _count(monitor: Monitor) -> int:
-    return len({place.session_id for place in monitor.workspace.places()})
+def _count(monitor: Monitor) -> tuple[int, str]:
+    """How many sessions there are, and of which clients."""
+    workspace = monitor.workspace
+    return len({place.session_id for place in workspace.places()}), workspace.products
 
 
 class Welcome(QDialog):
@@ -68,7 +70,7 @@ class Welcome(QDialog):
             label(where if has_tray else _NO_TRAY),
             label(_PRIVACY, "muted"),
             binder.check("Start Brimful at login", "start_at_login"),
-            IntegrationSwitch(binder),
+            IntegrationSwitches(binder),
             problem,
         ):
             column.addWidget(widget)
@@ -77,7 +79,8 @@ class Welcome(QDialog):
         done.setFocus()
         worker.ask(_count, self._counted)
 
-    def _counted(self, sessions: int) -> None:
+    def _counted(self, counted: tuple[int, str]) -> None:
+        sessions, products = counted
         glance = self._worker.glance
         where = ", ".join(glance.roots[:2]) + (" and elsewhere" if len(glance.roots) > 2 else "")
         running = f", {len(glance.live)} running now" if glance.live else ""
@@ -85,6 +88,6 @@ class Welcome(QDialog):
         self.found.setText(
             found
             if sessions
-            else f"No Claude Code sessions in {where} yet. They will show up by themselves."
+            else f"No {products} sessions in {where} yet. They will show up by themselves."
         )
         self.demo.setVisible(not sessions)

@@ -1,7 +1,10 @@
-"""The switch for the Claude Code integration, which explains each change before it is made."""
+"""A switch for each client's integration, which explains a change before it is made."""
 
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -15,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from brimful.desktop.dialogs.controls import Binder, button, label
 from brimful.desktop.window.widgets import row
+from brimful.model.wiring import Feature
 from brimful.services.embedded import integration
 from brimful.services.embedded.integration import Change
 from brimful.services.monitor.loop import Monitor
@@ -22,10 +26,20 @@ from brimful.services.monitor.loop import Monitor
 _WIDTH = 560
 
 
+class Explained(Protocol):
+    """A change to one of the user's files, ready to be shown."""
+
+    @property
+    def summary(self) -> Sequence[str]: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+    @property
+    def diff(self) -> str: ...
+
+
 class Confirmation(QDialog):
-    def __init__(self, change: Change, parent: QWidget) -> None:
+    def __init__(self, change: Explained, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Change Claude Code's settings?")
         self.diff = QPlainTextEdit(change.diff, readOnly=True, tabChangesFocus=True)
         self.diff.setAccessibleName("The changes")
         self.diff.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -52,26 +66,56 @@ class Confirmation(QDialog):
         self.toggle.say("Hide changes" if showing else "Show changes")
 
 
-def _is_installed(monitor: Monitor) -> bool:
-    return integration.is_installed(next(iter(integration.targets(monitor.workspace))))
+class _Target(NamedTuple):
+    root: Path
+    offer: str
+    installed: bool
+    has_status_line: bool
 
 
-def _plan(install: bool, monitor: Monitor) -> Change:
-    plan = integration.plan_install if install else integration.plan_uninstall
-    return plan(next(iter(integration.targets(monitor.workspace))))
-
-
-class IntegrationSwitch(QCheckBox):
-    def __init__(self, binder: Binder) -> None:
-        super().__init__("Add Brimful's status line and hooks to Claude Code")
-        self._binder, self._ask = binder, binder.worker.ask
-        self.clicked.connect(
-            lambda: self._ask(partial(_plan, self.isChecked()), self._confirm, failed=self._fail)
+def _targets(monitor: Monitor) -> list[_Target]:
+    return [
+        _Target(
+            root=root,
+            offer=f"Add Brimful's {integration.features(client)} to {client.words.product}",
+            installed=integration.is_installed(root),
+            has_status_line=Feature.STATUS_LINE in client.installer().FEATURES,
         )
+        for root, client in integration.targets(monitor.workspace).items()
+    ]
+
+
+class IntegrationSwitches(QWidget):
+    """One check box for each client that is present."""
+
+    status_line_offered = Signal(bool)  # whether any of them has a status line
+
+    def __init__(self, binder: Binder) -> None:
+        super().__init__()
+        self._binder, self._ask = binder, binder.worker.ask
+        self.boxes: dict[Path, QCheckBox] = {}
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(8)
         self.refresh()
 
     def refresh(self) -> None:
-        self._ask(_is_installed, self.setChecked)
+        self._ask(_targets, self._show)
+
+    def _show(self, targets: list[_Target]) -> None:
+        for root in self.boxes.keys() - {target.root for target in targets}:
+            self.boxes.pop(root).deleteLater()
+        for root, offer, installed, _ in targets:
+            if root not in self.boxes:
+                self.boxes[root] = box = QCheckBox(offer)
+                box.clicked.connect(lambda checked, root=root: self._plan(root, checked))
+                self._column.addWidget(box)
+            self.boxes[root].setChecked(installed)
+        self.status_line_offered.emit(any(target.has_status_line for target in targets))
+
+    def _plan(self, root: Path, install: bool) -> None:
+        plan = integration.plan_install if install else integration.plan_uninstall
+        self._ask(lambda _: plan(root), self._confirm, failed=self._fail)
 
     def _confirm(self, change: Change) -> None:
         if not change.diff:
@@ -84,6 +128,7 @@ class IntegrationSwitch(QCheckBox):
             )
 
         dialog = Confirmation(change, self)
+        dialog.setWindowTitle(f"Change {change.product}'s settings?")
         dialog.accepted.connect(apply)
         dialog.rejected.connect(self.refresh)
         dialog.finished.connect(dialog.deleteLater)

@@ -171,7 +171,7 @@ class Header(QWidget):
             status.model and status.model_name,
             presence(status),
         )
-        client = status.client_version and f"Claude Code {status.client_version}"
+        client = status.client_version and f"{report.words.product} {status.client_version}"
         running = f"{presence(status).capitalize()} ({status.live_basis})"
         self.about.say(about, words.lines(status.project, about, client, running))
         named = {

@@ -168,10 +168,10 @@ class MainWindow(QMainWindow):
         elif glance.shown:
             self.show_session(glance.shown.session_id)
         elif glance.indexed is not None:
-            self.welcome.say("Looking for Claude Code sessions…")
+            self.welcome.say("Looking for sessions…")
         else:
             self.welcome.say(
-                "No Claude Code sessions yet",
+                "No sessions yet",
                 "Start one, and it appears here at once. To see Brimful at work without one, run "
                 f"“brimful demo”.\n\nLooking in {', '.join(glance.roots)}",
             )
