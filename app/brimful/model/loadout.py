@@ -45,7 +45,6 @@ class Loadout(Struct, array_like=True, gc=False):
     stretches: dict[str, list[Stretch]] = {}  # by agent
     outputs: dict[str, list[Output]] = {}
     used: set[Key] = set()  # by any thread
-    servers: dict[str, str] = {}  # of each MCP tool
     rereadings: list[Rereading] = []
     prompt_tokens: int = 0  # what the user gave the first request
     searches_tools: bool | None = None  # None where the tools are not recorded

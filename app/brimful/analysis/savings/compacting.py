@@ -15,13 +15,13 @@ _REREAD_OUTPUT = 150  # of a request that only asks for a file
 
 
 class Compacting(Struct, frozen=True, kw_only=True):
-    """The defaults are those of real sessions: see tests/benchmarks/backtest.py."""
+    """The defaults are from real sessions, but for the summary's, which those do not record."""
 
     summary: int = 7_000  # the output of the summary call
-    kept: int = 11_000  # what the next request holds beyond the thread's start
+    kept: int = 11_500  # what the next request holds beyond the thread's start
     warm: float = 0.65  # the share of the start that stays in the cache
-    reread: int = 6_000  # tokens of files that are read again
-    reread_requests: float = 2.0
+    reread: int = 8_000  # tokens of files that are read again
+    reread_requests: float = 1.5
     samples: int = 0  # of the user's own
 
     def after(self, timeline: Timeline) -> int:

@@ -1,46 +1,92 @@
 """A shallow sink that notes what a session loads and uses, and passes over its conversation."""
 
 import re
+from functools import reduce
 
-from brimful.analysis.context.estimator import estimate
 from brimful.analysis.savings.compacting import WATCHED
+from brimful.analysis.savings.sizing import Size, Sizing, size_of
 from brimful.model.catalog import Model, find_model
 from brimful.model.events import Boundary, Facts, Row, Sink
 from brimful.model.loadout import Key, Loadout, Output, Rereading, Stretch
-from brimful.model.part import Action, Kind, Part
+from brimful.model.part import Action, Call, Kind, Part
 from brimful.model.request import Request
 from brimful.model.time import seconds
 from brimful.redact import shown
 
-LARGE = 4_000  # characters. No client has a cap below this.
+LARGE = 8_000  # characters. No cap that is proposed is below this.
+_SCHEMA_WRAPPING = 40  # characters of JSON around a tool's description and schema
 _LISTED = {Kind.SKILL: "skill", Kind.AGENT: "agent", Kind.MCP_INSTRUCTIONS: "mcp_server"}
-_SCALES = 0.6, 1.4  # an estimate further off than this means that the transcript lacks something
+
+
+class _Listings:
+    """What every request of a thread holds just now."""
+
+    def __init__(self) -> None:
+        self.listed: dict[Key, Size] = {}
+        self.deferred: dict[str, tuple[str, Size]] = {}  # the server and size of each tool's name
+        self.schemas: dict[Key, Size] = {}
+        self.system: Size | None = None
+        self.changed = False
+
+    def sizes(self) -> dict[Key, Size]:
+        sizes = self.listed | self.schemas
+        for server, size in self.deferred.values():
+            sizes["mcp_server", server] = size.plus(sizes.get(("mcp_server", server), Size()))
+        return sizes
+
+    def standing(self) -> Size | None:
+        if not (self.system and self.schemas):
+            return None
+        return reduce(Size.plus, self.schemas.values(), self.system)
+
+
+class _Rereads:
+    """Watches for files that are read again soon after a compaction."""
+
+    def __init__(self) -> None:
+        self.found: Rereading | None = None
+        self.calls: set[str | None] = set()
+        self._files: set[str] = set()  # read in this cycle
+        self._dropped: set[str] = set()  # read in the cycle before, and not yet again
+        self._only: bool | None = None  # whether the latest request did nothing else
+
+    def compacted(self, found: Rereading | None) -> None:
+        self.found, self._dropped, self._files, self._only = found, self._files, set(), None
+
+    def next_request(self) -> None:
+        if self.found:
+            self.found.requests += bool(self._only)
+            if self.found.watched == WATCHED:
+                self.found = None
+            else:
+                self.found.watched += 1
+        self._only = None
+
+    def called(self, call: Call) -> None:
+        reads = call.action is Action.READ
+        if again := reads and call.file in self._dropped:
+            self._dropped.remove(call.file)
+            self.calls.add(call.id)
+        if reads:
+            self._files.add(call.file)
+        self._only = again and self._only is not False
 
 
 class LoadoutSink(Sink):
-    """One thread's sink. All the threads of a session fill in the same `loadout`."""
+    """One thread's sink. All of a session's threads add to the same `loadout`."""
 
     def __init__(self, loadout: Loadout, agent: str = "") -> None:
         self._loadout, self._agent = loadout, agent
         self._model: Model | None = None
         self._seen: set[str] = set()
         self._children: dict[str, LoadoutSink] = {}
-        self._listed: dict[Key, float] = {}
-        self._deferred: dict[str, tuple[str, float]] = {}  # the server and size of each name
-        self._schemas: dict[Key, float] = {}
-        self._skills: dict[str, int] = {}  # the length of each line of the listing
-        self._system = 0.0
-        self._changed = False
-        self._opening: float | None = 0.0  # the estimate of the rows before the first request
-        self._scale = 1.0
+        self._now, self._sizing, self._rereads = _Listings(), Sizing(), _Rereads()
+        self._request = ""  # the latest one's key
+        self._prompt = Size()
         self._hook_words: set[str] = set()  # of what hooks said before the first request
-        self._request = ""
-        self._files: set[str] = set()  # read in this cycle
-        self._dropped: set[str] = set()  # read in the cycle before, and not yet again
-        self._rereading: Rereading | None = None
-        self._again: set[str | None] = set()  # the calls that read one of those
-        self._only_rereads: bool | None = None  # of the latest request; None before its first call
         self._awaited: dict[str | None, Action] = {}
+        self._stretches: list[tuple[float, dict[Key, Size]]] = []
+        self._outputs: list[tuple[float, Action, Size]] = []
 
     def has(self, id: str | None, time: str | None) -> bool:
         if id in self._seen:
@@ -61,20 +107,24 @@ class LoadoutSink(Sink):
         if name := shown(name):
             self._loadout.used.add((kind, name))
 
+    def _size(self, *parts: Part) -> Size:
+        return size_of(parts, self._model)
+
+    def _watch(self, row: Row) -> None:
+        if self._sizing.watching:
+            self._sizing.add(row.parts(), self._model)
+
     def prompt(self, row: Row) -> None:
         self._use("skill", row.command())
-        if self._opening is not None:
-            tokens = sum(estimate(part, self._model) for part in row.parts())
-            self._opening += tokens
-            if not self._agent:
-                self._loadout.prompt_tokens += round(tokens)
+        self._watch(row)
+        if not self._request:
+            self._prompt = self._prompt.plus(self._size(*row.parts()))
 
     def injected(self, row: Row) -> None:
+        self._watch(row)
         for part in row.parts():
-            if self._opening is not None:
-                self._opening += estimate(part, self._model)
             self._use("skill", part.command)
-            if part.kind is Kind.HOOK and self._opening is not None:
+            if part.kind is Kind.HOOK and not self._request:
                 self._hook_words.update(re.findall(r"[\w-]{4,}", part.text.lower()))
             elif part.deferred:
                 self._defer(part)
@@ -84,120 +134,96 @@ class LoadoutSink(Sink):
                 self._list(part)
 
     def _defer(self, part: Part) -> None:
-        each_character = estimate(part, self._model) / max(1, len(part.text))
+        rate = self._size(part).estimate / max(1, len(part.text))
         for tool, server in (part.deferred or {}).items():
             if server := shown(server):
-                self._deferred[tool] = server, each_character * (len(tool) + 1)
-        self._changed = True
+                self._now.deferred[tool] = server, Size(rate * (len(tool) + 1), len(tool) + 1)
+        self._now.changed = True
         if not self._agent:
             self._loadout.searches_tools = True
 
     def _list(self, part: Part) -> None:
         key = _LISTED.get(part.kind, "memory"), shown(part.server or part.name) or ""
-        self._changed = True
+        self._now.changed = True
         if part.removed:
-            self._listed.pop(key, None)
-            self._deferred.pop(part.name, None)
+            self._now.listed.pop(key, None)
+            self._now.deferred.pop(part.name, None)
         else:
-            self._listed[key] = estimate(part, self._model)
-            if part.kind is Kind.SKILL:
-                self._skills[key[1]] = len(part.text) + len("\n- ")
+            self._now.listed[key] = self._size(part)
 
     def standing(self, row: Row, whole: bool) -> None:
-        parts = row.parts()
-        schemas = [part for part in parts if part.kind is Kind.TOOL_SCHEMA]
+        parts, now = row.parts(), self._now
         if system := [part for part in parts if part.kind is Kind.SYSTEM_PROMPT]:
-            self._system = sum(estimate(part, self._model) for part in system)
-        if schemas:
-            self._schemas, self._changed = {}, True
+            now.system = self._size(*system)
+        if schemas := [part for part in parts if part.kind is Kind.TOOL_SCHEMA]:
+            now.schemas, now.changed = {}, True
             for part in schemas:
-                name = shown(part.name) or ""
-                self._schemas["mcp_tool" if part.server else "tool", name] = estimate(
-                    part, self._model
-                )
-                if server := shown(part.server):
-                    self._loadout.servers[name] = server
+                size = self._size(part).plus(Size(0, len(part.name) + _SCHEMA_WRAPPING))
+                now.schemas["mcp_tool" if part.server else "tool", shown(part.name) or ""] = size
             if not self._agent:
                 self._loadout.searches_tools = any(p.action is Action.LOAD for p in schemas)
 
-    def _begin_stretch(self, request: Request) -> None:
-        sizes = self._listed | self._schemas
-        for server, tokens in self._deferred.values():
-            sizes["mcp_server", server] = sizes.get(("mcp_server", server), 0) + tokens
-        items: dict[str, dict[str, int]] = {}
-        for (kind, name), tokens in sizes.items():
-            items.setdefault(kind, {})[name] = round(tokens * self._scale)
-        bare = sum(length <= len(name) + 4 for name, length in self._skills.items())
-        stretch = Stretch(request.time or 0, items, sum(self._skills.values()), bare)
-        self._loadout.stretches.setdefault(self._agent, []).append(stretch)
-        self._changed = False
-
-    def _calibrate(self, request: Request, rows: float) -> None:
-        """Where the first request is recorded whole, the API's count corrects the estimates."""
-        if self._system and self._schemas:
-            scale = request.context / (rows + self._system + sum(self._schemas.values()))
-            if _SCALES[0] <= scale <= _SCALES[1]:
-                self._scale = scale
-
     def _next_request(self, request: Request) -> None:
-        self._request = request.key
-        if self._opening is not None:
-            self._calibrate(request, self._opening)
-            self._opening = None
+        if not self._request:
             # A plugin may put a skill to work through a hook, with no call to show for it.
-            for name in self._skills:
+            for kind, name in self._now.listed:
                 if ":" in name and name.rpartition(":")[2].lower() in self._hook_words:
-                    self._use("skill", name)
-        if self._changed:
-            self._begin_stretch(request)
-        if rereading := self._rereading:
-            rereading.requests += bool(self._only_rereads)
-            if rereading.watched == WATCHED:
-                self._rereading, self._dropped = None, set()
-            else:
-                rereading.watched += 1
-        self._only_rereads = None
+                    self._use(kind, name)
+        self._request = request.key
+        if self._sizing.watching:
+            self._sizing.count(request, self._now.standing())
+        if self._now.changed:
+            self._stretches.append((request.time or 0, self._now.sizes()))
+            self._now.changed = False
+        self._rereads.next_request()
 
     def reply(self, row: Row, request: Request | None) -> None:
         if request and request.context and request.key != self._request:
             self._next_request(request)
-        if not (tools := row.tools()):
-            return
-        for tool, action, server in tools:
-            self._use("mcp_tool" if server else "tool", tool)
-            self._use("mcp_server", server)
-            self._loadout.shell_calls += action is Action.SHELL
+        self._watch(row)
         for call in row.calls():
-            again = call.action is Action.READ and call.file in self._dropped
-            self._only_rereads = again and self._only_rereads is not False
-            if call.action is Action.READ:
-                self._files.add(call.file)
-                self._dropped.discard(call.file)
-            if again:
-                self._again.add(call.id)
-            if call.starts:
-                self._use("skill" if call.action is Action.SKILL else "agent", call.starts)
+            self._use("mcp_tool" if call.server else "tool", call.tool)
             self._use("mcp_server", call.server)
+            self._use("skill" if call.action is Action.SKILL else "agent", call.starts)
+            self._loadout.shell_calls += call.action is Action.SHELL
+            self._rereads.called(call)
             if call.server or call.action in (Action.READ, Action.SHELL):
                 self._awaited[call.id] = call.action
 
     def result(self, row: Row) -> None:
-        if not self._awaited:
-            return
-        for part in row.parts():
-            if part.kind is not Kind.TOOL_RESULT:
-                continue
-            action = self._awaited.pop(part.tool_use_id, None)
-            if self._rereading and part.tool_use_id in self._again:
-                self._rereading.tokens += round(estimate(part, self._model) * self._scale)
-            if action and len(part.text) > LARGE and not part.error:
-                tokens = round(estimate(part, self._model) * self._scale)
-                output = Output(seconds(row.time) or 0, action, len(part.text), tokens)
-                self._loadout.outputs.setdefault(self._agent, []).append(output)
+        self._watch(row)
+        for part in row.parts() if self._awaited else ():
+            if part.kind is Kind.TOOL_RESULT:
+                action = self._awaited.pop(part.tool_use_id, None)
+                if self._rereads.found and part.tool_use_id in self._rereads.calls:
+                    self._rereads.found.tokens += self._sizing.tokens(self._size(part))
+                if action and len(part.text) > LARGE and not part.error:
+                    self._outputs.append((seconds(row.time) or 0, action, self._size(part)))
 
     def compacted(self, row: Row, boundary: Boundary) -> None:
-        self._listed, self._deferred, self._skills, self._changed = {}, {}, {}, True
-        self._dropped, self._files, self._only_rereads = self._files, set(), None
-        self._rereading = None if boundary.copied or self._agent else Rereading()
-        if self._rereading:
-            self._loadout.rereadings.append(self._rereading)
+        self._now.listed, self._now.deferred, self._now.changed = {}, {}, True
+        self._rereads.compacted(found := None if boundary.copied or self._agent else Rereading())
+        if found:
+            self._loadout.rereadings.append(found)
+
+    def _stretch(self, since: float, sizes: dict[Key, Size]) -> Stretch:
+        stretch = Stretch(since, {})
+        for (kind, name), size in sizes.items():
+            stretch.items.setdefault(kind, {})[name] = self._sizing.tokens(size)
+            if kind == "skill":
+                stretch.skill_characters += round(size.characters) + 1
+                stretch.bare_skills += size.characters <= len(name) + 3
+        return stretch
+
+    def finished(self) -> None:
+        """Call this at the end of the file, when all that corrects the estimates is known."""
+        loadout, tokens = self._loadout, self._sizing.tokens
+        for child in self._children.values():
+            child.finished()
+        loadout.stretches[self._agent] = [self._stretch(*each) for each in self._stretches]
+        loadout.outputs[self._agent] = [
+            Output(time, action, round(size.characters), tokens(size))
+            for time, action, size in self._outputs
+        ]
+        if not self._agent:
+            loadout.prompt_tokens = tokens(self._prompt)

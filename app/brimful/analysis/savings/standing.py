@@ -1,20 +1,21 @@
 """What it saves to take items out of every request, and to cap what tools return."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from brimful.analysis.savings.replay import Cut
+from brimful.analysis.savings.replay import Cut, Setup
 from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.levers import Cap
 from brimful.model.loadout import Key, Loadout, Stretch
 
 _SCHEMAS = ("tool", "mcp_tool")
-# Given a session's loadout and one of its stretches, the group that each item belongs to, if any.
-Sorter = Callable[[Timeline, Loadout, Stretch], Callable[[Key], str | None]]
+Sizes = dict[str, int]
+GroupOf = Callable[[Key], str | None]  # the group that an item belongs to, if any
+Sorter = Callable[[Timeline, Loadout, Stretch], GroupOf]
 
 
 @dataclass
@@ -40,6 +41,34 @@ def spans(timeline: Timeline, loadout: Loadout) -> Iterable[tuple[Stretch, int, 
             yield stretch, first, end - first
 
 
+def _sizes(stretch: Stretch, group_of: GroupOf, added: Mapping[str, int]) -> tuple[Sizes, Sizes]:
+    """The tokens of each group's schemas, and of its other items."""
+    schemas: Sizes = {}
+    others: Sizes = {}
+    for kind, names in stretch.items.items():
+        sizes = schemas if kind in _SCHEMAS else others
+        for name, tokens in names.items():
+            if group := group_of((kind, name)):
+                sizes[group] = sizes.get(group, 0) + tokens
+    for group in schemas.keys() & added.keys():
+        schemas[group] = max(0, schemas[group] - added[group])
+    return schemas, others
+
+
+class _Layer:
+    """The schemas, or the other items. Schemas cost less, as a cold cache often holds them."""
+
+    def __init__(self) -> None:
+        self.setups: dict[Timeline, Setup] = {}
+        self.weights: dict[Timeline, Counter[str]] = defaultdict(Counter)
+
+    def share_out(self, saved: Mapping[Timeline, float], shares: dict[str, Share]) -> None:
+        for timeline, usd in saved.items():
+            if whole := self.weights[timeline].total():
+                for group, carried in self.weights[timeline].items():
+                    shares[group].usd += usd * carried / whole
+
+
 def without(
     stack: Stack,
     timelines: Iterable[Timeline],
@@ -49,42 +78,36 @@ def without(
 ) -> Slices[tuple[Trial, dict[str, Share]]]:
     """Leave out all the groups at once. Each gets a thread's saving by the tokens that it held.
 
-    `added` has the tokens that come in place of a group.
+    `added` has the schema tokens that come in place of a group's.
     """
     shares: dict[str, Share] = defaultdict(Share)
-    weights: dict[Timeline, dict[str, float]] = {}
-    setups = {}
+    front, rest = _Layer(), _Layer()
     for number, timeline in enumerate(timelines):
         if not (loadout := loadouts.get(timeline.session)):
             continue
-        old, cuts, weight = stack.setups[timeline], {}, defaultdict[str, float](float)
+        old, front_cuts, cuts = stack.setups[timeline], {}, {}
         for stretch, first, count in spans(timeline, loadout):
-            group_of, sizes, schemas = sorter(timeline, loadout, stretch), dict[str, int](), 0
-            for kind, names in stretch.items.items():
-                for name, tokens in names.items():
-                    if group := group_of((kind, name)):
-                        sizes[group] = sizes.get(group, 0) + tokens
-                        schemas += tokens if kind in _SCHEMAS else 0
-            for group in sizes.keys() & (added or {}).keys():
-                instead = min(sizes[group], (added or {})[group])
-                sizes[group], schemas = sizes[group] - instead, max(0, schemas - instead)
-            earlier = old.cuts.get(first, Cut())
-            cuts[first] = Cut(earlier.tokens + sum(sizes.values()), earlier.schemas + schemas)
-            for group, tokens in sizes.items():
-                weight[group] += tokens * count
-                if not timeline.agent:
-                    shares[group].carried += tokens * count
-                    shares[group].requests += count
-                    shares[group].sessions.add(timeline.session)
-        if any(weight.values()):
-            setups[timeline], weights[timeline] = replace(old, cuts=cuts), weight
-        if number % 50 == 49:
+            schemas, others = _sizes(stretch, sorter(timeline, loadout, stretch), added or {})
+            was, size = old.cuts.get(first, Cut()), sum(schemas.values())
+            front_cuts[first] = Cut(was.tokens + size, was.schemas + size)
+            cuts[first] = Cut(was.tokens + size + sum(others.values()), was.schemas + size)
+            for layer, sizes in (front, schemas), (rest, others):
+                for group, tokens in sizes.items():
+                    layer.weights[timeline][group] += tokens * count
+            for group in () if timeline.agent else schemas.keys() | others.keys():
+                shares[group].carried += (schemas.get(group, 0) + others.get(group, 0)) * count
+                shares[group].requests += count
+                shares[group].sessions.add(timeline.session)
+        if timeline in front.weights:
+            front.setups[timeline] = replace(old, cuts=front_cuts)
+        if timeline in front.weights or timeline in rest.weights:
+            rest.setups[timeline] = replace(old, cuts=cuts)
+        if number % 20 == 19:
             yield
-    trial = yield from stack.trial(setups)
-    for timeline, held in weights.items():
-        each_token = trial.saved[timeline] / sum(held.values())
-        for group, carried in held.items():
-            shares[group].usd += carried * each_token
+    first_trial = yield from stack.trial(front.setups)
+    trial = yield from stack.trial(rest.setups)
+    front.share_out(first_trial.saved, shares)
+    rest.share_out({t: usd - first_trial.saved.get(t, 0) for t, usd in trial.saved.items()}, shares)
     return trial, dict(shares)
 
 

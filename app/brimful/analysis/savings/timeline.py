@@ -16,6 +16,8 @@ from brimful.model.limit import Compaction
 from brimful.model.request import COMPACTION, Request
 
 Tiers = list[tuple[float, ...]]  # dollars per token in each bucket, for each size of context
+_HIT = 0.9
+_FIRST_PROMPT = 100  # tokens. A first request that writes no more found all else in the cache.
 _TYPICAL_START, _LARGEST_START = 40_000, 120_000
 
 
@@ -86,15 +88,15 @@ def timelines_of(
         if request.extra or request.agent == COMPACTION or not request.context:
             thread.beside_usd += usd
             continue
-        hour, gap, held = False, 0.0, request.context
+        hour, gap, held = False, 0.0, request.context / _HIT - _FIRST_PROMPT
         if thread.steps:
             last = thread.steps[-1]
-            hour, held = last.hour, min(held, last.request.context)
+            hour, held = last.hour, min(request.context, last.request.context)
             if request.time and last.request.time:
                 gap = request.time - last.request.time
         if request.cache_write_1h or request.cache_write_5m:
             hour = request.cache_write_1h >= request.cache_write_5m
-        model, hit = model_key(request.model), request.cache_read >= 0.9 * held
+        model, hit = model_key(request.model), request.cache_read >= _HIT * held
         thread.steps.append(Step(request, model, usd, tiers, hour, gap, hit))
         if request.context > thread.peaks.get(model, 0):
             thread.peaks[model] = request.context

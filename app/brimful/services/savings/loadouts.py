@@ -17,7 +17,7 @@ from brimful.store.cache import LOADOUTS, Cache
 from brimful.store.ledger import Ledger
 from brimful.store.replays import File
 
-_LAYOUT = 1  # raise it when the sink notes something else
+_LAYOUT = 2  # raise it when the sink notes something else
 _BATCH = 50
 _decode = msgspec.msgpack.Decoder(Loadout).decode
 
@@ -29,12 +29,11 @@ def _read(files: list[File]) -> Iterator[bytes | None]:
         for file in files:
             source = Source(file.path, file.session, file.agent, "", file.size, 0, file.client)
             reader = clients.named(file.client).transcripts.open(source)
-            loadout.stretches.pop(file.agent, None)  # of two copies of a file, the longer counts
-            loadout.outputs.pop(file.agent, None)
             sink = LoadoutSink(loadout, file.agent)
             while not reader.advance(sink, SLICE):
                 reader.billed.requests.clear()
                 yield None
+            sink.finished()  # of two copies of a file, the longer comes last
         yield msgspec.msgpack.encode(loadout)
 
 
