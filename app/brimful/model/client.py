@@ -139,6 +139,13 @@ class Limits(Protocol):
         """
 
 
+class Overrides(Struct, frozen=True):
+    """What would move the limit of a session that starts in a folder, in words for the doctor."""
+
+    settings: list[str]
+    unreadable: str | None  # names the files that could not be read
+
+
 class Client(Struct, frozen=True, kw_only=True):
     name: str
     words: Words
@@ -148,6 +155,7 @@ class Client(Struct, frozen=True, kw_only=True):
     extensions: Extensions
     processes: Processes
     limits: Limits
+    overrides: Callable[[Path, str], Overrides]  # of a root and a folder
     resuming: Resuming
     installer: Callable[[], Installer]  # a call, so that a status line need not import it
     hooks: Hooks = Hooks()

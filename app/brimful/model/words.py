@@ -6,6 +6,7 @@ from msgspec import Struct
 class Words(Struct, frozen=True, kw_only=True):
     product: str  # "Claude Code"
     assistant: str  # what users call the model in it: "Claude"
+    root_variable: str  # the environment variable that moves its config folder
     compact: str  # the command that compacts
     context: str  # the command that states the window
     memory: str  # the command that edits memory files

@@ -8,11 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from brimful import formats, logs, paths, settings
-from brimful.clients.claude import controls
+from brimful import clients, formats, logs, paths, settings
 from brimful.errors import BrimfulError, StoreReplaced
 from brimful.model.client import Client
-from brimful.model.wiring import Wiring
+from brimful.model.wiring import Feature, Wiring
 from brimful.redact import redact
 from brimful.services.embedded import integration
 from brimful.services.history import history
@@ -45,17 +44,19 @@ def _settings(workspace: Workspace) -> Iterator[Finding]:
 def _roots(workspace: Workspace) -> Iterator[Finding]:
     places = workspace.places()
     for root in workspace.roots:
+        client = workspace.client_of(root)
+        count, folder = sum(place.root == root for place in places), client.files.folders(root)[0]
         try:
-            os.listdir(root / "projects")  # noqa: PTH208
+            if not count:
+                os.listdir(folder)  # noqa: PTH208
         except OSError as error:
             action = (
-                "Start a Claude Code session. If it keeps its files elsewhere, set "
-                "CLAUDE_CONFIG_DIR, or add that folder to `roots` in the settings."
+                f"Start a {client.words.product} session. If it keeps its files elsewhere, set "
+                f"{client.words.root_variable}, or add that folder to `roots` in the settings."
             )
-            text = f"{root / 'projects'}: {error.strerror}"
+            text = f"{folder}: {error.strerror}"
             yield Finding("Roots", "note" if places else "problem", text, action)
         else:
-            count = sum(place.root == root for place in places)
             yield Finding("Roots", "ok", f"{root}: {formats.count(count, 'transcript')}")
 
 
@@ -93,8 +94,8 @@ def _skipped(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _sessions(workspace: Workspace) -> Iterator[Finding]:
-    clients, places = workspace.clients(), workspace.places()
-    live = live_places(workspace, clients, places)
+    places = workspace.places()
+    live = live_places(workspace, workspace.clients(), places)
     if not places:
         yield Finding("Sessions", "note", "None yet", "`brimful demo` plays a generated one.")
         return
@@ -106,36 +107,34 @@ def _sessions(workspace: Workspace) -> Iterator[Finding]:
 def _limit(workspace: Workspace, place: Place) -> Iterator[Finding]:
     status = meter.read_status(workspace, place, workspace.clients())
     state = f"live, {status.live_basis}" if status.live else "the latest"
+    client = clients.named(place.source.client)
     named = f"{status.name} ({state}; {status.model_name})"
     if status.limit.tokens is None:
-        action = "Run /context in the session, or set a limit under [limits.models]."
+        action = f"Run {client.words.context} in the session, or set a limit under [limits.models]."
         yield Finding(
             "Limit", "problem" if status.requests else "note", f"{named}: unknown", action
         )
         return
     yield Finding("Limit", "ok", f"{named}: {status.limit}, {status.limit.explanation}")
-    if status.live and not feed.read_feed(place.session_id):
+    has_status_line = Feature.STATUS_LINE in client.installer().FEATURES
+    if has_status_line and status.live and not feed.read_feed(place.session_id):
         text = "No status line has reported this session's window"
         yield Finding("Limit", "note", text, "With `brimful install`, the client's own is used.")
 
 
 def _controls(workspace: Workspace) -> Iterator[Finding]:
     """What would set the limit of a session that starts here."""
-    root, own = workspace.roots[0], workspace.settings.limits
-    found = controls.read_controls(root, str(Path.cwd()), controls.launch_from(os.environ))
+    own = workspace.settings.limits
     sources = [f"your setting for {name}: {n:,}" for name, n in (own.projects | own.models).items()]
-    sources += [
-        f"{rule.source}{f' for {rule.model}' if rule.model else ''}: {rule.tokens or 'auto'}"
-        for rule in found.windows
-    ]
-    sources += [f"{controls.PERCENT}: {found.percent:g}"] if found.percent else []
-    sources += [controls.NO_1M] if found.no_1m else []
-    sources += [f"auto-compact is off: {found.off_by}"] if found.off_by else []
+    targets = integration.targets(workspace).items()
+    found = [client.overrides(root, str(Path.cwd())) for root, client in targets]
+    sources += [setting for each in found for setting in each.settings]
     text = "; ".join(sources) or "none, so each model's default holds"
     yield Finding("Limit", "ok", f"Overrides in this folder: {text}")
-    if found.unreadable:
-        action = "Correct the file. Until then, no limit that it sets is known."
-        yield Finding("Limit", "problem", found.left_out, action)
+    for each in found:
+        if each.unreadable:
+            action = "Correct the file. Until then, no limit that it sets is known."
+            yield Finding("Limit", "problem", each.unreadable, action)
 
 
 def _wiring(root: Path, client: Client, is_default: bool) -> Iterator[Finding]:

@@ -2,7 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from brimful.clients.claude import extensions, homes, limit, reader, registry, resuming, roots
+from brimful.clients.claude import (
+    extensions,
+    homes,
+    limit,
+    overrides,
+    reader,
+    registry,
+    resuming,
+    roots,
+)
 from brimful.model.client import Client
 from brimful.model.hook import Hooks
 from brimful.model.wiring import Installer
@@ -29,6 +38,7 @@ CLIENT = Client(
     words=Words(
         product="Claude Code",
         assistant="Claude",
+        root_variable="CLAUDE_CONFIG_DIR",
         compact="/compact",
         context="/context",
         memory="/memory",
@@ -49,6 +59,7 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
+    overrides=overrides.in_folder,
     hooks=Hooks(steers_summary=True, project_variable="CLAUDE_PROJECT_DIR"),
     levers=_levers,
 )

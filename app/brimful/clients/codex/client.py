@@ -1,6 +1,15 @@
 """Codex's entry in the table of clients."""
 
-from brimful.clients.codex import extensions, homes, limit, locks, reader, resuming, roots
+from brimful.clients.codex import (
+    extensions,
+    homes,
+    limit,
+    locks,
+    overrides,
+    reader,
+    resuming,
+    roots,
+)
 from brimful.model.client import Client
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
@@ -17,6 +26,7 @@ CLIENT = Client(
     words=Words(
         product="Codex",
         assistant="Codex",
+        root_variable="CODEX_HOME",
         compact="/compact",
         compact_takes_text=False,
         context="/status",
@@ -36,4 +46,5 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
+    overrides=overrides.in_folder,
 )
