@@ -18,7 +18,7 @@ from brimful.redact import preview
 _ALWAYS = frozenset({Kind.PROMPT, Kind.TOOL_CALL})
 _WITH_TEXT = frozenset({Kind.REPLY, Kind.THINKING})
 _ANSWERS = frozenset({Kind.TOOL_RESULT, Kind.IMAGE})
-_NOT_BACKGROUND = _ALWAYS | _WITH_TEXT | _ANSWERS | {Kind.SUMMARY}
+_NOT_BACKGROUND = _ALWAYS | _WITH_TEXT | _ANSWERS
 _FARTHEST = 400  # items between a call and its result
 _MOST_PARTS = 40  # of one prompt
 _TITLES = {Kind.REPLY: "Reply", Kind.THINKING: "Thinking", Kind.IMAGE: "Image"}
@@ -103,13 +103,23 @@ def heading(item: Item) -> tuple[str, str]:
     return _TITLES.get(item.kind) or item.label, "" if item.kind is Kind.REPLY else item.preview
 
 
+def _first_after(report: Report, view: CompactionView) -> int:
+    earliest = bisect_left(report.items, view.request, key=attrgetter("first"))
+    return max(earliest, max(view.dropped, default=-1) + 1, max(view.kept, default=-1) + 1)
+
+
+def summary_items(report: Report, view: CompactionView) -> list[Item]:
+    """What a compaction left in place of the conversation. Some clients write several texts."""
+    start = _first_after(report, view)
+    soon = (item for item in report.items[start : start + _FARTHEST] if item.first <= view.request)
+    found = [item for item in soon if item.kind is Kind.SUMMARY]
+    return [item for item in found if item.offset == found[0].offset]
+
+
 def place_of(report: Report, view: CompactionView) -> int:
     """The index of the item before which a compaction is marked."""
-    if view.summary is not None:
-        return view.summary
-    if view.dropped or view.kept:
-        return max((*view.dropped, *view.kept)) + 1
-    return bisect_left(report.items, view.request, key=attrgetter("first"))
+    summary = summary_items(report, view)
+    return summary[0].index if summary else _first_after(report, view)
 
 
 def compactions_in(report: Report, turn: Turn) -> dict[int, CompactionView]:

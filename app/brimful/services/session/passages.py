@@ -36,7 +36,7 @@ class Passage(Struct, frozen=True):
 
 def _diff(edit: Edit) -> str:
     if edit.diff:
-        return redact(edit.diff)
+        return redact(edit.diff).removeprefix("@@\n").rstrip("\n")
     # Each side is redacted whole, since a diff can part a secret from the name that gives it away.
     old, new = redact(edit.old).splitlines(), redact(edit.new).splitlines()
     if old == new:

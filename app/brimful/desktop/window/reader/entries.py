@@ -173,13 +173,14 @@ def entry(rows: Rows, key: int, moment: int | None) -> Entry:
         )
     else:
         view = rows.compactions[key]
+        summary = conversation.summary_items(report, view)
         found = Entry(
             role=role,
             title=conversation.compaction_text(view),
-            subject="" if view.summary is None or unfolded else "Read the summary",
+            subject="Read the summary" if summary and not unfolded else "",
             facts=_clock(view.time),
             unfolded=unfolded,
-            items=() if view.summary is None else (report.items[view.summary],),
+            items=tuple(summary),
             hover="From here on, the model has a summary in place of the grey text above.",
         )
     return replace(found, whole=key in rows.whole, sought=rows.sought.get(key, ""))

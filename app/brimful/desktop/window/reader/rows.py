@@ -74,8 +74,10 @@ class Rows:
         """A turn that has just begun is unfolded, so that a live session can be watched."""
         self.report = report
         self.unfolded.update(key_of(Role.TURN, turn.start) for turn in report.turns[first_new:])
-        self.compactions, self._cuts = {}, {}
-        for view in report.compactions if report.turns else ():
+        # The last compaction's summary may have been written since, which moves its mark.
+        settled = list(self.compactions.items())[:-1]
+        self.compactions, self._cuts = dict(settled), {}
+        for view in report.compactions[len(settled) :] if report.turns else ():
             place = conversation.place_of(report, view)
             self.compactions[key_of(Role.COMPACTION, place)] = view
         for key in self.compactions:
@@ -113,6 +115,12 @@ class Rows:
         turns = {key_of(Role.TURN, turn.start) for turn in self.report.turns}
         self.unfolded = self.unfolded | turns if unfold else set()
 
+    def _compaction_showing(self, item: Item) -> int | None:
+        for key, view in self.compactions.items():
+            if view.request == item.first and item in conversation.summary_items(self.report, view):
+                return key
+        return None
+
     def reveal(self, index: int) -> int:
         """Unfold what hides an item, and give the key of the row that holds it."""
         report = self.report
@@ -121,8 +129,8 @@ class Rows:
         key, head = key_of(Role.ITEM, item.index), key_of(Role.TURN, turn.start)
         if item in conversation.prompt_items(report, turn):
             key = head
-        elif (cut := key_of(Role.COMPACTION, item.index)) in self.compactions:
-            key = key if self.compactions[cut].summary != item.index else cut
+        elif (cut := self._compaction_showing(item)) is not None:
+            key = cut
         elif conversation.background([item]):
             self.unfolded.add(key_of(Role.BACKGROUND, turn.start))
         self.unfolded |= {head, key}
