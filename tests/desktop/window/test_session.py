@@ -146,7 +146,7 @@ def test_a_click_on_a_request_shows_the_window_as_it_was(show, busy, qtbot):
     assert "Largest addition: Read big.lock" in plot.describe(QPointF(5, 10_000))
     QApplication.processEvents()
     click(5, 60_000)
-    assert window.session.tab.table.current.label == "Read big.lock"
+    assert window.session.tab.current.name.startswith("Read · big.lock")
 
 
 def test_the_chart_works_by_keyboard_and_keeps_its_zoom(show, busy, qtbot, wait):
@@ -210,7 +210,7 @@ def test_a_long_session_is_shown_in_part_then_whole(show, busy, wait):
     assert len(page.tab.table.rows) == 2  # the link waits for the whole
     page._show(report)
     assert not page.reading.isVisible()
-    assert (len(page.tab.table.rows), page.tab.table.current.index) == (len(report.items), 5)
+    assert report.items[5] in page.tab.current.items
 
 
 def test_a_clue_leads_to_its_evidence_and_can_be_dismissed_and_restored(show, busy, wait):
@@ -229,7 +229,7 @@ def test_a_clue_leads_to_its_evidence_and_can_be_dismissed_and_restored(show, bu
     entry().dismiss.click()
     wait(clues.dismissed.isHidden)
     entry().evidence.click()
-    assert window.session.tab.table.current.label == "Read big.lock"
+    assert window.session.tab.current.name.startswith("Read · big.lock")
 
 
 def test_evidence_is_filtered_and_searched_beyond_previews(show, busy, wait):
@@ -252,7 +252,7 @@ def test_evidence_is_filtered_and_searched_beyond_previews(show, busy, wait):
 
 def test_an_append_keeps_the_selection_and_the_scroll(show, busy, wait):
     window = show(busy)
-    table = tab(window, "Activity").table
+    table = tab(window, "Evidence").table
     table.selectRow(25)
     table.verticalScrollBar().setValue(500)
     before, count = (table.current.index, table.rows[table.rowAt(0)].index), len(table.rows)
@@ -274,7 +274,7 @@ def test_an_image_is_shown(show, session, wait):
     wait(lambda: window.session.tab.detail.picture.image.width() == 40)
 
 
-def test_compactions_tools_activity_and_cost(show, busy, wait):
+def test_compactions_tools_and_cost(show, busy, wait):
     busy.model = "claude-sonnet-5-6"
     for tools in {"Monitor": "Watches."}, {}:
         busy.shape("Be helpful.", tools)
@@ -286,11 +286,6 @@ def test_compactions_tools_activity_and_cost(show, busy, wait):
     tools = tab(window, "Tools")
     tools.search.setText("grep")
     assert texts(tools.table, 4) == ["30"]
-    activity = tab(window, "Activity")
-    activity.kinds.choose("Changes")
-    events = texts(activity.table, 1)
-    assert (events[0], events[-1]) == ("Tool unloaded", "Compaction")
-    assert {"Model change", "Tool loaded"} < set(events)
     cost = tab(window, "Cost")
     assert sum(line.usd for line in cost.lines.rows) == pytest.approx(cost.report.cost.usd)
     cost.by.choose("Model")
