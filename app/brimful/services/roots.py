@@ -23,6 +23,11 @@ class Root(Struct, frozen=True):
         return clients.named(self.client_name)
 
 
+def product(client_name: str) -> str:
+    """What people call a client: "Claude Code" for "claude"."""
+    return clients.named(client_name).words.product
+
+
 def named(folders: Iterable[str | Path], origin: str) -> dict[Path, Root]:
     return {root: Root(clients.of_root(root).name, origin) for root in map(paths.real, folders)}
 
