@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from brimful.model.item import Item
+from brimful.model.part import Kind
 from brimful.model.report import CompactionView, Report
 from brimful.model.turn import Turn, turn_of
 from brimful.services.session import conversation
@@ -40,11 +41,18 @@ class _Contents:
         self.background: list[int] = []  # the indexes of items
 
     def catch_up(self, report: Report, turn: Turn) -> None:
+        if self._stop == turn.stop:
+            return
         fresh, self._stop = report.items[self._stop : turn.stop], turn.stop
         item_role = int(Role.ITEM)
         indexes = (item.index for item in conversation.spoken(fresh))
         self.spoken += [n * _ROLES + item_role for n in indexes if n not in self._prompt]
-        self.background += [item.index for item in conversation.background(fresh)]
+        marked = {view.request for view in report.compactions}  # their summaries are read there
+        self.background += [
+            item.index
+            for item in conversation.background(fresh)
+            if not (item.first in marked and item.kind is Kind.SUMMARY)
+        ]
 
 
 class Rows:
