@@ -37,7 +37,7 @@ def _period(days: tuple[date, date], cost: Cost) -> Period:
 def _change(history: History, days: tuple[date, date]) -> Change | None:
     """None where the dollars of either period are not known."""
     earlier = periods.before(*days)
-    now = history.between(*days)
+    now = history if history.filter.since else history.between(*days)
     projects = now.cost("project")
     then = now.between(*earlier)  # from `now`, which has worked out the projects
     old_projects = then.cost("project")
