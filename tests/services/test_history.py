@@ -174,7 +174,10 @@ def test_stats_name_the_step_where_a_memory_file_grew(root):
     steps = [(start["session_id"], start["cause"]) for start in found["starts"] if start["growth"]]
     assert steps == [("s2", "memory file /work/shop/CLAUDE.md grew")]
     assert (found["auto_compactions"], found["requests_per_compaction"]) == (4, 1)
-    assert [(clue["kind"], clue["sessions"]) for clue in found["clues"]] == [("compaction", 4)]
+    assert {clue["kind"]: clue["sessions"] for clue in found["clues"]} == {
+        "compaction": 4,
+        "low_limit": 4,
+    }
 
 
 @pytest.mark.parametrize("title", ["=1+1", "+1", "-1", "@SUM(A1)", 'a,"b"'])

@@ -81,7 +81,7 @@ def test_a_search_can_be_stopped_and_a_hit_opens_its_item(window, wait):
     wait(lambda: search.card.title.text() == "1 hit")
     search.table.opened.emit(search.table.rows[0])
     wait(lambda: window.session.report)
-    assert window.session.tab.table.current.preview == "the Cart marker"
+    assert "the Cart marker" in [item.preview for item in window.session.tab.current.items]
 
 
 def test_a_deleted_session_keeps_its_totals_and_trajectory(window, sessions, wait):

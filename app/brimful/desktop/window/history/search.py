@@ -55,14 +55,16 @@ class Search(QWidget):
         self.query.returnPressed.connect(self.start)
         self.button = Button("Search", self._press, "primary")
         self.table = Table("Matches", _COLUMNS, id, links=True)
-        self.table.opened.connect(
-            lambda h: links.session_asked.emit(h.session_id, h.agent, h.offset)
-        )
+        self.table.opened.connect(self._open)
         self.card = Card("", self.table)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(lambda: self._show(f"searching… {formats.percent(self._done)}"))
         fill(self, column(row(self.query, self.button, gap=6), self.card, gap=10), 0, 10, 0, 0)
         self.clear()
+
+    def _open(self, hit: Hit) -> None:
+        self._links.text_sought.emit(self.query.text().strip())
+        self._links.session_asked.emit(hit.session_id, hit.agent, hit.offset)
 
     def _press(self) -> None:
         if self._done is None:
