@@ -77,8 +77,10 @@ def roots_of_sessions(ledger: Ledger) -> list[tuple[str, str]]:
 
 def transcripts(ledger: Ledger) -> dict[str, tuple[str, str, int]]:
     """The path, stamp and skipped lines of each session whose transcript still exists."""
+    # Of several files, the one written last is the transcript. A stamp is `<size>:<time>`.
     rows = ledger.query(
-        "SELECT session, path, stamp, skipped FROM files WHERE agent = '' ORDER BY offset"
+        """SELECT session, path, stamp, skipped FROM files WHERE agent = ''
+        ORDER BY CAST(substr(stamp, instr(stamp, ':') + 1) AS INTEGER), path"""
     )
     return {session: (path, stamp, skipped) for session, path, stamp, skipped in rows}
 

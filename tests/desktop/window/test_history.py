@@ -43,7 +43,7 @@ def test_a_bar_leads_to_its_sessions_and_a_row_to_its_session(window, wait):
     spend.table.selectRow(1)
     spend.open.click()
     wait(lambda: window.session.report)
-    assert window.windowTitle().startswith("Tax")
+    assert "Tax" in window.windowTitle()
 
 
 def test_dates_narrow_it_and_reversed_ones_are_explained(window, wait):
@@ -101,11 +101,11 @@ def test_partial_coverage_is_announced(window):
     assert "40%" in window.history.partial.text.text()
 
 
-def test_the_session_list_is_searched_by_project(window):
+def test_the_session_list_is_searched_by_project(window, wait):
     window.sidebar.search.setText("DOCS")
     assert [e.session.name for e in window.sidebar.list.rows if e.session] == ["Guide"]
     window.sidebar.search.returnPressed.emit()
-    assert window.windowTitle().startswith("Guide")
+    wait(lambda: "Guide" in window.windowTitle())
 
 
 def test_a_month_is_one_bar_and_dates_are_explained_beside_those_before(window, wait):

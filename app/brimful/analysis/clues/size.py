@@ -56,7 +56,6 @@ def context_cost(case: Case) -> Iterator[Clue]:
         action = "If more work than that is left, compact at the next break. It loses some detail."
     else:
         action = "Compact long sessions sooner. `brimful savings` finds the best point for you."
-    cycle = [step for step in case.report.steps if step.cycle == status.cycle]
     each, held = dollars(status.request_usd), dollars(context * tariff.held)
     yield case.clue(
         case.cycle,
@@ -68,7 +67,7 @@ def context_cost(case: Case) -> Iterator[Clue]:
         action=action,
         paste=case.compact_now,
         tokens=context - start,
-        usd=sum(max(0, step.context - start) for step in cycle) * tariff.held or None,
+        usd=None,
         basis=Basis.ESTIMATED,
         time=status.updated,
         severity="medium" if context >= 2 * case.limits.costly_context_tokens else "low",

@@ -36,7 +36,7 @@ def add_filters(parser: Parser) -> None:
         help="up to and including this local day or month",
     )
     parser.add_argument(
-        "--client", metavar="NAME", help="only this client's sessions, such as claude"
+        "--client", metavar="NAME", help="only this client's sessions (see `cost --by client`)"
     )
     parser.add_roots()
 
