@@ -41,6 +41,21 @@ def session(root):
 
 
 @pytest.fixture
+def codex(tmp_path):
+    """An empty Codex session in its default root, with a limit of 244,800, from some weeks ago."""
+    from brimful.demo.codex_writer import CodexWriter
+    from tests.helpers import LONG_AGO
+
+    return CodexWriter(tmp_path / "codex", clock=LONG_AGO)
+
+
+@pytest.fixture(params=["session", "codex"], ids=["claude", "codex"])
+def any_session(request):
+    """An empty session of each client in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
 def workspace():
     from brimful.services.workspace import Workspace
 
@@ -56,13 +71,19 @@ def unpacked(name, tmp_path_factory):
     with tarfile.open(archive) as tar:
         tar.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
         tar.extractall(folder)
-    return folder / name
+    return folder / name if (folder / name).exists() else folder
 
 
 @pytest.fixture(scope="session")
 def recordings(tmp_path_factory):
     """A folder for each recording of the real client, with `config/` and `truth.json`."""
     return unpacked("recordings", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def codex_data(tmp_path_factory):
+    """`codex-public` is a root of real sessions. `codex-recordings` has a folder for each."""
+    return unpacked("codex", tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

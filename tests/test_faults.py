@@ -79,9 +79,9 @@ def test_an_unreadable_transcript_and_a_read_only_ledger(session, root):
     assert "readonly" in brimful("cost").stderr
 
 
-def test_kills_leave_the_totals_as_they_were(root):
+def test_kills_leave_the_totals_as_they_were(any_session):
     for _ in range(40):
-        session = Writer(root, clock=LONG_AGO)
+        session = type(any_session)(any_session.root, clock=LONG_AGO)
         for number in range(60):
             session.reply(20_000 + number)
     assert kills.check(dict(os.environ), kills=6) >= 2

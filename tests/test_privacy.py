@@ -16,6 +16,7 @@ from brimful.analysis.report import handoff
 from brimful.cli.mcp.tools import Server
 from brimful.clients.claude import controls, extensions, registry
 from brimful.clients.claude.client import CLIENT
+from brimful.demo.codex_writer import CodexWriter, message
 from brimful.demo.writer import Writer
 from brimful.services.session import fulltext
 from brimful.services.session.queries import Queries
@@ -30,8 +31,50 @@ def assert_clean(text):
     assert re.findall(f".{{0,60}}(?:{'|'.join(TRACES)})", text)[:3] == []
 
 
+@pytest.fixture(params=["planted_in_claude", "planted_in_codex"])
+def planted(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
-def planted(root):
+def planted_in_codex(tmp_path):
+    session = CodexWriter(
+        tmp_path / "codex", f"/work/{TOKEN}/shop", header={"git": {"branch": TOKEN}}
+    )
+    session.start_turn()
+    schemas = [{"name": name, "description": ALL * 9} for name in (f"mcp__{TOKEN}__x", TOKEN)]
+    session.item({"type": "additional_tools", "role": "developer", "tools": schemas})
+    session.item(message("user", f"# AGENTS.md instructions for /{TOKEN}\n{ALL * 30}"))
+    skills = f"<skills_instructions>\n### Available skills\n- {TOKEN}: {ALL}"
+    session.item(message("developer", skills, f"<skill><name>{TOKEN}</name>{ALL}"))
+    for number, (text, _) in enumerate(SECRETS):
+        for cut in 70, 150, 470:
+            session.prompt("x " * ((cut - len(text) + 30) // 2) + text)
+        use(session, 50_000 + number, "exec_command", text, cmd=f"run {text}")
+        patch = f"*** Begin Patch\n*** Update File: /work/{text}\n+{text}"
+        use(session, 50_000 + number, "apply_patch", text, text=patch)
+    steps = [{"step": text, "status": "pending"} for text, _ in SECRETS]
+    use(session, 60_000, "update_plan", "ok", plan=steps)
+    use(session, 61_000, "exec", ALL, text=f"tools.exec_command({json.dumps({'cmd': ALL})})")
+    use(session, 62_000, "spawn_agent", ALL * 99, task_name=TOKEN, agent_type=TOKEN)
+    agent = session.subagent(TOKEN)
+    agent.model = TOKEN
+    agent.prompt(ALL)
+    agent.reply(9_000, content=ALL)
+    session.rate_limits = {"limit_id": TOKEN, "primary": {"used_percent": 9, "window_minutes": 300}}
+    use(session, 244_000, TOKEN, ALL * 99, url=f"https://me:{SECRETS[0][1]}@example.com")
+    session.compact(245_000)
+    use(session, 100_000, "exec_command", ALL * 400, cmd=f"cat /{TOKEN}/SKILL.md")
+    session.reply(240_000, content=ALL)
+    session.title(ALL)
+    (session.root / "config.toml").write_text(f'[mcp_servers.x]\nenv = {{ A = "{TOKEN}" }}')
+    (session.root / "auth.json").write_text(json.dumps({"OPENAI_API_KEY": ALL}))
+    session.agent_id = agent.thread
+    return session
+
+
+@pytest.fixture
+def planted_in_claude(root):
     session = Writer(root, cwd=f"/work/{TOKEN}/shop")
     session.path = root / "projects" / "shop" / session.path.name  # a folder's name is no text
     session.path.parent.mkdir()
@@ -73,6 +116,7 @@ def planted(root):
         root / ".claude.json",
         {"oauthAccount": ALL, "mcpServers": {"x": {"env": {"A": ALL}}}, "env": {"A": ALL}},
     )
+    session.agent_id = "a"
     return session
 
 
@@ -90,7 +134,7 @@ def test_no_command_shows_one_and_no_store_holds_one(planted):
         *tables,
         "status",
         "report",
-        "report --agent a",
+        f"report --agent {planted.agent_id}",
         "sessions",
         "cost --by model",
         "stats",
@@ -155,7 +199,7 @@ def test_a_log_entry_holds_no_message():
         assert_clean(logs.describe(error))
 
 
-def test_only_named_keys_are_kept_of_a_process_and_of_claude_json(planted, root):
+def test_only_named_keys_are_kept_of_a_process_and_of_claude_json(planted_in_claude, root):
     command = [
         sys.executable,
         "-c",

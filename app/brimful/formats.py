@@ -66,6 +66,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def short_id(session_id: str) -> str:
+    """Enough of an id to find its session by. A version 7 UUID starts with its time."""
+    return session_id[: 13 if session_id[13:15] == "-7" else 8]
+
+
 def basename(path: str) -> str:
     """The last part of a path from any system: transcripts travel between them."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
@@ -73,7 +78,7 @@ def basename(path: str) -> str:
 
 def label(project: str | None, title: str | None, session_id: str) -> str:
     """How a session is named: its project first, then its title."""
-    return " · ".join(filter(None, (project, title or session_id[:8])))
+    return " · ".join(filter(None, (project, title or short_id(session_id))))
 
 
 def pie(fill: float | None) -> str:

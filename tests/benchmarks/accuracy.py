@@ -3,7 +3,8 @@
     python -m tests.benchmarks.accuracy
 
 The sessions are written to an empty root in the order in which they began, so the earlier ones
-teach the later ones their limits. No settings file and no process is in view.
+teach the later ones their limits. The source may be either client's root.
+No settings file and no process is in view.
 """
 
 import os
@@ -23,9 +24,12 @@ from brimful.settings import QUIET_CLUES, Settings
 from tests.benchmarks import corpus
 
 SETTINGS = Settings()
-WORDS = clients.named("claude").words
 BREAK = 600
 GROWTHS = 20_000, 50_000
+
+
+def words(status):
+    return clients.named(status.client).words
 
 
 @dataclass
@@ -82,7 +86,7 @@ class Replay:
         if cycle.warned_at is None and status.level.rank >= Level.WARNING.rank:
             cycle.warned_at, cycle.warned_of = cycle.requests, status.limit.tokens
             cycle.warned_fill = status.fill
-        self.sent |= {alert.key for alert in alerts.meter_alerts(status, SETTINGS, WORDS)}
+        self.sent |= {alert.key for alert in alerts.meter_alerts(status, SETTINGS, words(status))}
 
     def wait(self, status, last, until):
         """Let the clock run on, past the moment at which an idle session's cache would expire."""
@@ -90,7 +94,7 @@ class Replay:
             self.active += min(until - status.updated, BREAK)
             moment, prices = (status.cache_expires or 0) - 30, self.meter.workspace.prices
             if status.updated < moment < until:
-                alert = alerts.cache_alert(status, last, prices, SETTINGS, WORDS, moment)
+                alert = alerts.cache_alert(status, last, prices, SETTINGS, words(status), moment)
                 self.sent |= {alert.key} if alert else set()
 
 
@@ -109,10 +113,13 @@ def replay(root, empty):
     replays = []
     with Workspace([empty], SETTINGS) as workspace:
         for original in in_time_order(root):
-            copy = empty / "projects" / original.parent.name / original.name
+            copy = empty / original.relative_to(root.resolve())
             copy.parent.mkdir(parents=True, exist_ok=True)
             with original.open("rb") as lines, copy.open("wb", buffering=0) as written:
-                each = Replay(original.name[:8], Meter(workspace, workspace.place_at(copy)))
+                written.write(lines.readline())  # which tells whose it is
+                workspace.find_roots()
+                place = workspace.place_at(copy)
+                each = Replay(place.session_id[:13], Meter(workspace, place))
                 for line in lines:
                     written.write(line)
                     each.read_on()
@@ -148,7 +155,7 @@ def clue_notifications(root):
                 seen |= {c.id for c in clues if c.severity == "high" and c.kind not in QUIET_CLUES}
                 if done:
                     break
-            counts[place.session_id[:8]] = len(seen)
+            counts[place.session_id[:13]] = len(seen)
     return counts
 
 
@@ -172,7 +179,7 @@ def main():
     root = corpus.source()
     with corpus.scratch() as environment:
         os.environ.update(environment)
-        replays = replay(root, Path(environment["CLAUDE_CONFIG_DIR"]).resolve())
+        replays = replay(root, Path(environment["HOME"], "replayed").resolve())
         clues = clue_notifications(root)
     cycles = [cycle for each in replays for cycle in each.cycles]
     print(f"{len(replays)} sessions, {len(cycles)} cycles")

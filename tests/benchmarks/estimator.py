@@ -4,6 +4,8 @@ Each repository is scored with weights fitted on the others alone. The weights p
 which are the bundled ones, are fitted on all of them.
 
 pip install scipy && python -m tests.benchmarks.estimator
+
+The source may be either client's root. Each tokenizer that its sessions used is fitted.
 """
 
 from collections import Counter
@@ -12,15 +14,17 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import nnls
 
+from brimful import clients
 from brimful.analysis.context import estimator
 from brimful.analysis.context.attribution import TINY, Attribution
 from brimful.analysis.context.observer import Observer
 from brimful.analysis.meter.thread import Thread
-from brimful.clients.claude import roots
 from brimful.fold import Fold
-from brimful.model.catalog import find_model
+from brimful.model.catalog import sizing_of
+from brimful.model.request import Claim
 from tests.benchmarks import corpus
 
+TOKENIZERS = "Current", "Older", "OpenAI's"
 WIDE = list(estimator.WEIGHTS).index("CJK character or emoji")
 
 
@@ -62,9 +66,14 @@ def samples(source):
     found = fold.sink.found
     for request in fold.sink.thread.requests:
         parts = fold.sink.said.get(request.key)
-        if request.final and parts and {part.kind for part in parts} <= {"reply", "tool_call"}:
+        if (
+            request.final
+            and not request.thinking
+            and parts
+            and {part.kind for part in parts} <= {"reply", "tool_call"}
+        ):
             found.append((request, parts, request.reply))
-    return [sample for sample in found if find_model(sample[0].model) and sample[2] >= 60]
+    return [sample for sample in found if sizing_of(sample[0].model) and sample[2] >= 60]
 
 
 def fit(x, truths):
@@ -88,33 +97,50 @@ def calibrated(sessions, guesses, truths, lone):
     return np.array(result)
 
 
+def repository_of(source, root):
+    """Claude Code's public sessions lie in a folder for each. Codex's are listed in a table."""
+    if source.client == "claude":
+        return "/".join(Path(source.path).relative_to(root).parts[1].split("--")[:2])
+    lines = (root / "SOURCES.tsv").read_text().splitlines()
+    return next(line for line in lines if Path(source.path).name in line).split("\t")[0]
+
+
 def gather(root):
     rows = {}
-    for source in sorted(roots.list_sources(root), key=lambda source: source.path):
-        repository = "/".join(Path(source.path).relative_to(root).parts[1].split("--")[:2])
+    for source in sorted(clients.of_root(root).files.list_sources(root), key=lambda s: s.path):
+        repository = repository_of(source, root)
         for request, parts, tokens in samples(source):
             is_result, characters = parts[0].kind == "tool_result", len(parts[0].text)
             x = np.sum([estimator.features(part) for part in parts], axis=0)
-            old = find_model(request.model).old_tokenizer
-            row = old, repository, source.path, x, characters, tokens, is_result and len(parts) == 1
-            rows.setdefault((request.id, is_result), row)  # forks repeat them
+            which = estimator.tokenizer(sizing_of(request.model))
+            row = (
+                which,
+                repository,
+                source.path,
+                x,
+                characters,
+                tokens,
+                is_result and len(parts) == 1,
+            )
+            if request.claim != Claim.COPY:
+                rows.setdefault((request.id, is_result), row)  # forks repeat them
     return list(rows.values())
 
 
-def score(rows, old):
+def score(rows, which):
     """Print one tokenizer's errors, and return its weights."""
-    columns = zip(*(row[1:] for row in rows if row[0] == old), strict=True)
+    columns = zip(*(row[1:] for row in rows if row[0] == which), strict=True)
     repositories, sessions, x, characters, truths, lone = map(np.array, columns)
     scored = lone & (truths >= 500) & (characters >= 400)
     held_out = np.zeros(len(truths))
     for own in (repositories == repository for repository in set(repositories)):
         held_out[own] = x[own] @ fit(x[~own], truths[~own])
-    print("Older" if old else "Current", "models:", dict(Counter(map(str, repositories[scored]))))
+    print(TOKENIZERS[which], "models:", dict(Counter(map(str, repositories[scored]))))
     for name, guesses in (
         ("characters / 4", characters[scored] / 4),
         ("fitted on the others", held_out[scored]),
         ("the same, calibrated", calibrated(sessions, held_out, truths, lone)[scored]),
-        ("bundled weights", x[scored] @ [pair[old] for pair in estimator.WEIGHTS.values()]),
+        ("bundled weights", x[scored] @ [each[which] for each in estimator.WEIGHTS.values()]),
     ):
         median, p90 = np.percentile(abs(guesses / truths[scored] - 1) * 100, [50, 90])
         print(f"  {name:<22} median {median:4.1f}%   p90 {p90:4.1f}%")
@@ -123,10 +149,12 @@ def score(rows, old):
 
 def main():
     rows = gather(corpus.source())
-    current, older = score(rows, old=False), score(rows, old=True)
-    current[WIDE] = older[WIDE]  # only older models' sessions hold enough CJK text
-    for name, *pair in zip(estimator.WEIGHTS, current, older, strict=True):
-        print(f'    "{name}": ({pair[0]:.3f}, {pair[1]:.3f}),')
+    weights = np.array(list(estimator.WEIGHTS.values())).T
+    for which in sorted({row[0] for row in rows}):
+        weights[which] = score(rows, which)
+    weights[:, WIDE] = weights[1, WIDE]  # only older Claude models' sessions hold enough CJK text
+    for name, each in zip(estimator.WEIGHTS, weights.T, strict=True):
+        print(f'    "{name}": ({", ".join(f"{weight:.3f}" for weight in each)}),')
 
 
 if __name__ == "__main__":

@@ -161,7 +161,11 @@ class CodexWriter:
             return {"type": "function_call", "arguments": json.dumps(arguments), **call}
         return {"type": "custom_tool_call", "input": text, **call}
 
-    def result(self, call: Json, output: str | list[Json], **fields: Any) -> Json:
+    def result(
+        self, call: Json, output: str | list[Json], error: bool = False, **fields: Any
+    ) -> Json:
+        if error:
+            output = f"Process exited with code 1\nOutput:\n{output}"
         item = {"type": f"{call['type']}_output", "call_id": call["call_id"], "output": output}
         return self.item(item, **fields)
 

@@ -62,6 +62,7 @@ class CompactionView(Struct, frozen=True):
     attached_again: tuple[int, ...] = ()  # items that the client put back at once, so not dropped
     dropped_tokens: int | None = None  # how far the context fell, or else the dropped items' size
     lost: tuple[Lost, ...] | None = None  # None where its summary cannot be read
+    model_change: bool = False  # the client compacted for another model, full or not
 
 
 class Subagent(Struct, frozen=True):

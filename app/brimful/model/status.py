@@ -106,7 +106,7 @@ class Status(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.title or self.project_name or self.session_id[:8]
+        return self.title or self.project_name or formats.short_id(self.session_id)
 
     @property
     def label(self) -> str:

@@ -7,26 +7,27 @@ from operator import add, mul
 from brimful.model.catalog import Model
 from brimful.model.part import Part
 
-# Tokens for each, on current models and on those up to 4.6, as tests/benchmarks/estimator.py fits.
+# Tokens for each: on current Claude models, on those up to 4.6, and on OpenAI's.
+# tests/benchmarks/estimator.py fits them.
 WEIGHTS = {
-    "lower-case letter": (0.144, 0.161),
-    "upper-case letter": (0.732, 0.330),
-    "line break or tab": (0.600, 0.640),
-    "punctuation mark": (0.657, 0.188),
-    "word": (0.746, 0.167),
-    "word with no space before it": (0.434, 0.572),
-    "camel hump": (1.057, 1.001),
-    "third consonant in a row": (0.466, 0.252),
-    "lower-case letter after six others": (0.187, 0.064),
-    "number": (1.248, 1.616),
-    "number with a space before it": (1.878, 0.000),
-    "digit after three others": (0.471, 1.296),
-    "run of punctuation": (0.169, 0.502),
-    "run of spaces": (1.006, 1.244),
-    "CJK character or emoji": (1.365, 1.365),
-    "text": (7.373, 21.264),
-    "tool call": (36.098, 24.475),
-    "argument": (13.016, 11.933),
+    "lower-case letter": (0.144, 0.161, 0.081),
+    "upper-case letter": (0.732, 0.330, 0.183),
+    "line break or tab": (0.600, 0.640, 0.403),
+    "punctuation mark": (0.657, 0.188, 0.200),
+    "word": (0.746, 0.167, 0.669),
+    "word with no space before it": (0.434, 0.572, 0.000),
+    "camel hump": (1.057, 1.001, 0.529),
+    "third consonant in a row": (0.466, 0.252, 0.000),
+    "lower-case letter after six others": (0.187, 0.064, 0.000),
+    "number": (1.248, 1.616, 1.481),
+    "number with a space before it": (1.878, 0.000, 0.849),
+    "digit after three others": (0.471, 1.296, 0.422),
+    "run of punctuation": (0.169, 0.502, 0.445),
+    "run of spaces": (1.006, 1.244, 1.009),
+    "CJK character or emoji": (1.365, 1.365, 1.365),
+    "text": (7.373, 21.264, 12.305),
+    "tool call": (36.098, 24.475, 16.597),
+    "argument": (13.016, 11.933, 0.008),
 }
 _BY_TOKENIZER = tuple(zip(*WEIGHTS.values(), strict=True))
 _TYPICAL_SCHEMA = 771
@@ -138,14 +139,19 @@ def _image_tokens(base64: str, old_tokenizer: bool) -> int:
     return 0
 
 
+def tokenizer(model: Model | None) -> int:
+    """Which of each feature's weights applies."""
+    return 0 if model is None else 2 if model.openai_tokenizer else int(model.old_tokenizer)
+
+
 def estimate(part: Part, model: Model | None) -> float:
-    old = model is not None and model.old_tokenizer
     if not part.sent:
         return 0
     if part.hidden_tokens is not None:
         return part.hidden_tokens
     if part.image is not None:
-        return _image_tokens(part.image, old)
+        return _image_tokens(part.image, old_tokenizer=tokenizer(model) > 0)
     if part.loads:
         return _TYPICAL_SCHEMA
-    return sum(map(mul, features(part), _BY_TOKENIZER[old]))  # type: ignore[no-any-return]
+    weights = _BY_TOKENIZER[tokenizer(model)]
+    return sum(map(mul, features(part), weights))  # type: ignore[no-any-return]

@@ -19,7 +19,7 @@ from brimful.analysis.meter.thread import START
 from brimful.model.catalog import Model, sizing_of
 from brimful.model.events import Boundary, Facts, NeedsPast, Row, Sink
 from brimful.model.figure import Basis
-from brimful.model.item import CATEGORIES, Item, State, category_of
+from brimful.model.item import CATEGORIES, Category, Item, State, category_of
 from brimful.model.part import Kind, Part
 from brimful.model.request import Request
 from brimful.model.time import seconds
@@ -202,6 +202,13 @@ class Evidence(Observer):
             )
         )
         return index
+
+    def fitted(self, context: int) -> tuple[int, ...]:
+        """Tokens by category that sum to the thread's context, with the thinking that it adds."""
+        added = self.thread.surcharge if self.thread.last else 0
+        tokens = list(self.composition.fitted(context - added))
+        tokens[CATEGORIES.index(Category.THINKING)] += added
+        return tuple(tokens)
 
     def exchange(self, tool_use_id: str | None, agent: str) -> tuple[Item | None, Item | None]:
         """The call that started a subagent, and the item in which it handed back its result."""

@@ -94,7 +94,7 @@ class Tally(Evidence):
         if not (self._whole and self.items):
             return {}
         self.size_output()
-        tokens = self.composition.fitted(context)
+        tokens = self.fitted(context)
         return {category: n for category, n in zip(CATEGORIES, tokens, strict=True) if n > 0}
 
 

@@ -9,6 +9,7 @@ from brimful.analysis.meter.runway import SAMPLE, burn, runway
 from brimful.analysis.meter.thread import Thread
 from brimful.formats import basename
 from brimful.model import habits
+from brimful.model.catalog import cache_is_timed
 from brimful.model.client import Client
 from brimful.model.limit import Limit
 from brimful.model.project import repository
@@ -45,7 +46,8 @@ def status_of(
         left = runway(recent, limit.limit.tokens - context.tokens)
     level = level_of(fill, left.low if left else None, settings.levels)
     advice = _ADVICE.get(level) if presence.live else None
-    ttl = None if thread.cache_hour is None else 3600 if thread.cache_hour else 300
+    is_timed = thread.cache_hour is not None and cache_is_timed(thread.model)
+    ttl = None if not is_timed else 3600 if thread.cache_hour else 300
     compaction = None
     if thread.compactions:
         latest = thread.compactions[-1]

@@ -266,7 +266,9 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
             added += max(0, self._size(self.replies) - last.reply)
             if not (round(added) or self.surcharge):
                 return Figure(last.total, Basis.OBSERVED, "the last request's input and output")
-            source = f"the last request's {last.total:,} tokens, and {round(added):,} added since"
+            source = f"the last request's {last.total:,} tokens"
+            if round(added):
+                source += f", and {round(added):,} added since"
             if self.surcharge:
                 source += f", and {self.surcharge:,} of earlier thinking that the client counts"
             return Figure(last.total + round(added) + self.surcharge, Basis.ESTIMATED, source)

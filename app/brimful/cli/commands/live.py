@@ -7,6 +7,7 @@ from msgspec import to_builtins
 
 from brimful.cli import output
 from brimful.cli.options import Arguments, limit_of
+from brimful.formats import short_id
 from brimful.model.now import LiveRow
 from brimful.services.history.history import Filter, History, Session
 from brimful.services.session import live
@@ -49,7 +50,7 @@ def show(arguments: Arguments, past: History) -> None:
             ["Id", "*Session", ">Fill", "*State", ">?Time"],
             [
                 (
-                    r.session_id[:8],
+                    short_id(r.session_id),
                     r.status.label,
                     r.fill_text,
                     r.state_text,

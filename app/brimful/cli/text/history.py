@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from brimful import palette
 from brimful.cli.output import Cell, columns, heading, paragraph, say, table
 from brimful.cli.text import cost as cost_text
-from brimful.formats import UNKNOWN, count, dollars, moment, percent, tokens
+from brimful.formats import UNKNOWN, count, dollars, moment, percent, short_id, tokens
 from brimful.services.history.history import History, Session
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def sessions(found: Sequence[Session], past: History) -> None:
         return
     rows = (
         (
-            s.session_id[:8],
+            short_id(s.session_id),
             ("live", palette.LEVEL["ok"]) if s.live else _last_active(s.updated),
             s.project_name,
             f"{s.requests:,}",
@@ -84,7 +84,7 @@ def compared(found: Sequence["Compared"]) -> None:
     rows: Iterable[list[Cell]] = (
         [(name, "dim"), *(column.get(name, UNKNOWN) for column in columns)] for name in names
     )
-    table(("", *(f"~>{each.session.session_id[:8]}" for each in found)), rows)
+    table(("", *(f"~>{short_id(each.session.session_id)}" for each in found)), rows)
 
 
 def stats(found: "Stats") -> None:
@@ -147,7 +147,12 @@ def hits(found: Iterable["Hit"], query: str, limit: int | None) -> None:
     for number, hit in enumerate(found, 1):
         if hit.session_id != session:
             session = hit.session_id
-            say("\n" * (number > 1), (hit.session_id[:8], "cyan"), " ", (hit.title or "", "bold"))
+            say(
+                "\n" * (number > 1),
+                (short_id(hit.session_id), "cyan"),
+                " ",
+                (hit.title or "", "bold"),
+            )
         start = max(0, hit.snippet.lower().find(query.strip().lower()))
         end = start + len(query.strip())
         where = f"  {moment(hit.time)} {hit.kind.replace('_', ' ')}  "

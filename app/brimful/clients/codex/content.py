@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from brimful.clients.codex import tools
 from brimful.clients.codex.records import Payload
 from brimful.clients.decoding import typed
-from brimful.model.part import Action, Kind, Part
+from brimful.model.part import Action, Decision, Kind, Part
 
 CALLS = frozenset(
     "function_call custom_tool_call local_shell_call web_search_call tool_search_call".split()
@@ -48,6 +48,14 @@ class _Search(Struct, gc=False):
     type: str = ""
 
 
+class _Answer(Struct):
+    answers: list[str] = []
+
+
+class _Answers(Struct):
+    answers: dict[str, _Answer] = {}  # by the id of each question
+
+
 def blocks(raw: Raw) -> list[Block]:
     found: str | list[Block] | None = typed(raw, str | list[Block])
     return [Block(text=found)] if isinstance(found, str) else found or []
@@ -68,13 +76,9 @@ def is_standing(item: Payload) -> bool:
 
 def is_typed(item: Payload) -> bool:
     """Whether a message in the user's name is the user's own."""
-    if labels := _labels(item):
-        return any(label.startswith("user.") for label in labels) and not _is_wrapped(item)
-    return not _is_wrapped(item)
-
-
-def _is_wrapped(item: Payload) -> bool:
-    return any(block.text.startswith(INJECTED_STARTS) for block in blocks(item.content)[:1])
+    if (labels := _labels(item)) and not any(label.startswith("user.") for label in labels):
+        return False
+    return not any(block.text.startswith(INJECTED_STARTS) for block in blocks(item.content)[:1])
 
 
 def is_search(item: Payload) -> bool:
@@ -169,6 +173,13 @@ def _has_failed(text: str) -> bool:
     return bool(re.search(_FAILURE, text[:_HEAD].partition("\nOutput:")[0]))
 
 
+def _answers(text: str) -> Decision | None:
+    """What the user answered to `request_user_input`."""
+    found = typed(text.encode(), _Answers) if text.startswith('{"answers":') else None
+    answers = [("", "; ".join(each.answers)) for each in found.answers.values()] if found else []
+    return Decision(answers=answers) if answers else None
+
+
 def _cut(text: str, most: int | None) -> str:
     """The rollout can hold more of a result than was sent. The client cuts out the middle."""
     if not most or len(text) <= most:
@@ -185,6 +196,7 @@ def result(item: Payload, most: int | None, failed: bool = False) -> list[Part]:
     refused = bool(re.match(_REFUSAL, text))
     error = failed or refused or _has_failed(text)
     part = Part(Kind.TOOL_RESULT, text, tool_use_id=item.call_id, error=error, refused=refused)
+    part.decision = _answers(text)
     return [part, *(_image(block, item.call_id) for block in found if block.image_url)]
 
 
@@ -236,12 +248,14 @@ def after_compaction(compacted: Payload) -> list[Part]:
     summary, found = typed(compacted.message, str), []
     for item in replacement(compacted):
         if item.encrypted_content and item.type != "reasoning":
-            size = encrypted_tokens(item)
-            found.append(Part(Kind.SUMMARY, ENCRYPTED_SUMMARY, "summary", hidden_tokens=size))
+            hidden = Part(Kind.SUMMARY, name="(encrypted)", readable=ENCRYPTED_SUMMARY)
+            hidden.hidden_tokens = encrypted_tokens(item)
+            found.append(hidden)
         elif not is_standing(item):
             for part in parts(item):
-                if part.kind is Kind.PROMPT:
-                    name = "summary" if part.text == summary else "your message, kept whole"
-                    part = Part(Kind.SUMMARY, part.text, name)
+                if part.kind is Kind.PROMPT and part.text == summary:
+                    part = Part(Kind.SUMMARY, part.text)
+                elif part.kind is Kind.PROMPT:
+                    part = Part(Kind.INJECTED, part.text, "your message, kept whole")
                 found.append(part)
-    return found or [Part(Kind.SUMMARY, summary or "", "summary")]
+    return found or [Part(Kind.SUMMARY, summary or "")]

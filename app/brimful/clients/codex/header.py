@@ -5,11 +5,13 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from brimful.clients.codex.records import NOTHING
+from brimful.clients.codex.records import NOTHING, is_record
 from brimful.clients.decoding import typed
 from brimful.clients.files import open_start
+from brimful.clients.jsonl import Lines
 
 _LONGEST = 4_000_000  # bytes
+_BLANK_LINES = 4  # that may come first
 
 
 class Base(Struct, frozen=True):
@@ -72,12 +74,15 @@ class _Line(Struct):
     payload: Header | None = None
 
 
+_LINES = Lines(_Line, is_record, lambda _: False)
+
+
 def read(path: str) -> Header | None:
     """None where the line is missing, damaged or not yet whole."""
     with suppress(OSError), open_start(path) as stream:
-        line = typed(stream.readline(_LONGEST), _Line)
-        if line and line.type == "session_meta" and line.payload:
-            header: Header = line.payload
-            header.ordinal = line.ordinal
-            return header
+        lines = (stream.readline(_LONGEST) for _ in range(_BLANK_LINES))
+        for line in _LINES.records(next(filter(bytes.strip, lines), b"")):
+            if line.type == "session_meta" and line.payload:
+                line.payload.ordinal = line.ordinal
+                return line.payload
     return None

@@ -49,7 +49,10 @@ class ResultRow(ItemRow, gc=False):
 
     def outcomes(self) -> Sequence[Outcome]:
         # A patch that adds a file is the only way to write a whole one.
-        return [Outcome(self.item.call_id, any(part.error for part in self.parts()), created=True)]
+        return [
+            Outcome(self.item.call_id, part.error, created=True, decided=bool(part.decision))
+            for part in self.parts()[:1]
+        ]
 
     def counted(self) -> int | None:
         parts = self.parts()

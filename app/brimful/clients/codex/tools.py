@@ -79,9 +79,9 @@ def _plan(steps: Any) -> list[Task]:
     ]
 
 
-def _question(questions: Any) -> str:
-    first = questions[0] if isinstance(questions, list) and questions else None
-    return str(first.get("question") or "") if isinstance(first, dict) else ""
+def _questions(asked: Any) -> list[str]:
+    listed = asked if isinstance(asked, list) else ()
+    return [str(each.get("question") or "") for each in listed if isinstance(each, dict)]
 
 
 def _call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
@@ -97,7 +97,8 @@ def _call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
     elif action is Action.TASK and isinstance(steps := arguments.get("plan"), list):
         call.tasks, call.replaces_tasks = _plan(steps), True
     elif tool == "request_user_input":
-        call.asks, call.subject = Wait.QUESTION, _question(arguments.get("questions"))
+        call.questions = _questions(arguments.get("questions"))
+        call.asks, call.subject = Wait.QUESTION, next(iter(call.questions), "")
     return call
 
 

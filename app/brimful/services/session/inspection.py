@@ -159,9 +159,7 @@ class Inspection:
         subagents = tuple(self._subagent_rows({row.key: row for row in by_agent}.get))
         report = Report(
             status=status,
-            composition=()
-            if context is None
-            else shares(evidence.composition.fitted(context), held),
+            composition=() if context is None else shares(evidence.fitted(context), held),
             items=tuple(evidence.items),
             held=tuple(evidence.held),
             prompts=tuple(evidence.calls.prompts),

@@ -1,0 +1,144 @@
+"""Bad lines and replaced files, for every client."""
+
+import os
+import sys
+
+import pytest
+
+from brimful.clients import jsonl
+from brimful.demo.writer import Writer
+from tests.helpers import report_of, run_json, status_of, use
+
+
+def append(session, data):
+    with session.path.open("ab") as stream:
+        stream.write(data)
+
+
+def test_a_lone_surrogate_keeps_its_record(any_session):
+    any_session.title("half \ud83d")
+    use(any_session, 20_000, "Bash", "bad \udcb2 byte", command="cat \ud83d")
+    assert status_of(any_session).skipped_lines == 0
+    assert report_of(any_session).items[-1].preview == "bad \ufffd byte"
+    assert run_json("sessions")[0]["title"] == "half \ufffd"
+
+
+def test_invalid_utf8_keeps_its_record(any_session):
+    use(any_session, 20_000, "Bash", "caf~ au lait", command="ls")
+    any_session.path.write_bytes(any_session.path.read_bytes().replace(b"~", b"\xe9"))
+    assert report_of(any_session).items[-1].preview == "caf\ufffd au lait"
+
+
+def test_a_line_separator_does_not_split_a_line(any_session):
+    any_session.prompt("one~two")
+    any_session.reply(20_000)
+    any_session.path.write_bytes(any_session.path.read_bytes().replace(b"~", "\u2028".encode()))
+    status = status_of(any_session)
+    assert (status.title, status.skipped_lines, status.requests) == ("one two", 0, 1)
+
+
+def test_a_half_written_line_is_read_once_it_is_whole(any_session):
+    """The cut falls inside a character."""
+    any_session.reply(20_000)
+    any_session.reply(30_000, content="~")
+    whole = any_session.path.read_bytes().replace(b"~", "é".encode())
+    cut = whole.index("é".encode()) + 1
+    any_session.path.write_bytes(whole[:cut])
+    assert (status_of(any_session).requests, status_of(any_session).skipped_lines) == (1, 0)
+    append(any_session, whole[cut:])
+    status = status_of(any_session)
+    assert (status.requests, status.last_request_tokens, status.skipped_lines) == (2, 30_000, 0)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: b"\n" + data.replace(b"\n", b"\n \n"),
+        lambda data: data.rstrip(),
+        lambda data: data.replace(b"\n", b"", 1),
+    ],
+    ids=["mark", "crlf", "blank lines", "no last newline", "two on a line"],
+)
+def test_how_a_file_was_saved_changes_nothing(any_session, save):
+    any_session.prompt("Fix the cart")
+    use(any_session, 20_000, "Read", "total = 0\n" * 50, file_path="/work/shop/cart.py")
+    clean = status_of(any_session)
+    any_session.path.write_bytes(save(any_session.path.read_bytes()))
+    assert status_of(any_session) == clean
+
+
+def test_a_line_past_the_limit_is_skipped(any_session, monkeypatch):
+    monkeypatch.setattr(jsonl, "LONGEST_LINE", 6_000_000)
+    any_session.reply(20_000)
+    any_session.prompt("long but allowed " + "x" * 5_000_000)
+    append(any_session, b"y" * 9_000_000)
+    assert status_of(any_session).skipped_lines == 0  # it has not ended yet
+    append(any_session, b"\n")
+    any_session.reply(30_000)
+    status = status_of(any_session)
+    assert (status.requests, status.skipped_lines, status.title[:4]) == (2, 1, "long")
+
+
+@pytest.mark.parametrize("contexts", [[40_000], [41_000, 42_000], [41_000, 42_000, 43_000, 44_000]])
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_replaced_file_is_read_anew(any_session, tmp_path, contexts, in_place):
+    any_session.reply(20_000)
+    any_session.reply(21_000)
+    status_of(any_session)
+    other = type(any_session)(tmp_path / "other")
+    for context in contexts:
+        other.reply(context)
+    if in_place:
+        any_session.path.write_bytes(other.path.read_bytes())
+    else:
+        other.path.replace(any_session.path)
+    status = status_of(any_session)
+    assert (status.requests, status.last_request_tokens) == (len(contexts), contexts[-1])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs FIFOs and symlinks")
+def test_things_that_are_no_files_hide_nothing(any_session):
+    any_session.reply(20_000)
+    folder = any_session.path.parent
+    pipe, loop, inner = (any_session.path.name[:-10] + f"{n}{n}{n}{n}.jsonl" for n in "abc")
+    os.mkfifo(folder / pipe)
+    (folder / loop).symlink_to(loop)
+    (folder / "again").symlink_to(folder)
+    (folder / inner).mkdir()
+    assert [found["session_id"] for found in run_json("sessions")] == [any_session.session_id]
+    assert run_json("status")["session_id"] == any_session.session_id
+
+
+JUNK = [b"junk", b"\0" * 100, b"[" * 100_000, b"[1, 2]", b'"text"']
+DEEP = b"[" * 100_000 + b"]" * 100_000
+NO_COUNTS = b"-5", b"1" + b"0" * 30, b'"12"'
+BAD = {
+    "claude": [
+        b'{"type":"user","x":%s}' % DEEP,
+        b'{"type":"assistant","message":"text"}',
+        *(
+            b'{"type":"assistant","message":{"id":"a","usage":{"input_tokens":%s}}}' % count
+            for count in NO_COUNTS
+        ),
+    ],
+    "codex": [
+        b'{"type":"response_item","x":%s}' % DEEP,
+        b'{"type":"response_item","payload":"text"}',
+        *(
+            b'{"type":"token_usage_record","payload":{"usage":{"input_tokens":%s}}}' % count
+            for count in NO_COUNTS
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize("number", range(10))
+def test_a_bad_line_is_counted_and_hides_nothing(any_session, number):
+    line = [*JUNK, *BAD["claude" if isinstance(any_session, Writer) else "codex"]][number]
+    any_session.reply(20_000)
+    append(any_session, line + b"\n")
+    any_session.reply(30_000)
+    for status in status_of(any_session), report_of(any_session).status:
+        assert (status.requests, status.context.tokens, status.skipped_lines) == (2, 30_100, 1)
