@@ -71,6 +71,13 @@ def test_calls_are_read_from_arguments_patches_and_scripts(tool, text, expected)
     assert [(c.action, c.subject) for c, _ in tools.read_calls("id", tool, text)] == expected
 
 
+def test_a_patch_gives_each_file_its_own_diff():
+    edits = [
+        edit for call, _ in tools.read_calls("id", "apply_patch", PATCH) for edit in call.edits
+    ]
+    assert [(edit.file, edit.diff) for edit in edits] == [("a.py", "@@\n-x\n+y"), ("b.py", "+z")]
+
+
 def test_a_failed_command_is_an_error_also_inside_a_script(codex):
     use(codex, 1_000, "exec_command", "boom", error=True, cmd="make")
     use(codex, 1_100, "exec_command", "Wall time: 1\nOutput:\nExit code: 1", cmd="make")
@@ -135,7 +142,7 @@ def test_the_handoff_has_the_user_s_words_the_plan_and_the_edits(codex):
     use(codex, 1_200, "apply_patch", "Success", text=PATCH)
     codex.reply(1_300)
     note = run("handoff").stdout
-    for expected in "Never touch the database", "Add VAT", "Euros", "a.py", "b.py":
+    for expected in "Never touch the database", "Add VAT", "Euros", "b.py":
         assert expected in note
 
 

@@ -1,5 +1,7 @@
 """Each of Codex's requests counts once, on its own day and at its own rates."""
 
+import os
+
 import pytest
 
 from brimful.clients.packed import zstd
@@ -142,6 +144,7 @@ def test_rolled_back_requests_still_cost_but_leave_the_context(tmp_path):
     later = session.roll_back(base)
     later.prompt("Read less")
     later.reply(10_200)
+    os.utime(later.path, (later.clock, later.clock))  # as if the root was copied, this file first
     report = report_of(later)
     assert (report.cost.requests, totals()[0], report.status.requests) == (3, 3, 2)
     assert [report.items[n].preview for n in report.prompts] == ["Fix the cart", "Read less"]

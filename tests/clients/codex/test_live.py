@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -87,12 +88,15 @@ def test_it_is_warned_of_with_no_file_events(live, monkeypatch):
 
 
 def test_a_plan_s_window_is_named_by_its_length(live):
-    week = {"used_percent": 40.0, "window_minutes": 10_080, "resets_at": 4e9}
+    week = {"used_percent": 40.0, "window_minutes": 10_080, "resets_at": time.time() + 9_000}
     live.rate_limits = {"limit_id": "codex", "primary": week, "secondary": None}
     live.reply(21_000)
     live.rate_limits = {"limit_id": "codex", "primary": None, "secondary": None}
     live.reply(22_000)
-    assert [(each.name, each.used) for each in status_of(live).plan.windows] == [("weekly", 0.4)]
+    with running() as tray:
+        tray.until(lambda glance: glance.plans)
+        (plan,) = tray.glance.plans
+    assert (plan.outlook.name, plan.outlook.window.used) == ("weekly plan", 0.4)
 
 
 def test_nothing_in_its_folder_is_written_and_its_credentials_are_not_opened(live):

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from brimful import paths
 from brimful.clients.codex import header, rollouts, tail
 from brimful.clients.codex.homes import ARCHIVE, LOCKS, SESSIONS, root_of
@@ -57,10 +59,23 @@ def session_id(rollout: Rollout) -> str:
     return _sessions[thread]
 
 
+def _after_its_past(rollout: Rollout, modified: float) -> float:
+    """The file that continues a thread counts as written last, even if a copy mixed the times."""
+    past = [
+        source_of(each.path, "", "", NAME).modified
+        for each in rollouts.around(rollout.path)
+        if each.thread == rollout.thread and each.id < rollout.id
+    ]
+    return max(modified, max(past, default=0) + len(past) / 1000)
+
+
 def _source(rollout: Rollout) -> Source:
     session = session_id(rollout)
     agent = "" if session == rollout.thread else rollout.thread
-    return source_of(rollout.path, session, agent, NAME)
+    source = source_of(rollout.path, session, agent, NAME)
+    if rollout.id != rollout.thread and source.modified:
+        return replace(source, modified=_after_its_past(rollout, source.modified))
+    return source
 
 
 def _has_begun(source: Source) -> bool:
@@ -143,6 +158,8 @@ def outside_source(path: Path) -> Source:
 
 
 def restat(source: Source) -> Source:
+    if rollout := rollouts.named(source.path, Path(source.path).name):
+        return _source(rollout)
     return source_of(source.path, source.session_id, source.agent, NAME)
 
 

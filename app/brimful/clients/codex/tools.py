@@ -117,7 +117,7 @@ def _patch(id: str | None, patch: str) -> Iterator[Called]:
         action, file = Action.WRITE if found[1] == "Add" else Action.EDIT, found[2].strip()
         lines = piece.partition(found[0])[2].splitlines()
         diff = "\n".join(line for line in lines if not line.startswith("*** "))
-        yield Call(id, "apply_patch", action, {}, file, file, edits=[Edit(file, diff)]), piece
+        yield Call(id, "apply_patch", action, {}, file, file, edits=[Edit(file, diff=diff)]), piece
 
 
 def _unquoted(literal: str) -> str:
