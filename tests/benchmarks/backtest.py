@@ -24,19 +24,11 @@ from brimful.analysis.savings.replay import Setup, reached, replay
 from brimful.analysis.savings.timeline import Timeline
 from brimful.services.history.history import Filter
 from brimful.services.savings.material import gather
-from brimful.services.session.queries import read_history
+from brimful.services.session.queries import finished, read_history
 from brimful.services.workspace import Workspace
 from tests.benchmarks import corpus
 
 AHEAD, FEWEST = 30, 10
-
-
-def finished(work):
-    try:
-        while True:
-            next(work)
-    except StopIteration as end:
-        return end.value
 
 
 def continued(last, steps, context, growths):

@@ -16,8 +16,8 @@ from tests.helpers import BRIMFUL, LONG_AGO, use
 
 OWN = ["get_context_status", "get_context_timeline", "get_context_summary"]
 TOOLS = [
-    "list_sessions", "analyze_session", "rank_token_hogs", "estimate_cost", "diff_context_growth",
-    "suggest_compaction", *OWN,
+    "list_sessions", "analyze_session", "rank_token_hogs", "estimate_cost", "list_savings",
+    "diff_context_growth", "suggest_compaction", *OWN,
 ]  # fmt: skip
 SECRET = "ghp_" + "a" * 30
 
@@ -174,3 +174,11 @@ def test_answers_are_short_unless_more_is_asked_for(call, shop, root):
     growth = call("diff_context_growth")
     assert len(growth["jumps"]) + growth["omitted"]["jumps"] == 138
     assert len(call("get_context_timeline", limit=100)["requests"]) == 100
+
+
+def test_savings_are_listed(call, session):
+    for context in range(30_000, 360_000, 2_000):
+        session.reply(context)
+    data = call("list_savings", project="shop")
+    assert "compact_window" in [saving["kind"] for saving in data["savings"]]
+    assert 0 < data["share"] < 1

@@ -7,7 +7,7 @@ from brimful import launch
 from tests.tools.sandbox import HOME, OUT, PROJECT, executable, parser_with
 
 TOOLS = (
-    "list_sessions analyze_session rank_token_hogs estimate_cost diff_context_growth "
+    "list_sessions analyze_session rank_token_hogs estimate_cost list_savings diff_context_growth "
     "suggest_compaction get_context_status get_context_timeline get_context_summary"
 ).split()
 failures = []

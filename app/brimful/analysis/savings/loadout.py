@@ -8,7 +8,7 @@ from brimful.analysis.savings.sizing import Size, Sizing, size_of
 from brimful.model.catalog import Model, find_model
 from brimful.model.events import Boundary, Facts, Row, Sink
 from brimful.model.loadout import Key, Loadout, Output, Rereading, Stretch
-from brimful.model.part import Action, Call, Kind, Part
+from brimful.model.part import CHANGES, Action, Call, Kind, Part
 from brimful.model.request import Request
 from brimful.model.time import seconds
 from brimful.redact import shown
@@ -181,9 +181,13 @@ class LoadoutSink(Sink):
         if request and request.context and request.key != self._request:
             self._next_request(request)
         self._watch(row)
+        tools = row.tools()
+        for tool, _, server in tools:
+            self._use("mcp_tool" if server else "tool", tool)
+            self._use("mcp_server", server)
+        if not self._rereads.found and all(action in CHANGES for _, action, _ in tools):
+            return  # an edit is slow to decode, and tells nothing more
         for call in row.calls():
-            self._use("mcp_tool" if call.server else "tool", call.tool)
-            self._use("mcp_server", call.server)
             self._use("skill" if call.action is Action.SKILL else "agent", call.starts)
             self._loadout.shell_calls += call.action is Action.SHELL
             self._rereads.called(call)

@@ -13,14 +13,15 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field, ValidationError
 
 from brimful import __version__, logs
-from brimful.cli.mcp import answers
+from brimful.cli.mcp import answers, savings
 from brimful.cli.mcp.answers import Answer
 from brimful.errors import BrimfulError
 from brimful.services.history.change import explained_cost
 from brimful.services.history.filter import DATE_FORMS
 from brimful.services.history.history import By, Filter, parse_day, parse_last_day
 from brimful.services.history.periods import PERIODS
-from brimful.services.session.queries import Queries, Refusal
+from brimful.services.savings.survey import survey
+from brimful.services.session.queries import Queries, Refusal, finished
 from brimful.services.workspace import Place
 
 log = logging.getLogger(__name__)
@@ -100,6 +101,13 @@ class Tools:
             raise Refusal("A session's cost is for the whole of it, by model", hint)
         cost = explained_cost(self._desk.history(_filter(project, since, until, client)), by)
         return answers.cost(cost, {"by": by}, newest_first=by in PERIODS)
+
+    def list_savings(
+        self, project: Project = None, since: Day = None, until: Day = None, limit: Limit = None
+    ) -> Answer:
+        """Changes of set-up that would have made past sessions cheaper, largest first."""
+        history = self._desk.history(_filter(project, since, until, None))
+        return savings.listing(finished(survey(history, parallel=True)), limit)
 
     def diff_context_growth(
         self,

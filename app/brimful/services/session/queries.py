@@ -1,8 +1,10 @@
 """Answers question after question about sessions under the roots, and keeps the last few open."""
 
 from collections import Counter
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from brimful import clients, settings
 from brimful.errors import BrimfulError
@@ -18,6 +20,8 @@ from brimful.services.session.inspection import Inspection
 from brimful.services.workspace import Place, Workspace
 
 _KEPT_OPEN = 3
+
+T = TypeVar("T")
 
 
 class Refusal(BrimfulError):
@@ -112,11 +116,15 @@ class Queries:
         return read_history(self.workspace, filter, parallel=True)
 
 
-def read_history(workspace: Workspace, filter: Filter, parallel: bool = False) -> History:
-    """Brought up to date in one go, for a caller with nowhere to show progress."""
-    work = history.read(workspace, filter, parallel)
+def finished(work: Generator[object, None, T]) -> T:
+    """Run sliced work in one go, for a caller with nowhere to show progress."""
     while True:
         try:
             next(work)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
+
+
+def read_history(workspace: Workspace, filter: Filter, parallel: bool = False) -> History:
+    """Brought up to date."""
+    return finished(history.read(workspace, filter, parallel))
