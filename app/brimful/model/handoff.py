@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 LONGEST_PIN = 500  # characters
+NO_ROW = -(2**62)  # a ref before every row. The rows that a fork inherits may have negative ones.
 
 
 class Pin(Struct, frozen=True, kw_only=True):
@@ -44,7 +45,7 @@ class Entry(Struct, frozen=True, gc=False):
     topic: Topic
     text: str
     weight: Weight = Weight.RULE
-    ref: int = -1  # the row with the user's words, if it comes from one
+    ref: int = NO_ROW  # the row with the user's words, if it comes from one
     about: str = ""  # the question that it answers, the call that it refuses, or a request's state
 
     @property

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from brimful import paths
 from brimful.demo.writer import Writer
 from brimful.desktop import theme
+from brimful.desktop.dialogs.compact import CompactDialog
 from brimful.desktop.window.links import Scope
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
@@ -113,8 +114,9 @@ def test_plan_usage_shows_in_the_meter(show, busy, wait):
 def test_compact_and_handoff_are_copied_or_saved(show, busy, wait, tmp_path, monkeypatch):
     window = show(busy)
     window.session.header.compact.click()
-    assert QApplication.clipboard().text().startswith("/compact Keep the goal: Fix the rounding")
-    copy, save = window.session.header.handoff.menu().actions()
+    window.findChild(CompactDialog).copy.click()
+    assert QApplication.clipboard().text().startswith("/compact Keep the latest request: Fix the")
+    copy, save, _ = window.session.header.handoff.menu().actions()
     assert not handoffs.waiting()
     copy.trigger()
     wait(handoffs.file("asked", busy.session_id).exists)  # so that a /clear now carries it
@@ -281,6 +283,7 @@ def test_compactions_tools_and_cost(show, busy, wait):
         busy.reply(80_000)
     window = show(busy)
     compactions = tab(window, "Compactions")
+    compactions.side.choose("dropped")
     assert texts(compactions.items)[0] == "Bash pytest"
     wait(lambda: "We fixed coupons." in compactions.summary.text.toPlainText())
     tools = tab(window, "Tools")

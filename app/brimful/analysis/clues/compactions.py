@@ -13,7 +13,7 @@ _LATEST_COMPACTIONS = 20
 def _advice(case: Case, view: CompactionView) -> tuple[str, str | None]:
     if view.lost and view.number == case.status.cycle and case.status.live:
         return f"Remind {case.words.assistant} of what is missing.", reminder(view.lost)
-    if view.trigger == "auto":
+    if view.trigger == "auto" and not view.model_change:
         return (
             "Next time, compact at a break of your choosing, and name what to keep.",
             case.compact,
@@ -27,7 +27,9 @@ def compaction(case: Case) -> Iterator[Clue]:
     for each in case.report.compactions[-_LATEST_COMPACTIONS:]:
         auto, again = each.trigger == "auto", [items[index] for index in each.read_again]
         dropped = [items[index] for index in each.dropped[:20]]
-        detail = f"It came at {tokens(each.before)} tokens. {verdict(each.lost)}"
+        detail = f"It came at {tokens(each.before)} tokens"
+        detail += ", for a change of model" if each.model_change else ""
+        detail += f". {verdict(each.lost)}"
         detail += f" Largest: {largest(dropped)}." if dropped else ""
         if files := list(dict.fromkeys(basename(item.name) for item in again)):
             detail += f" {count(len(files), 'file')} had to be read again"

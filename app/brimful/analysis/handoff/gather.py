@@ -1,6 +1,6 @@
 """Makes a handoff, and the list of what each compaction lost, from a trail and its transcript."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from brimful.analysis.context.tasks import Tasks
@@ -8,7 +8,7 @@ from brimful.analysis.handoff import loss, work
 from brimful.analysis.handoff.sayings import PartsAt
 from brimful.analysis.handoff.standing import Memo, Standing
 from brimful.analysis.handoff.trail import Cut, Saying, Trail, checksum
-from brimful.model.handoff import Entry, Lost, Topic, Weight
+from brimful.model.handoff import NO_ROW, Entry, Lost, Topic, Weight
 from brimful.model.part import Action, Kind, Part
 from brimful.redact import preview, shown
 
@@ -48,30 +48,27 @@ class Gatherer:
     def _parts(self, refs: Sequence[int]) -> list[Part]:
         return [part for parts in self._parts_at(refs) for part in parts] if refs else []
 
-    def _tasks(self, before: int = _END) -> list[Entry]:
-        rows, lists = self.trail.task_rows, self.trail.task_lists
-        since = lists[at - 1] if (at := bisect_left(lists, before)) else 0
-        span = bisect_left(rows, since), bisect_left(rows, before)
-        if self._open_tasks[0] != span:
+    def _tasks(self, rows: list[int]) -> list[Entry]:
+        if self._open_tasks[0] != rows:
             tasks = Tasks()
-            for part in self._parts(list(dict.fromkeys(rows[slice(*span)]))):
+            for part in self._parts(rows):
                 if part.call:
                     tasks.called(part.call)
                 elif part.kind is Kind.TOOL_RESULT:
                     tasks.answered(part)
-            self._open_tasks = span, [Entry(Topic.TASK, text) for text in tasks.open()[:_TASKS]]
+            self._open_tasks = rows, [Entry(Topic.TASK, text) for text in tasks.open()[:_TASKS]]
         return self._open_tasks[1]
 
     def _latest(self, said: Sequence[Saying], project: str | None) -> list[Entry]:
         """The files in hand, the last failure and the last reply."""
         trail = self.trail
         prompts = [saying.ref for saying in said if saying.follows]
-        since = prompts[-2] if len(prompts) > 1 else 0  # after that, the user has moved on
+        since = prompts[-2] if len(prompts) > 1 else NO_ROW  # after that, the user has moved on
         rows = trail.latest_rows()
         rows = rows[bisect_right(rows, since) :]
         rows = rows if rows and trail.failed >= rows[0] else []
         reads, reply = trail.latest_reads(), trail.last_reply[0]
-        refs = {*rows, *reads, reply} - {-1}
+        refs = {*rows, *reads, reply} - {NO_ROW}
         unread = sorted(refs - self._recent.keys())
         known = self._recent | dict(zip(unread, self._parts_at(unread), strict=True))
         self._recent = {ref: known[ref] for ref in refs}
@@ -98,7 +95,12 @@ class Gatherer:
         if self._last_said[0] != (state := (len(said), said[-1].ref if said else 0)):
             self._last_said = state, self._standing.entries(said)
         request = filter(None, [work.request(said, self._standing)])
-        return [*self._last_said[1], *request, *self._tasks(), *self._latest(said, project)]
+        return [
+            *self._last_said[1],
+            *request,
+            *self._tasks(self.trail.task_rows()),
+            *self._latest(said, project),
+        ]
 
     def remains(self, cut: Cut, hooks: bool = True) -> loss.Remains | None:
         """None where the summary cannot be read. `hooks` counts what hooks gave back."""
@@ -118,19 +120,19 @@ class Gatherer:
             return None
         said = self._standing.entries(self._said(cut.ref))
         rules = [e for e in said if e.weight is Weight.RULE and e.ref not in cut.kept]
-        candidates = (*rules, *self._tasks(cut.ref), *self._edited(cut, project))
+        candidates = (*rules, *self._tasks(cut.tasks), *self._edited(cut, project))
         return [
             entry
             for entry in filter(remains.lacks, candidates)
-            if not any(e.ref > entry.ref >= 0 and loss.overrides(e, entry) for e in said)
+            if not any(e.ref > entry.ref > NO_ROW and loss.overrides(e, entry) for e in said)
         ]
 
     def _recall(self, cut: Cut, project: str | None, marks: list[tuple[int, int]]) -> list[Entry]:
         """The entries that an earlier comparison found missing."""
         refs = {ref for ref, _ in marks}
         found = [e for s in self._said() if s.ref in refs for e in self._standing.entries_of(s)]
-        if min(refs, default=0) < 0:  # a task or a file
-            found += (*self._tasks(cut.ref), *self._edited(cut, project))
+        if NO_ROW in refs:  # a task or a file
+            found += (*self._tasks(cut.tasks), *self._edited(cut, project))
         by_mark = {_mark(entry): entry for entry in found}
         return [by_mark[mark] for mark in marks if mark in by_mark]
 

@@ -5,7 +5,8 @@ from zlib import crc32
 from msgspec import Struct
 
 from brimful.model.events import ROOT, Boundary, Row, Sink
-from brimful.model.part import CHANGES, Action
+from brimful.model.handoff import NO_ROW
+from brimful.model.part import CHANGES, Action, Call
 from brimful.model.request import Request
 from brimful.redact import shown
 
@@ -39,6 +40,7 @@ class Cut(Struct, array_like=True, gc=False):
     checksum: int  # of its id
     edited: list[str]  # in the cycle that it ended, latest first, unless it kept the edit
     kept: list[int]  # the sayings that stayed in the context
+    tasks: list[int]  # the rows about the tasks that were open
     attached: list[int] = []  # its summary, and the rows that followed before the next request
     open: bool = True  # that request has not come yet
 
@@ -46,15 +48,16 @@ class Cut(Struct, array_like=True, gc=False):
 class Trail(Struct, Sink, gc=False):
     sayings: list[Saying] = []
     cuts: list[Cut] = []
-    task_rows: list[int] = []
-    task_lists: list[int] = []  # those of them that replace the whole list
+    tasks: dict[
+        str, list[int]
+    ] = {}  # the rows about each task that is not over; "" is a whole list
     edited: dict[str, int] = {}  # the last row that changed each file, oldest first
     reads: list[int] = []
     recent: list[tuple[int, str | None]] = []  # the latest replies and results
     calls: list[int] = []  # and the latest replies that call a tool
-    failed: int = -1  # the last result that was an error
-    last_reply: tuple[int, str | None] = (-1, None)
-    awaited: dict[str | None, str] = {}  # the file that each call changes; nothing for a task's
+    failed: int = NO_ROW  # the last result that was an error
+    last_reply: tuple[int, str | None] = (NO_ROW, None)
+    awaited: dict[str | None, list[str]] = {}  # the files that each call changes; none for a task's
     noted: set[int] = set()  # checksums of ids, since clients write old rows again
 
     def _is_new(self, row: Row) -> bool:
@@ -73,6 +76,9 @@ class Trail(Struct, Sink, gc=False):
     def latest_rows(self) -> list[int]:
         return [ref for ref, _ in self.recent[-_RECENT:]]
 
+    def task_rows(self) -> list[int]:
+        return sorted({ref for rows in self.tasks.values() for ref in rows})
+
     def latest_reads(self) -> list[int]:
         return self.reads[-_READS:]
 
@@ -90,7 +96,7 @@ class Trail(Struct, Sink, gc=False):
     def _undone_by(self, parent: str) -> int | None:
         """The earlier prompt whose place is taken by a new one that has this parent."""
         if parent == ROOT:
-            return 0
+            return NO_ROW
         if parent == self.last_reply[1]:  # the usual case, and then only a retyped prompt fits
             last = self.sayings[-1] if self.sayings else None
             return last.ref if last and last.follows[:1] == (parent,) else None
@@ -101,7 +107,7 @@ class Trail(Struct, Sink, gc=False):
         self.sayings = [each for each in self.sayings if each.ref < ref]
         self.recent = [each for each in self.recent if each[0] < ref]
         if self.last_reply[0] >= ref:
-            self.last_reply = -1, None
+            self.last_reply = NO_ROW, None
 
     def reply(self, row: Row, request: Request | None) -> None:
         if self.cuts and request:
@@ -121,25 +127,36 @@ class Trail(Struct, Sink, gc=False):
     def _await(self, row: Row) -> None:
         for call in row.calls():
             if call.action is _TASK:
-                self.task_rows.append(row.ref)
-                if call.replaces_tasks:
-                    self.task_lists.append(row.ref)
-                else:
-                    self.awaited[call.id] = ""
+                self._note_tasks(call, row.ref)
             elif call.action in CHANGES and call.file:
-                self.awaited[call.id] = shown(call.file) or ""
+                self.awaited.setdefault(call.id, []).append(shown(call.file) or "")
+
+    def _note_tasks(self, call: Call, ref: int) -> None:
+        if call.replaces_tasks:
+            self.tasks = {"": [ref]}
+            return
+        for task in call.tasks:
+            if task.id == call.id:
+                self.tasks[task.id], self.awaited[call.id] = [ref], []
+            elif task.status not in (None, "pending", "in_progress"):
+                self.tasks.pop(task.id, None)
+            elif task.id in self.tasks:
+                self.tasks[task.id].append(ref)
 
     def result(self, row: Row) -> None:
         self._pass(row)
         for outcome in row.outcomes():
-            file = self.awaited.pop(outcome.call_id, None)
+            files = self.awaited.pop(outcome.call_id, None)
             if outcome.error:
                 self.failed = row.ref
-            if file == "":
-                self.task_rows.append(row.ref)
-            elif file and not outcome.error:
-                self.edited.pop(file, None)
-                self.edited[file] = row.ref
+            if files == [] and (rows := self.tasks.pop(outcome.call_id or "", None)):
+                for part in row.parts():  # the result gives a new task its own id
+                    if part.task_id and part.tool_use_id == outcome.call_id:
+                        self.tasks[part.task_id] = [*rows, row.ref]
+            elif files and not outcome.error:
+                for file in files:
+                    self.edited.pop(file, None)
+                    self.edited[file] = row.ref
                 if self.sayings:
                     self.sayings[-1].edits += 1
             if outcome.decided and self._is_new(row):
@@ -159,10 +176,12 @@ class Trail(Struct, Sink, gc=False):
         kept: set[int | None] | range = {refs.get(id) for id in boundary.kept}
         if (span := boundary.kept_span) and span[0] in refs:
             kept = range(refs[span[0]], refs.get(span[1], row.ref) + 1)
-        began = -1
+        began = NO_ROW
         if self.cuts:
             began, self.cuts[-1].open = self.cuts[-1].ref, False
         self.edited = {file: ref for file, ref in self.edited.items() if ref > began}
         edited = [file for file, ref in reversed(self.edited.items()) if ref not in kept]
         stay = [saying.ref for saying in self.sayings if saying.ref in kept]
-        self.cuts.append(Cut(row.ref, checksum(row.id or ""), edited=edited, kept=stay))
+        self.cuts.append(
+            Cut(row.ref, checksum(row.id or ""), edited=edited, kept=stay, tasks=self.task_rows())
+        )

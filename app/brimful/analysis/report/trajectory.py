@@ -21,7 +21,7 @@ def _is_soon(request: int, item: Item) -> bool:
 
 def _attached_again(dropped: list[Item], soon: list[Item], cut: Cut) -> set[int]:
     """The dropped items that the client put back before the next request: files, skills, lists."""
-    back = [i for i in soon if i.offset > cut.offset and i.held_by(cut.request) and not i.tool]
+    back = [i for i in soon if i.offset >= cut.offset and i.held_by(cut.request) and not i.tool]
     files = {item.raw_name for item in back if item.is_file and not item.listed}
     named = {(item.kind, item.raw_name, item.listed) for item in back if item.kind in _BY_NAME}
     texts = {item.digest for item in back if item.kind is Kind.INJECTED}
@@ -94,7 +94,7 @@ class Trajectory:
                 for i in soon
                 if i.action is Action.READ and i.kind is Kind.TOOL_RESULT and i.first > cut.request
             )
-            summaries = (i.index for i in soon if i.kind is Kind.SUMMARY and i.offset > cut.offset)
+            summaries = (i.index for i in soon if i.kind is Kind.SUMMARY and i.offset >= cut.offset)
             again = _attached_again([items[n] for n in cut.dropped], soon, cut)
             dropped = tuple(index for index in cut.dropped if index not in again)
             before, after = compaction.before or compaction.pre_tokens, compaction.after
@@ -107,6 +107,7 @@ class Trajectory:
                     request=cut.request,
                     before=before,
                     after=after,
+                    model_change=compaction.model_change,
                     kept=largest_first(cut.kept),
                     dropped=largest_first(dropped),
                     attached_again=largest_first(tuple(sorted(again))),

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from brimful import formats, palette
 from brimful.desktop import pie
+from brimful.desktop.dialogs.compact import CompactDialog
+from brimful.desktop.dialogs.pin import PinDialog
 from brimful.desktop.window import words
 from brimful.desktop.window.composition import Bar, Legend
 from brimful.desktop.window.flow import Flow
@@ -125,6 +127,7 @@ class Header(QWidget):
         menu = QMenu(self)
         menu.addAction("Copy the note", self._copy_note)
         menu.addAction("Save the note…", self._save_note)
+        menu.addAction("Pins…", self._show_pins)
         self.handoff.setMenu(menu)
 
         facts, flow = QWidget(), Flow(18, 3)
@@ -254,8 +257,14 @@ class Header(QWidget):
         self._links.evidence_asked.emit(Scope(category=category, request=self._moment))
 
     def _copy_compact(self) -> None:
+        if report := self._report:
+            # Pins and the user's words belong to the session, also while a subagent is shown.
+            own = None if report.status.agent else report
+            CompactDialog(self._links.worker, report.status.session_id, self, own).open()
+
+    def _show_pins(self) -> None:
         if self._report:
-            self.compact.copy(handoff.compact_command(self._report))
+            PinDialog(self._links.worker, self._report.status.session_id, parent=self).open()
 
     def _copy_note(self) -> None:
         if self._report:

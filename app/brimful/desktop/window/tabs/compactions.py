@@ -16,10 +16,15 @@ from brimful.model.handoff import Lost
 from brimful.model.report import CompactionView, Report
 from brimful.services.session import handoff
 
+
+def _trigger(view: CompactionView) -> str:
+    return "Model change" if view.model_change else view.trigger.capitalize()
+
+
 _KINDS = {"instruction": "You said", "task": "Open task", "file": "Edited file"}
 _COLUMNS: list[Column[CompactionView]] = [
     Column("When", lambda view: formats.moment(view.time), lambda view: view.time or 0, 17),
-    Column("Trigger", lambda view: view.trigger.capitalize(), lambda view: view.trigger),
+    Column("Trigger", _trigger, _trigger),
     cells.figure("Before", lambda view: view.before, formats.tokens, 6),
     cells.figure("After", lambda view: view.after, formats.tokens, 6, "The first request after it"),
     cells.figure(
