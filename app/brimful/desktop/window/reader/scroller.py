@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QFocusEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 _GUESS = 36  # the height of a row that has not been measured
@@ -105,10 +105,10 @@ class Scroller(QTableView):
         current, self._settling = self.current, True
         self._model.replace(keys)
         if keys and current is not None and current != self.current:
-            self.setCurrentIndex(self._model.index(self.row_of(current)))
+            self.make_current(current)
         self._settling = False
         if not keys:
-            self._anchor, self._near, self.following = (0, 0), [], False
+            self._anchor = 0, 0
         self.settle()
 
     def hold(self, key: int, top: int | None = None) -> None:
@@ -116,12 +116,15 @@ class Scroller(QTableView):
         self._anchor = key, self.top_of(key) if top is None else top
         self.following = False
 
+    def make_current(self, key: int) -> None:
+        self.setCurrentIndex(self._model.index(self.row_of(key)))
+
     def choose(self, key: int) -> None:
         """Make a row current, and scroll no further than it takes to show it."""
         row, room = self.row_of(key), self.viewport().height()
         key = self.keys[row]
         top = max(0, min(self.top_of(key), room - self.measure(key)))
-        self.setCurrentIndex(self._model.index(row))
+        self.make_current(key)
         self.hold(key, top)
         self.settle()
         self.following = row == len(self.keys) - 1 and self._at_end()
@@ -192,6 +195,12 @@ class Scroller(QTableView):
         settling, self._settling = self._settling, True
         super().updateGeometries()
         self._settling = settling
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt would make the very first row current, wherever the user is reading."""
+        if self.current is None and (sight := self.in_sight()):
+            self.make_current(sight[-1] if self.following else sight[0])
+        super().focusInEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -66,9 +66,7 @@ class View(Scroller):
 
     def _refresh(self) -> None:
         self._entries = {}
-        following = self.following
         self.show_keys(self.rows.keys() if self.rows else [])
-        self.following = following
 
     def entry(self, key: int) -> Entry:
         assert self.rows
@@ -118,7 +116,7 @@ class View(Scroller):
             self.following = False
             self._refresh()
             key = self.keys[self.row_of(key)]
-            self.setCurrentIndex(self.model().index(self.row_of(key), 0))
+            self.make_current(key)
             self.hold(key, _LANDING)
             self.settle()
 
@@ -192,7 +190,7 @@ class View(Scroller):
         if not (under := self._under(event)):
             return
         key, sheet, at = under
-        self.setCurrentIndex(self.model().index(self.row_of(key), 0))
+        self.make_current(key)
         if event.button() is not Qt.MouseButton.LeftButton:
             return
         self._marked, entry = None, sheet.entry
@@ -247,7 +245,7 @@ class View(Scroller):
     def _page(self, by: int) -> None:
         bar = self.verticalScrollBar()
         bar.setValue(bar.value() + by * self.viewport().height() * 9 // 10)
-        self.setCurrentIndex(self.model().index(self.row_of(self.in_sight()[-(by > 0)]), 0))
+        self.make_current(self.in_sight()[-(by > 0)])
 
     def _to_turn(self, rows: Rows, key: int, by: int) -> None:
         turns, turn = rows.report.turns, rows.turn(key)
