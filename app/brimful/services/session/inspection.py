@@ -45,6 +45,7 @@ class Depth(Enum):
 
 
 _CYCLES_BACK = {Depth.LAST_CYCLE: 0, Depth.LAST_TWO_CYCLES: 1}
+_WITH_TURNS = (Depth.WHOLE, Depth.FIRST_SIGHT)  # alerts and hooks would only be slowed by them
 _OUTLINED_AS = {Depth.RECENT: MeteredThread, Depth.FIRST_SIGHT: Thread}
 
 
@@ -166,7 +167,7 @@ class Inspection:
             steps=self._trajectory.steps(),
             compactions=self._trajectory.compactions(),
             subagents=subagents,
-            turns=self._turns.turns(bill, subagents),
+            turns=self._turns.turns(bill, subagents) if self._depth in _WITH_TURNS else (),
             extensions=self._inventory.extensions(
                 evidence, self._configured or (), extensions.plugin_of
             ),
