@@ -90,7 +90,7 @@ class Levers:
         """What can safely be turned off."""
         return []
 
-    def refills(self, stretch: Stretch) -> bool:
+    def refills(self, stretch: Stretch, model: str) -> bool:
         """Whether other skills' descriptions would take the room of a skill that is turned off."""
         return False
 

@@ -17,7 +17,7 @@ from brimful.model.part import Action
 from brimful.model.saving import Edit, Switch
 
 _WINDOWS = (100_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000, LONG)
-_SKILL_BUDGETS = (8_000, 16_000, 30_000)  # characters, by model and client
+_SMALL_LISTING, _LARGE_LISTING = 8_000, 30_000  # the skills' characters, by the model's window
 _SEARCH = ("env", "ENABLE_TOOL_SEARCH")
 _ALWAYS_LOADED = (
     "Agent", "Task", "Bash", "PowerShell", "Edit", "Read", "Write", "Glob", "Grep", "Skill",
@@ -90,11 +90,12 @@ class ClaudeLevers(Levers):
     def removals(self, scope: Scope, usage: Usage) -> list[Removal]:
         return list(Tracer(self._files, scope, usage).removals())
 
-    def refills(self, stretch: Stretch) -> bool:
-        length = stretch.skill_characters
-        if stretch.bare_skills and length >= 0.95 * _SKILL_BUDGETS[0]:
+    def refills(self, stretch: Stretch, model: str) -> bool:
+        length, known = stretch.skill_characters, find_model(model)
+        if stretch.bare_skills and length >= 0.95 * _SMALL_LISTING:
             return True
-        return any(0.98 * budget <= length <= 1.01 * budget for budget in _SKILL_BUDGETS)
+        budgets = [_LARGE_LISTING, *([] if known and known.window == LONG else [_SMALL_LISTING])]
+        return any(0.98 * budget <= length <= 1.01 * budget for budget in budgets)
 
     def deferrable(self, key: Key) -> bool:
         return key[0] == "mcp_tool" or (key[0] == "tool" and key[1] not in _ALWAYS_LOADED)

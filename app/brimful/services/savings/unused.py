@@ -83,7 +83,7 @@ class Unused:
         yield
 
         def sorter(thread: Timeline, own: Loadout, now: Stretch) -> Callable[[Key], str | None]:
-            project, refills = site.project_of(thread), levers.refills(now)
+            project, refills = site.project_of(thread), levers.refills(now, thread.steps[0].model)
             still = self._sizes.get(project, {})
             defers = project in searchless and own.searches_tools is False
 

@@ -113,7 +113,7 @@ class Proposals(QWidget):
                 failed=self._links.failed.emit,
             )
 
-        self.dialog = dialog = Confirmation(change, self)  # type: ignore[arg-type]
+        self.dialog = dialog = Confirmation(change, self)
         dialog.setWindowTitle("Undo this saving?" if change.undoes else "Apply this saving?")
         dialog.accepted.connect(carry_out)
         dialog.finished.connect(dialog.deleteLater)
