@@ -5,11 +5,12 @@ from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QApplication
 
+from brimful.demo.codex_writer import CodexWriter
 from brimful.demo.writer import Writer
 from brimful.desktop.dialogs.pin import PinDialog
 from brimful.desktop.window.links import Scope
 from brimful.model.part import Kind
-from tests.helpers import use, write_json
+from tests.helpers import LONG_AGO, use, write_json
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -186,6 +187,22 @@ def test_text_loads_nothing_and_is_redacted(read, session, bodies, tmp_path, qtb
     assert SECRET not in "".join(names(view))
 
 
+def test_dragging_over_words_copies_only_those(read, session, bodies, qtbot):
+    session.prompt("Keep this\nbut not that")
+    session.reply(20_000)
+    window, view = read(session)
+    land(window, lambda item: item.kind is Kind.PROMPT)
+    bodies(view)
+    sheet = view.sheet(view.current)
+    corner = QPoint((view.viewport().width() - sheet.width) // 2, view.top_of(view.current))
+    start = corner + sheet.bodies[0].box.topLeft().toPoint() + QPoint(1, 6)
+    qtbot.mousePress(view.viewport(), LEFT, pos=start)
+    qtbot.mouseMove(view.viewport(), start + QPoint(300, 0))
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=start + QPoint(300, 0))
+    window.session.tab.copy.click()
+    assert QApplication.clipboard().text() == "Keep this"
+
+
 def test_a_subagent_opens_from_its_call(read, session, root, wait):
     session.prompt("Delegate")
     call = use(session, 20_000, "Agent", "Found it.", description="Look")
@@ -199,3 +216,17 @@ def test_a_subagent_opens_from_its_call(read, session, root, wait):
     window.session.tab.agent.click()
     wait(lambda: window.session.report and window.session.report.status.agent == "scout")
     assert window.session.tab.title == "Conversation"
+
+
+def test_codex_patches_are_diffs_and_each_compaction_has_its_mark(read, tmp_path, bodies):
+    session = CodexWriter(tmp_path / "codex", clock=LONG_AGO)
+    patch = "*** Begin Patch\n*** Update File: cart.py\n@@\n a\n-b\n+c\n*** End Patch"
+    for _ in range(2):
+        session.prompt("Fix it")
+        session.reply(20_000, content=[call := session.call("apply_patch", patch)])
+        session.result(call, "Success.")
+        session.compact(20_200)
+    window, view = read(session)
+    assert sum("compaction" in name for name in names(view)) == 2
+    land(window, lambda item: item.kind is Kind.TOOL_CALL)
+    assert bodies(view) == ["  a\n- b\n+ c"]
