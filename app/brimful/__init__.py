@@ -5,7 +5,7 @@
 ...     print(session.name, brimful.report(session).status.headline)
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BrimfulError", "Cost", "Report", "Session", "Status", "cost", "report", "sessions", "status",
 ]  # fmt: skip
