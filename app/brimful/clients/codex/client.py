@@ -1,5 +1,7 @@
 """Codex's entry in the table of clients."""
 
+from typing import TYPE_CHECKING
+
 from brimful.clients.codex import (
     extensions,
     homes,
@@ -14,11 +16,20 @@ from brimful.model.client import Client
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
 
+if TYPE_CHECKING:
+    from brimful.model.levers import Levers
+
 
 def _installer() -> Installer:
     from brimful.clients.codex import wiring
 
     return wiring
+
+
+def _levers() -> "Levers":
+    from brimful.clients.codex.levers import CodexLevers
+
+    return CodexLevers()
 
 
 CLIENT = Client(
@@ -46,5 +57,6 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
+    levers=_levers,
     overrides=overrides.in_folder,
 )

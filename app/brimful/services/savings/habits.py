@@ -26,7 +26,8 @@ def _with_lifetime(stack: Stack, timelines: list[Timeline], hour: bool) -> Slice
 
 def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
     """Of the main threads that ran with the lifetime which their project has today."""
-    levers, cached = site.levers, [t for t in site.mains if t.steps[-1].request.cache_read]
+    levers = site.levers
+    cached = [t for t in site.mains if any(step.request.cache_write for step in t.steps)]
     latest = {site.project_of(each): each.steps[-1].hour for each in cached}
     stated = {f: levers.cache_hour(site.root, f or None) for f in site.scope(cached).folders}
 
