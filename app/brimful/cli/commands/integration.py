@@ -37,15 +37,17 @@ def _roots(arguments: Arguments, every: bool = False) -> dict[Path, Client]:
     return wanted
 
 
-def _for_each(roots: dict[Path, Client], act: Callable[[Path, Client], None]) -> list[str]:
-    """Gives the failures. A root that fails, or that the user declines, stops no other."""
-    failures = []
+def _for_each(roots: dict[Path, Client], act: Callable[[Path, Client], None]) -> str:
+    """Says what failed, if anything. A root that fails, or that is declined, stops no other."""
+    failures: dict[str, list[str]] = {}
     for root, client in roots.items():
         try:
             act(root, client)
         except BrimfulError as error:
-            failures.append(f"{client.words.product}: {error}" if len(roots) > 1 else str(error))
-    return failures
+            failures.setdefault(str(error), []).append(client.words.product)
+    if len({client.name for client in roots.values()}) == 1:
+        return "; ".join(failures)
+    return "; ".join(f"{' and '.join(products)}: {cause}" for cause, products in failures.items())
 
 
 def _carry_out(change: Change, arguments: Arguments) -> bool:
@@ -72,7 +74,7 @@ def install(parser: Parser) -> Run:
             output.say(offer, integration.mcp_command(client))
 
         if failures := _for_each(_roots(arguments), add):
-            raise BrimfulError("; ".join(failures))
+            raise BrimfulError(failures)
 
     return run
 
@@ -106,7 +108,7 @@ def uninstall(parser: Parser) -> Run:
             _stop_starting_at_login()
             output.say("Brimful does not start at login. Its ledger and settings are kept.")
         if failures:
-            raise BrimfulError("; ".join(failures))
+            raise BrimfulError(failures)
         commands = dict.fromkeys(client.installer().MCP_REMOVE for client in roots.values())
         output.say("\n  ".join(["If you registered the MCP server, run:", *commands]))
 

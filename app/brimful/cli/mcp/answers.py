@@ -115,6 +115,7 @@ def sessions(found: Sequence[Session], limit: int | None) -> Answer:
     rows = [
         {
             "session_id": each.session_id,
+            "client": each.client,
             "title": each.title,
             "project": each.project_name,
             "live": each.live,
