@@ -15,7 +15,6 @@ from tests.tools.recorder.mock_api import Reply
 RULE = "Never touch the migrations folder."
 PIN = "Prices are whole cents, not floats."
 OTHER_PIN = "The blog is written in Portuguese."
-GOAL = "every cart test passes on the regional branch"
 
 
 def install(rig):
@@ -41,6 +40,20 @@ def compact(rig, terminal, number):
     return bodies.get("compaction", ""), bodies["main"]
 
 
+def paste_command(rig, terminal):
+    """A long paste is folded in the client's prompt, and must still run as a command."""
+    for name in "tax", "coupon", "refund":
+        brimful(rig, "pin", f"The {name} module is {'very ' * 80}old.")
+    command, seen = brimful(rig, "handoff", "--compact").strip(), len(rig.api.requests)
+    terminal.submit(f"\x1b[200~{command}\x1b[201~")
+    terminal.settle(3)
+    (OUT / "pasted.txt").write_text(terminal.screen())
+    kinds = [entry["kind"] for entry in rig.api.requests[seen:]]
+    check("the copied command compacts", "compaction" in kinds and "main" not in kinds, kinds)
+    sent = json.dumps(rig.api.bodies[seen:])
+    check("and its text reaches the summarizer", json.dumps(command[9:])[1:-1] in sent)
+
+
 def run(rig):
     install(rig)
     with rig.terminal() as terminal:
@@ -61,9 +74,10 @@ def run(rig):
         print(
             "With a summary that quotes it, the next request has it", following.count(RULE), "times"
         )
+        paste_command(rig, terminal)
     report = json.loads(brimful(rig, "report", "--json"))
     triggers = [each["trigger"] for each in report["compactions"]]
-    check("all were automatic", triggers == ["auto"] * 4, triggers)
+    check("all but the last were automatic", triggers == ["auto"] * 4 + ["manual"], triggers)
     lost = [each["lost"] for each in report["compactions"]]
     check("what the hook gave back is not listed as lost", not any(lost), lost)
     log = HOME / "brimful/brimful.log"

@@ -1,11 +1,12 @@
 """Tells the sentences that a user wrote from the logs and code that they pasted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 _LONGEST_TEXT = 30_000  # characters. Of a longer prompt, only the start and the end are read.
 _LONGEST_SENTENCE = 700
 _BLOCKS = r"(?ms)^[ \t]*(```|~~~).*?(?:\1|\Z)|^[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>.*?</\2>"
+_REVIEW = r"(?ms)^(?:High|Medium|Low) Severity$.*"  # the rest is a review bot's comment
 _BULLET = r"\s*(?:[-*•]|[0-9]{1,2}[.)])\s+(?:\[[ x]\]\s+)?"
 _MACHINE_LINE = r"""(?x)
     ^\s*(?: [>$#%{}\[\]|+@│┃├└╭╰⎿●⏺✓✔✗✘×⚠❯=<] | //|/\*|---
@@ -40,7 +41,7 @@ def _is_pasted(line: str) -> bool:
 
 def _typed_lines(text: str) -> Iterator[str]:
     """Within a paragraph that is largely a paste, even lines that read well belong to it."""
-    announced = False
+    announced, text = False, re.sub(_REVIEW, "", text)
     for paragraph in re.split(r"\n\s*\n", re.sub(_BLOCKS, "\n\n```\n\n", text)):
         lines = [line for line in paragraph.split("\n") if line.strip()]
         if not lines:
@@ -84,6 +85,12 @@ def _split(lines: list[str]) -> Iterator[tuple[str, bool]]:
                 sentence = sentence[end:]
             if sentence:
                 yield sentence, bool(bullet)
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """On one line. A slash stands where only a line break ended a sentence."""
+    marked = (each if each[-1] in ".!?:,;。！？" else f"{each} /" for each in sentences)
+    return " ".join(marked).removesuffix(" /")
 
 
 def sentences(text: str) -> list[tuple[str, bool]]:

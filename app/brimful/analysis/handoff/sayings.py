@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from brimful.analysis.handoff import cues
 from brimful.analysis.handoff.trail import Saying
+from brimful.formats import basename
 from brimful.model.handoff import Entry, Topic
 from brimful.model.part import Call, Decision, Kind, Part
 from brimful.redact import preview, redact
@@ -40,7 +41,7 @@ def plan_entries(text: str, ref: int) -> list[Entry]:
 def _decided(decision: Decision, call: Call, ref: int) -> Iterator[Entry]:
     """Any tool can print the client's wording, so the call must be one that the user answers."""
     if decision.refusal:
-        refused = f"{call.tool} {preview(call.subject, 60)}".strip()
+        refused = f"{call.tool} {preview(basename(call.file) or call.subject, 60)}".strip()
         reason = _own(decision.refusal)
         yield Entry(Topic.SAID, reason, cues.weigh_refusal(reason), ref, f"Refusing {refused}")
     for (question, answer), asked in zip(decision.answers, call.questions, strict=False):

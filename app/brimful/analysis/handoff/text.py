@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from brimful.analysis.handoff import prose
 from brimful.formats import count
 from brimful.model.handoff import Entry, Lost, Topic, Weight
 from brimful.model.words import Words
@@ -75,7 +76,7 @@ def _lines(entries: Iterable[Entry], topic: Topic) -> list[str]:
     if topic is Topic.SAID:
         own = [e for e in own if not (request and e.ref == request.ref and e.text in request.text)]
         prompts = groupby(own, key=lambda entry: (entry.ref, entry.about))
-        return [" ".join(entry.line for entry in same) for _, same in prompts]
+        return [prose.joined(entry.line for entry in same) for _, same in prompts]
     return [entry.line for entry in own]
 
 

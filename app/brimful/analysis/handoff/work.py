@@ -22,10 +22,10 @@ _GOES_ON = r"(?i)\W*(?:(?:yes|ok|okay|please)\W+)*(?:continue|go on|carry on|kee
 
 def _asked(sentences: list[str]) -> str:
     """A prompt, from the sentence that asks for something where there is no room for it all."""
-    if len(text := " ".join(sentences)) > _LONGEST_REQUEST:
+    if len(text := prose.joined(sentences)) > _LONGEST_REQUEST:
         first = next((n for n, each in enumerate(sentences) if cues.is_request(each)), 0)
         if len(" ".join(sentences[: first + 1])) > _LONGEST_REQUEST:
-            text = "… " * bool(first) + " ".join(sentences[first:])
+            text = "… " * bool(first) + prose.joined(sentences[first:])
     return clipped(text, _LONGEST_REQUEST)
 
 

@@ -36,12 +36,12 @@ def _about_thread(parser: Parser) -> None:
     )
 
 
-def _read(arguments: Arguments, recent: bool = False) -> "Report":
+def _read(arguments: Arguments, recent: bool = False, handoff: bool = False) -> "Report":
     from brimful.services.session import inspection
 
     depth = inspection.Depth.RECENT if recent else inspection.Depth.WHOLE
     with Workspace(arguments.root) as workspace:
-        return inspection.report(workspace, arguments.session, arguments.agent, depth)
+        return inspection.report(workspace, arguments.session, arguments.agent, depth, handoff)
 
 
 def _emit(
@@ -212,7 +212,7 @@ def handoff(parser: Parser) -> Run:
     )
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments, recent=True)
+        found = _read(arguments, recent=True, handoff=True)
         text = compact_command(found) + "\n" if arguments.compact else note(found)
         if arguments.output:
             with paths.create(arguments.output) as stream:

@@ -119,7 +119,7 @@ class CompactDialog(QDialog):
                 f"{words.product}'s {words.compact} takes no text. Send this as a message first, "
                 f"and then {words.compact} alone."
             )
-        self.title.say(report.status.name)
+        self.title.say(report.status.label)
         entries, ticked = handoff.for_command(report.handoff), set(handoff.ticked(report.handoff))
         for topic, heading in _TOPICS.items():
             if own := [entry for entry in entries if entry.topic is topic]:

@@ -62,7 +62,7 @@ class Stats(Struct, frozen=True):
 def _read(workspace: Workspace, place: Place) -> Iterator[Digest | None]:
     """None between slices, and then the digest of a transcript that can be read."""
     with suppress(BrimfulError):
-        inspection = Inspection(workspace, Gauge(workspace, place), handoffs=False)
+        inspection = Inspection(workspace, Gauge(workspace, place), trail=False)
         while not inspection.advance(SLICE):
             yield None
         yield digests.digest_of(inspection.report())

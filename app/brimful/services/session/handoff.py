@@ -61,7 +61,7 @@ class Carrier:
         self._entries: list[Entry] = []
         self._chosen: tuple[Entry, ...] = ()
 
-    def add_to(self, report: Report, trail: Sink, source: Source, wanted: bool = True) -> Report:
+    def add_to(self, report: Report, trail: Sink, source: Source, wanted: bool) -> Report:
         """The handoff itself is left empty unless it is `wanted`."""
         if not isinstance(trail, Trail):
             return report

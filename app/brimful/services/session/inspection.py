@@ -61,7 +61,7 @@ class _MainEvidence(Evidence):
 
 
 class Inspection:
-    """`agent` picks a subagent's thread. Without `handoffs`, it reads none of the user's words."""
+    """`agent` picks a subagent's thread. Without a `trail`, it has no handoff or losses."""
 
     def __init__(
         self,
@@ -69,9 +69,9 @@ class Inspection:
         gauge: Gauge,
         agent: str = "",
         depth: Depth = Depth.WHOLE,
-        handoffs: bool = True,
+        trail: bool = True,
     ) -> None:
-        self._handoffs = handoffs and depth not in _CYCLES_BACK
+        self._has_trail = trail and depth not in _CYCLES_BACK
         self.workspace, self.gauge, self._depth = workspace, gauge, depth
         main = gauge.place.source
         self._client, self._agent = clients.named(main.client), agent or main.agent
@@ -94,7 +94,7 @@ class Inspection:
         self._subagents = Subagents(place.source)
         alone = self._agent or self._depth in _CYCLES_BACK
         evidence = Evidence(self._agent) if alone else _MainEvidence(self._subagents)
-        if not self._handoffs:
+        if not self._has_trail:
             evidence.trail = Sink()
         self._carrier = Carrier(self.workspace, place, bool(self._agent))
         self._bill = Bill(prices, place.session_id)
@@ -138,7 +138,8 @@ class Inspection:
             return done
         return done and self._subagents.advance(self._agent, self._take, budget)
 
-    def report(self) -> Report:
+    def report(self, handoff: bool = True) -> Report:
+        """Without `handoff`, only a live session's report has one, for its clues to offer."""
         evidence, bill, workspace = self._fold.sink, self._bill, self.workspace
         thread, place, extensions = evidence.thread, self.gauge.place, self._client.extensions
         if bill.prices is not workspace.prices:
@@ -181,7 +182,8 @@ class Inspection:
             words=self._client.words,
             inheritance=bill.inheritance(),
         )
-        report = self._carrier.add_to(report, evidence.trail, self._fold.source)
+        wanted = handoff or status.live
+        report = self._carrier.add_to(report, evidence.trail, self._fold.source, wanted)
         dismissed: set[str] = set()
         if place.root:
             with suppress(StoreError):
@@ -231,14 +233,18 @@ def inspect(
 
 
 def report(
-    workspace: Workspace, session: str | None = None, agent: str = "", depth: Depth = Depth.WHOLE
+    workspace: Workspace,
+    session: str | None = None,
+    agent: str = "",
+    depth: Depth = Depth.WHOLE,
+    handoff: bool = True,
 ) -> Report:
     place = find(workspace, session)
     with workspace.ledger.hurried():
         list(index_rivals(workspace, place))
     inspection = inspect(workspace, place, agent, depth)
     inspection.advance()
-    found = inspection.report()
+    found = inspection.report(handoff)
     if agent and not found.items:
         raise BrimfulError(f"The session has no subagent {shown(agent)}")
     return found
