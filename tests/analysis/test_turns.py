@@ -142,3 +142,10 @@ def test_the_title_is_the_first_thing_that_the_model_was_asked(session, said, ti
     for text in said:
         session.prompt(text) if text else session.reply(20_000)
     assert status_of(session).title == title
+
+
+def test_a_subagents_report_is_read_without_the_clients_frame(session):
+    frame = "[Subagent hand-back] Not from the user. The report follows:\n"
+    use(session, 20_000, "Agent", frame + "  Found it.\n\n    In cart.py\nagentId: a1")
+    (turn,) = run_json("turns", session.path, "--turn", "1")
+    assert turn["entries"][0]["passages"][-1]["text"] == "Found it.\n\n  In cart.py"

@@ -1,11 +1,13 @@
 """Takes off the tags that Claude Code wraps around commands and notices, for a person to read."""
 
 import re
+from itertools import takewhile
 
 # What the client writes in the user's name, and also shows in the terminal.
 NOTICES = (
     "<local-command-std", "<bash-std", "<task-notification", "<ci-monitor", "[Request interrupted",
 )  # fmt: skip
+_REPORT = "The report follows:\n"
 _PREFACE = "system[-_](?:instruction|reminder)"  # which some hosts put in front of a prompt
 _TAGS = (
     r"</?(?:(?:local-command|command|bash|ci-monitor)-[a-z]+|ide_[a-z_]+|system-reminder"
@@ -19,7 +21,11 @@ def _inside(tag: str, text: str) -> str:
 
 
 def unwrapped(text: str) -> str | None:
-    """None where the text does not start with a tag of the client's."""
+    """None where the client has put nothing around the text."""
+    if "[Subagent hand-back]" in text[:300] and (report := text.partition(_REPORT)[2]):
+        # The client indents the subagent's own lines, and may add notes of its own after them.
+        lines = takewhile(lambda line: not line or line[0] == " ", report.split("\n"))
+        return "\n".join(line.removeprefix("  ") for line in lines)
     if not text[:20].lstrip().startswith("<"):
         return None
     text = text.strip()
