@@ -97,6 +97,14 @@ def test_the_help_of_what_a_client_runs(name):
     assert "usage" in said and not any(re.search(each, said) for each in OTHERS_WORDS.values())
 
 
+def test_with_both_clients_each_session_shows_its_own(tmp_path, root):
+    Writer(root).reply(20_000)
+    assert "Client" not in run("sessions").stdout
+    CodexWriter(tmp_path / "codex").reply(30_000)
+    for listing in run("sessions").stdout, run("sessions", "--live").stdout:
+        assert "Claude Code" in listing and "Codex" in listing
+
+
 def test_the_mcp_tools(check):
     async def talk(workspace):
         async with Client(Server(Queries(workspace))) as client:

@@ -28,6 +28,12 @@ def product(client_name: str) -> str:
     return clients.named(client_name).words.product
 
 
+def products_if_mixed(client_names: Iterable[str]) -> dict[str, str]:
+    """The product of each client in a list of sessions. Empty where all are of one client."""
+    names = set(client_names)
+    return {name: product(name) for name in names} if len(names) > 1 else {}
+
+
 def named(folders: Iterable[str | Path], origin: str) -> dict[Path, Root]:
     return {root: Root(clients.of_root(root).name, origin) for root in map(paths.real, folders)}
 

@@ -45,12 +45,13 @@ def show(arguments: Arguments, past: History) -> None:
         else:
             output.print_csv((each | {"since": output.iso(each["since"])} for each in found), _CSV)
     elif rows:
-        now = time.time()
+        now, mixed = time.time(), len({row.product for row, _ in rows}) > 1
         output.table(
-            ["Id", "*Session", ">Fill", "*State", ">?Time"],
+            ["Id", *(["Client"] if mixed else []), "*Session", ">Fill", "*State", ">?Time"],
             [
                 (
                     short_id(r.session_id),
+                    *([r.product] if mixed else []),
                     r.status.label,
                     r.fill_text,
                     r.state_text,

@@ -9,6 +9,7 @@ from brimful.cli.output import Cell, columns, heading, paragraph, say, table
 from brimful.cli.text import cost as cost_text
 from brimful.formats import UNKNOWN, count, dollars, moment, percent, short_id, tokens
 from brimful.services.history.history import History, Session
+from brimful.services.roots import products_if_mixed
 
 if TYPE_CHECKING:
     from brimful.services.history.comparison import Compared, Stats
@@ -32,9 +33,11 @@ def sessions(found: Sequence[Session], past: History) -> None:
         roots = ", ".join(map(str, past.workspace.roots))
         say(f"No sessions found in {roots}. Start one, give --root, or try `brimful demo`.")
         return
+    products = products_if_mixed(past.clients)
     rows = (
         (
             short_id(s.session_id),
+            *([products[s.client]] if products else []),
             ("live", palette.LEVEL["ok"]) if s.live else _last_active(s.updated),
             s.project_name,
             f"{s.requests:,}",
@@ -44,7 +47,8 @@ def sessions(found: Sequence[Session], past: History) -> None:
         )
         for s in found
     )
-    table(("Id", "Last active", "~Project", "?>Requests", "?>Peak", "?>Cost", "*Title"), rows)
+    first = ("Id", "Client") if products else ("Id",)
+    table((*first, "Last active", "~Project", "?>Requests", "?>Peak", "?>Cost", "*Title"), rows)
     if len(past.sessions) > len(found):
         say((f"The newest {len(found):,} of {len(past.sessions):,}. --limit 0 shows all.", "dim"))
 

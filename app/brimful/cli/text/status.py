@@ -6,6 +6,7 @@ from brimful import formats, palette
 from brimful.cli.output import say
 from brimful.model.figure import Figure
 from brimful.model.status import Status
+from brimful.services.roots import product
 
 
 def _line(name: str, value: str, note: str = "") -> None:
@@ -22,6 +23,7 @@ def show(status: Status) -> None:
     about = [
         status.project_name,
         status.branch,
+        product(status.client),
         status.model and status.model_name,
         state,
     ]

@@ -171,6 +171,7 @@ class Header(QWidget):
         about = words.joined(
             "subagent" if status.agent else None,
             status.branch,
+            report.words.product,
             status.model and status.model_name,
             presence(status),
         )

@@ -27,11 +27,6 @@ _BY: dict[By, str] = {
 _NONE = "No requests in this range. Widen the dates, or choose another project."
 
 
-def _title(session: Session) -> Cell:
-    note = "live" if session.live else "" if session.path else "transcript deleted"
-    return Cell(session.name, words.lines(session.name, session.session_id, note), note)
-
-
 def _project(session: Session) -> Cell:
     hover = words.lines(session.project, session.branch)
     return Cell(formats.basename(session.project_name), hover, session.branch or "")
@@ -47,7 +42,6 @@ def _cost(session: Session) -> str:
 
 
 _COLUMNS: list[Column[Session]] = [
-    Column("Session", _title, lambda s: s.name.lower(), -3),
     Column("Project, branch", _project, lambda s: (s.project_name.lower(), s.branch or ""), -2),
     Column("Last active", _dates, lambda s: s.updated or 0, 11),
     Column("Models", lambda s: Cell(", ".join(s.models), tone="muted"), lambda s: s.models, 8),
@@ -80,7 +74,8 @@ class Spend(QWidget):
         gap = QWidget()
         gap.setFixedWidth(12)
         self._chart = Card("", self._charts, self.days.reset_button(), self.by, gap, self.dollars)
-        self.table = Table("Sessions", _COLUMNS, lambda session: session.session_id)
+        names: Column[Session] = Column("Session", self._session_cell, lambda s: s.name.lower(), -3)
+        self.table = Table("Sessions", [names, *_COLUMNS], lambda session: session.session_id)
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.picked.connect(self._show_buttons)
         self.table.opened.connect(lambda s: links.session_asked.emit(s.session_id, "", None))
@@ -145,6 +140,12 @@ class Spend(QWidget):
         self._chart.title.say(
             title if by in PERIODS or len(rows) < 9 else f"{title} · scroll for all {len(rows)}"
         )
+
+    def _session_cell(self, session: Session) -> Cell:
+        products = self._survey.clients if self._survey else {}
+        state = "live" if session.live else "" if session.path else "transcript deleted"
+        note = words.joined(products.get(session.client) if len(products) > 1 else None, state)
+        return Cell(session.name, words.lines(session.name, session.session_id, note), note)
 
     def _list(self, top: bool = False) -> None:
         every, query = (
