@@ -101,7 +101,9 @@ def test_the_doctor_reads_codexs_root_and_limit(codex, home):
 def test_a_hook_warns_once(codex):
     for context in range(212_000, 216_000, 100):
         codex.reply(context, content=[])
-    assert fire(codex, "PostToolUse")["systemMessage"].startswith("Brimful: 88% full")
+    said = fire(codex, "PostToolUse")["systemMessage"]
+    assert said.startswith("Brimful: 88% full")
+    assert said.endswith("then /compact.")  # with words after it, Codex would not compact
     assert fire(codex, "Stop") is None
 
 

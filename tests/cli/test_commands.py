@@ -170,5 +170,5 @@ def test_with_no_display_it_says_so_and_prints_the_status(worked):
     done = run(**headless)
     assert done.returncode == 0 and "no display" in done.stderr and "85%" in done.stdout
     told = run("demo", "--seconds", 0, **headless).stdout
-    assert told.index("(demo): 8") < told.index("(demo): 9") < told.index("was auto-compacted")
+    assert told.index("! 8") < told.index("! 9") < told.index("was auto-compacted")
     assert len(run_json("sessions")) == 1  # the demo leaves nothing behind

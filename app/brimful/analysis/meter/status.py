@@ -23,6 +23,11 @@ _ADVICE = {
     Level.WARNING: "Finish this step, then {} and name what to keep.",
     Level.CRITICAL: "Run {} now, naming what to keep.",
 }
+# For a client whose command takes no text.
+_BARE_ADVICE = _ADVICE | {
+    Level.WARNING: "Finish this step, restate what matters, then {}.",
+    Level.CRITICAL: "Restate what matters, and run {} now.",
+}
 
 
 def status_of(
@@ -45,7 +50,8 @@ def status_of(
         fill = context.tokens / limit.limit.tokens
         left = runway(recent, limit.limit.tokens - context.tokens)
     level = level_of(fill, left.low if left else None, settings.levels)
-    advice = _ADVICE.get(level) if presence.live else None
+    wording = _ADVICE if client.words.compact_takes_text else _BARE_ADVICE
+    advice = wording.get(level) if presence.live else None
     is_timed = thread.cache_hour is not None and cache_is_timed(thread.model)
     ttl = None if not is_timed else 3600 if thread.cache_hour else 300
     compaction = None
