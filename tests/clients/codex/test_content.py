@@ -142,7 +142,7 @@ def test_the_handoff_has_the_user_s_words_the_plan_and_the_edits(codex):
     use(codex, 1_200, "apply_patch", "Success", text=PATCH)
     codex.reply(1_300)
     note = run("handoff").stdout
-    for expected in "Never touch the database", "Add VAT", "Euros", "b.py":
+    for expected in "Never touch the database", "Add VAT", "Euros", "a.py", "b.py":
         assert expected in note
 
 

@@ -38,6 +38,18 @@ def test_a_subagent_does_not_count_the_history_that_it_was_given(tmp_path, versi
     assert [each["session_id"] for each in run_json("sessions")] == [session.session_id]
 
 
+def test_a_subagent_that_names_only_its_parent_counts_under_the_session(tmp_path):
+    session = parent = started(tmp_path, OLD)
+    for depth in 1, 2:
+        spawn = {"parent_thread_id": parent.thread, "depth": depth}
+        header = {"session_id": None, "source": {"subagent": {"thread_spawn": spawn}}}
+        parent = CodexWriter(session.root, version=OLD, clock=parent.clock, header=header)
+        parent.reply(5_000)
+    first, second = report_of(session).subagents
+    assert (first.parent, second.parent) == ("", first.id)
+    assert [each["requests"] for each in run_json("sessions")] == [3]
+
+
 @both_formats
 def test_a_fork_adds_only_its_own_requests_on_its_own_day(tmp_path, version):
     session = started(tmp_path, version)

@@ -181,6 +181,7 @@ def test_only_a_full_window_teaches_the_limit(tmp_path, version, kind):
     session.reply(9_000)
     (view,) = report_of(session).compactions
     assert view.trigger == ("manual" if kind == "manual" else "auto")
+    assert view.model_change == (kind == "model change")
     assert status_of(session).last_compaction.auto == (kind != "manual")
     assert (limit_of(session)[0] == 244_800) == (kind != "before a turn")
 

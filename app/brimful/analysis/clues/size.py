@@ -103,7 +103,9 @@ def low_limit(case: Case) -> Iterator[Clue]:
     autos = [
         each
         for each in case.report.compactions
-        if each.trigger == "auto" and limit / 2 < (each.before or limit) < 2 * limit
+        if each.trigger == "auto"
+        and not each.model_change
+        and limit / 2 < (each.before or limit) < 2 * limit
     ]
     room, again = max(0, limit - start), len(autos) > 1
     raisable = window is not None and limit < _RAISABLE * window

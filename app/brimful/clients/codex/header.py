@@ -48,13 +48,22 @@ class Header(Struct):
     git: Git | None = None
     ordinal: int = 0  # of this line, among all of the thread's
 
+    def _spawned(self, field: str) -> Any:
+        value = self.source
+        for key in "subagent", "thread_spawn", field:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
     @property
     def parent(self) -> str | None:
         """The thread that started this one, if it is a subagent."""
-        spawn = self.source
-        for key in "subagent", "thread_spawn", "parent_thread_id":
-            spawn = spawn.get(key) if isinstance(spawn, dict) else None
-        return self.parent_thread_id or (spawn if isinstance(spawn, str) else None)
+        named = self._spawned("parent_thread_id")
+        return self.parent_thread_id or (named if isinstance(named, str) else None)
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether its parent is a subagent too."""
+        return self._spawned("depth") not in (None, 1)
 
     @property
     def role(self) -> str | None:

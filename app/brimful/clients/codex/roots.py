@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from brimful import paths
 from brimful.clients.codex import header, rollouts, tail
+from brimful.clients.codex.header import Header
 from brimful.clients.codex.homes import ARCHIVE, LOCKS, SESSIONS, root_of
 from brimful.clients.codex.rollouts import Rollout
 from brimful.clients.files import open_start
@@ -30,17 +31,20 @@ def _is_plainly_main(path: str) -> bool:
     return False
 
 
-def _session_above(parent: str, path: str) -> str:
+def _session_named(found: Header, path: str) -> str | None:
     """Older clients name only a subagent's parent, which may itself be a subagent."""
+    if not found.parent:
+        return None
+    if found.session_id and found.session_id != found.id:
+        return found.session_id
     for _ in range(_DEEPEST_AGENT):
-        if parent in _sessions:
-            return _sessions[parent]
-        files = (each.path for each in rollouts.around(path) if each.thread == parent)
-        found = next(filter(None, map(header.read, files)), None)
-        if not (found and found.parent):
+        others = rollouts.around(path) if found.is_nested else ()
+        files = [each.path for each in others if each.thread == found.parent]
+        above = next(filter(None, map(header.read, files)), None)
+        if not (above and above.parent):
             break
-        parent = found.parent
-    return parent
+        found = above
+    return found.parent
 
 
 def session_id(rollout: Rollout) -> str:
@@ -48,15 +52,9 @@ def session_id(rollout: Rollout) -> str:
     if thread not in _sessions:
         if _is_plainly_main(path):
             _sessions[thread] = thread
-        elif not (found := header.read(path)):
-            return thread
-        elif not found.parent:
-            _sessions[thread] = thread
-        elif found.session_id and found.session_id != thread:
-            _sessions[thread] = shown(found.session_id) or thread
-        else:
-            _sessions[thread] = shown(_session_above(found.parent, path)) or thread
-    return _sessions[thread]
+        elif found := header.read(path):
+            _sessions[thread] = shown(_session_named(found, path)) or thread
+    return _sessions.get(thread, thread)
 
 
 def _after_its_past(rollout: Rollout, modified: float) -> float:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from brimful import clients
 from brimful.analysis.cost.bill import dearest_first, dollars, model_label, total_of
 from brimful.errors import StoreReplaced
+from brimful.formats import short_id
 from brimful.model.catalog import model_key
 from brimful.model.cost import Cost, CostRow, Sums, Tokens
 from brimful.services.history.filter import Filter, parse_day, parse_last_day
@@ -61,7 +62,7 @@ class Session(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.title or self.session_id[:8]
+        return self.title or short_id(self.session_id)
 
 
 def read(
@@ -147,7 +148,7 @@ class History:
 
     def _label(self, by: By, key: str) -> str:
         if by == "session":
-            return (key in self._sessions and self._sessions[key].title) or key[:8]
+            return (key in self._sessions and self._sessions[key].title) or short_id(key)
         if by == "project":
             return self.projects.get(key, key)
         if by == "client" and key in clients.NAMES:

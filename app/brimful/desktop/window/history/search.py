@@ -32,7 +32,7 @@ def _match(hit: Hit) -> Cell:
 
 
 def _session(hit: Hit) -> Cell:
-    name = hit.title or hit.session_id[:8]
+    name = hit.title or formats.short_id(hit.session_id)
     return Cell(name, words.lines(name, hit.project), tone="muted")
 
 
