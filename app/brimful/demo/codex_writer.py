@@ -46,7 +46,7 @@ class CodexWriter:
         self.window = 258_400
         self.rate_limits: Json | None = None
         self.cached = self.total = 0
-        self.prompts: list[Json] = []
+        self.kept: list[Json] = []  # through a compaction
         self.turn: str | None = None
         own = self._new_id()
         fields = {"id": own, "session_id": own, **(header or {})}
@@ -104,8 +104,12 @@ class CodexWriter:
         if self.turn is None:
             self.start_turn()
         self.row("turn_context", {"turn_id": self.turn, "cwd": self.cwd, "model": self.model})
-        self.prompts.append(message("user", text))
-        return self.item(self.prompts[-1])
+        self.kept.append(message("user", text))
+        return self.item(self.kept[-1])
+
+    def offer(self, tools: list[Json]) -> Json:
+        self.kept.append({"type": "additional_tools", "role": "developer", "tools": tools})
+        return self.item(self.kept[-1])
 
     def _usage(self, context: int, output: int, thinking: int = 0) -> Json:
         cached, self.cached = min(self.cached, context), context
@@ -174,7 +178,7 @@ class CodexWriter:
         if self.turn is None:
             self.start_turn()
         id = self._record(self._usage(before, summary_tokens))
-        history = [*self.prompts, encrypted("compaction", summary_tokens)]
+        history = [*self.kept, encrypted("compaction", summary_tokens)]
         named = {"compaction_response_id": id} if self.is_current else {}
         record = self.row("compacted", {"message": "", "replacement_history": history, **named})
         self.cached = 0

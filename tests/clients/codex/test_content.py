@@ -20,7 +20,7 @@ def held(report):
 def test_the_start_of_a_session_is_taken_apart(codex):
     codex.start_turn()
     group = {"type": "namespace", "name": "mcp__docs", "tools": [{"name": "find"}]}
-    codex.item({"type": "additional_tools", "role": "developer", "tools": [group]})
+    codex.offer([group])
     labels = {"content_item_kinds": ["model.base_instructions"]}
     codex.item(
         message("developer", INSTRUCTIONS) | {"internal_chat_message_metadata_passthrough": labels}

@@ -18,7 +18,7 @@ WRONG = [None, -1, 10**30, 0.5, True, "", "\0\ud800", [], [None], {}, {"type": [
 def work(session, cycles):
     session.start_turn()
     schemas = [{"name": "exec", "description": "Runs a script. " * 40}]
-    session.item({"type": "additional_tools", "role": "developer", "tools": schemas})
+    session.offer(schemas)
     session.item(message("user", "# AGENTS.md instructions for /work/shop\nUse tabs."))
     session.rate_limits = {"primary": {"used_percent": 5, "window_minutes": 300, "resets_at": 4e9}}
     for cycle in range(cycles):
@@ -67,6 +67,8 @@ def test_wrong_values_anywhere_break_nothing(tmp_path, version):
         session.path.write_text("".join(json.dumps(scramble(r, pick)) + "\n" for r in records))
         report = report_of(session)
         assert status_of(session).context == report.status.context
-        assert sum(each.tokens for each in report.composition) == (report.status.context.tokens or 0)
+        assert sum(each.tokens for each in report.composition) == (
+            report.status.context.tokens or 0
+        )
         with Workspace([session.root]) as workspace:
             assert b"Add VAT" not in b"".join(export.anonymized(workspace.place_at(session.path)))

@@ -28,7 +28,7 @@ class Billing(Struct, array_like=True, gc=False):
     searches: int = 0  # by the response that is not counted yet
     last: Request | None = None
 
-    def _request(self, id: str, model: str, time: str | None, usage: Usage, own: bool) -> Request:
+    def _request(self, id: str, model: str, time: float | None, usage: Usage, own: bool) -> Request:
         context, output = usage.input_tokens or 0, usage.output_tokens or 0
         read = min(usage.cached_input_tokens or 0, context)
         write = min(usage.cache_write_input_tokens or 0, context - read)
@@ -36,7 +36,7 @@ class Billing(Struct, array_like=True, gc=False):
             id=id,
             key=id,
             model=model,
-            time=seconds(time),
+            time=time,
             context=context,
             reply=output,
             input=context - read - write,
@@ -54,24 +54,25 @@ class Billing(Struct, array_like=True, gc=False):
             self.billed.requests[id] = request
         return request
 
-    def recorded(self, record: Payload, time: str | None) -> Request | None:
-        usage, id = record.usage, record.response_id or ""
+    def recorded(self, record: Payload, timestamp: str | None) -> Request | None:
+        usage, id, time = record.usage, record.response_id or "", seconds(timestamp)
         if not (usage and usage.input_tokens):
             return None
         self.has_records = True
-        if len(id) < _SHORTEST_UNIQUE:
-            id = f"{id}:{self.thread}:{time}:{usage.input_tokens}"
+        if len(id) < _SHORTEST_UNIQUE or not id.isprintable():
+            id = f"{shown(id)}:{self.thread}:{time}:{usage.input_tokens}"
         own = record.thread_id == self.thread if record.thread_id else not self.inherited
         model = self.model if record.model == self.model else shown(record.model) or self.model
         return self._request(id, model, time, usage, own)
 
-    def counted(self, info: Info, time: str | None) -> Request | None:
+    def counted(self, info: Info, timestamp: str | None) -> Request | None:
         usage, before = info.last_token_usage, self.total
         self.total = total = info.total_token_usage.total_tokens if info.total_token_usage else None
         is_repeat = total is not None and total == before
         # A count with no input is the client's estimate, after a compaction or an overflow.
         if self.has_records or is_repeat or not (usage and usage.input_tokens):
             return None
+        time = seconds(timestamp)
         id = f"{self.thread}:{time}:{total}"
         return self._request(id, self.model, time, usage, not self.inherited)
 

@@ -56,11 +56,13 @@ class EarlierCycles(Fold[Outline]):
 
     def advance(self, budget: int | None = None) -> bool:
         """Raises Replaced or NeedsPast where the file no longer has that compaction."""
-        if (left := self._until - self.cursor.offset) <= 0:
+        if self.cursor.offset >= self._until:
             return True
-        if self.reader.advance(self.sink, min(left, budget or left)):
-            raise NeedsPast
-        if self.cursor.offset < self._until:
-            return False
+        # One call may not be enough even with no budget, as a fork's history lies in other files.
+        while (left := self._until - self.cursor.offset) > 0:
+            if self.reader.advance(self.sink, min(left, budget or left)):
+                raise NeedsPast
+            if budget and self.cursor.offset < self._until:
+                return False
         self._save()
         return True
