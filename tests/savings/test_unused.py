@@ -157,3 +157,12 @@ def test_later_sessions_confirm_or_refute_a_removal(shop, gone):
     assert (saving.id, saving.usd) == (proposed.id, proposed.usd)
     assert saving.state == ("confirmed" if gone else "refuted")
     assert saving.effect.usd == pytest.approx(3 * 700 * (5e-6 + 7 * 0.2e-6) if gone else 0)
+
+
+def test_a_small_saving_is_not_refuted_by_whatever_else_has_grown(shop):
+    shop.sessions(agents=["pricer"])
+    apply(proposed := named("agent"))
+    shop.later()
+    shop.session(start=31_000)
+    effect = named("agent").effect
+    assert (effect.state, effect.tokens_per_request) == ("confirmed", proposed.tokens_per_request)

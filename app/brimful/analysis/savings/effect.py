@@ -18,6 +18,7 @@ from brimful.model.saving import Check, Effect, Saving, State
 
 _ENOUGH = 20  # requests, for a change whose effect no single one shows
 _ENOUGH_CALLS = 5
+_NOISE = 3_000  # tokens by which two sessions of one project can differ at their start
 _LEAST_RATIO = 0.5  # of the predicted tokens, for a change to count as confirmed
 
 
@@ -104,6 +105,28 @@ def of_cap(check: Check, later: Later) -> Effect:
         return later.waiting("Too few commands have run since.")
     detail = f"None of {formats.count(calls, 'command')} brought in more than the cap."
     return Effect(state=State.CONFIRMED, detail=detail, sessions=later.sessions)
+
+
+def _extensions(loadout: Loadout) -> int:
+    """The most tokens that tools, servers, skills and agents took in the main thread."""
+    sizes = (
+        sum(sum(names.values()) for kind, names in stretch.items.items() if kind != "memory")
+        for stretch in loadout.stretches.get("", ())
+    )
+    return max(sizes, default=0)
+
+
+def fall(before: Timeline, after: Timeline, loadouts: Mapping[str, Loadout], predicted: int) -> int:
+    """How many tokens fewer a later session starts with, apart from its prompt."""
+    counted = before.start - after.start
+    old, new = loadouts.get(before.session), loadouts.get(after.session)
+    if not (old and new):
+        return counted
+    counted -= old.prompt_tokens - new.prompt_tokens
+    # A small change is lost among all else that differs, such as the state of the repository. The
+    # listings themselves then tell more than the API's count.
+    listed = _extensions(old) - _extensions(new)
+    return listed if predicted < _NOISE and abs(counted - listed) > predicted / 4 else counted
 
 
 def of_removal(saving: Saving, later: Later, ratios: Sequence[float]) -> Effect:

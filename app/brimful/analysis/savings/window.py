@@ -13,6 +13,7 @@ from brimful.model.limit import Compaction
 from brimful.model.saving import Point
 
 LEAST_ROOM = 100_000  # for a cycle's work. With less, a session thrashes.
+_LEAST_LIMIT = 120_000  # however little a session starts with
 _NEAR = 1.05  # a limit that costs this close to the cheapest is as good, and compacts less often
 _DAY = 86_400
 
@@ -45,7 +46,7 @@ def points(
             usd=sum(outcome.usd for outcome in trial.outcomes.values()),
             compactions=count,
             compactions_per_day=count / len(days),
-            thrashes=room_at(stack, timelines, limit) < LEAST_ROOM,
+            thrashes=room_at(stack, timelines, limit) < LEAST_ROOM or limit < _LEAST_LIMIT,
         )
         found[point] = trial
     return found

@@ -84,7 +84,10 @@ class ClaudeLevers(Levers):
         by_hand = f"Set autoCompactWindow to {value} in the project's settings."
         if hidden:
             by_hand = f"Find what sets {WINDOW} or --autocompact, and make it {value}."
-        how = f"Claude Code gets {formats.tokens(value)} as {whose} compact window."
+        how = (
+            f"Claude Code gets {formats.tokens(value)} as {whose} compact window. "
+            "It compacts a little below its window, to leave room for the summary."
+        )
         return switch(edits, how, by_hand, "It takes effect when Claude Code is next started.")
 
     def removals(self, scope: Scope, usage: Usage) -> list[Removal]:

@@ -59,8 +59,12 @@ def _lines(path: Path, sentences: Sequence[str]) -> list[str]:
     return [f"In {path}:", *(f"• {each}" for each in (*sentences[:_LISTED], *more))]
 
 
+def _key(made: Made) -> str:
+    return preview(".".join(made.edit.keys), 200)
+
+
 def _sentence(made: Made, undoing: bool) -> str:
-    key, value = ".".join(made.edit.keys), _json(made.edit.value)
+    key, value = _key(made), _json(made.edit.value)
     if made.edit.adds:
         return f"take {value} out of {key}" if undoing else f"add {value} to {key}"
     if made.previous is UNSET:
@@ -144,7 +148,7 @@ def plan_undo(id: str) -> Change:
                     text = edits.take_back(syntax, text, made)
                     undone.append(made)
                 else:
-                    key = ".".join(made.edit.keys)
+                    key = _key(made)
                     notes.append(f"{key} in {path} has been changed since, and stays as it is.")
         if undone:
             ours = text == syntax.EMPTY and undone[-1].existing < 0 and not path.is_symlink()

@@ -39,11 +39,6 @@ def _ratios(site: Site, record: Applied, records: Sequence[Applied]) -> list[flo
     def started(timeline: Timeline) -> float:
         return site.sessions[timeline.session].started or 0
 
-    def fall(before: Timeline, after: Timeline) -> int:
-        loadouts = [site.loadouts.get(each.session) for each in (before, after)]
-        prompts = [each.prompt_tokens for each in loadouts if each]
-        return before.start - after.start - (prompts[0] - prompts[1] if prompts[1:] else 0)
-
     ratios = []
     for project in record.saving.check.projects:
         own = [
@@ -62,7 +57,7 @@ def _ratios(site: Site, record: Applied, records: Sequence[Applied]) -> list[flo
                 and project in other.saving.check.projects
             )
             if predicted:
-                ratios.append(fall(before, after) / predicted)
+                ratios.append(effect.fall(before, after, site.loadouts, predicted) / predicted)
     return ratios
 
 

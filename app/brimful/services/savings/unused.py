@@ -13,6 +13,7 @@ from brimful.analysis.savings.timeline import Timeline
 from brimful.model.levers import Removal, Usage
 from brimful.model.loadout import Key, Loadout, Stretch
 from brimful.model.saving import Saving, Switch
+from brimful.redact import shown
 from brimful.services.savings.material import Site
 
 # Nothing is called unused until it has been loaded in this many sessions and requests.
@@ -126,7 +127,7 @@ class Unused:
             share=0,
             tokens_per_request=share.tokens_per_request,
             detail=detail,
-            source=removal.source,
+            source=shown(removal.source) or "",
             sessions=len(share.sessions),
             switch=removal.switch,
             check=replace(check, items=removal.items),

@@ -14,6 +14,7 @@ _FARTHEST = (
     5  # times as many compactions as any sound limit has. Such a point would squash the rest.
 )
 _REACH = 24  # pixels within which the mouse is on a point
+HOLLOW = "A hollow point leaves a cycle too little room."
 _MOST = 12  # points
 
 
@@ -71,7 +72,9 @@ class CurvePlot(Plot):
         across, up = [p.compactions_per_day for p in points], [p.usd for p in points]
         right = max(across) or 1
         margin = max(max(up) - min(up), max(up) * 0.1) * 0.18
-        self.frame(-0.03 * right, 1.25 * right, max(0, min(up) - margin), max(up) + margin)
+        last = max(points, key=lambda point: point.compactions_per_day)
+        label = min(0.5, (150 if self._role(last) else 50) / max(1, self.box.width()))
+        self.frame(-0.03 * right, right / (1 - label), max(0, min(up) - margin), max(up) + margin)
         self._line.setData(across, up, pen=self.stroke(colours.border, 2))
         looks = {
             "today": ("s", 12, colours.text),
@@ -103,7 +106,7 @@ class CurvePlot(Plot):
         for label in self._labels:
             label.setText("")
         for label, point in zip(self._labels, named, strict=False):
-            role = self._role(point) or ("too little room" if point.thrashes else "")
+            role = self._role(point)
             colour = theme.colours().text if self._role(point) else theme.colours().muted
             label.setText(f" {short_tokens(point.limit)}{f' · {role}' if role else ''}", colour)
             label.setPos(point.compactions_per_day, point.usd)

@@ -10,7 +10,7 @@ from brimful import formats, palette
 from brimful.desktop.window import cells
 from brimful.desktop.window.inputs import Picker
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.savings.curve import CurvePlot
+from brimful.desktop.window.savings.curve import HOLLOW, CurvePlot
 from brimful.desktop.window.savings.proposals import Proposals
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
@@ -163,7 +163,9 @@ class SavingsPage(QWidget):
         curves = self.found.curves if self.found else ()
         curve = curves[int(self.models.key)] if curves else None
         self.plot.show_curve(curve, "No session in these dates came near any limit.")
-        self.caption.say(f"{LOSES_DETAIL} Today's limit: {curve.source}." if curve else None)
+        self.caption.say(
+            f"{LOSES_DETAIL} {HOLLOW} Today's limit: {curve.source}." if curve else None
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self.read()

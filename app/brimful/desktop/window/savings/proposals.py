@@ -3,13 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from brimful import formats
 from brimful.desktop.dialogs.wiring import Confirmation
 from brimful.desktop.window import cells
 from brimful.desktop.window.links import Links
-from brimful.desktop.window.savings.curve import CurvePlot
+from brimful.desktop.window.savings.curve import HOLLOW, CurvePlot
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill, row, split
@@ -63,10 +63,16 @@ class Proposals(QWidget):
         self.button = Button("Apply…", self._plan, "primary")
         self.undo = Button("Undo…", self._plan)
         buttons = row(self.button, self.undo, None)
-        text = column(self.title, self.worth, self.detail, self.how, self.source, None, buttons)
-        self.about = Frame("card", text, 14, 12, 14, 12)
+        text, scroll = QWidget(), QScrollArea(widgetResizable=True)
+        text.setProperty("role", "bare")
+        fill(text, column(self.title, self.worth, self.detail, self.how, self.source, None))
+        scroll.setWidget(text)
+        scroll.setAccessibleName("About this saving")
+        self.about = Frame("card", column(scroll, buttons, grow=scroll), 14, 12, 8, 12)
         self.plot = CurvePlot()
-        self.chart = Card("Cost against compactions a day", self.plot)
+        self.chart = Card(
+            "Cost against compactions a day", self.plot, foot=Label(HOLLOW, "caption")
+        )
         self.below = split("savings-below", {self.about: 1, self.chart: 1})
         listed = Frame("card", column(self.table), 4, 4, 4, 4)
         fill(self, column(split("savings", {listed: 4, self.below: 5}, down=True)), 0, 10, 0, 0)
