@@ -32,7 +32,9 @@ def test_too_little_evidence_proposes_nothing(shop, count, requests):
     assert found().savings == ()
 
 
-@pytest.mark.parametrize("how", ["call", "typed", "typed bare", "subagent", "hook", "hook file"])
+@pytest.mark.parametrize(
+    "how", ["call", "typed", "typed bare", "subagent", "read", "hook", "hook file"]
+)
 def test_a_plugin_that_is_used_in_any_way_loses_only_its_unused_agents(shop, how):
     shop.install_plugin()
     session = shop.plugin_sessions()[0]
@@ -43,6 +45,8 @@ def test_a_plugin_that_is_used_in_any_way_loses_only_its_unused_agents(shop, how
     elif how == "subagent":
         agent = Writer(shop.root, session.session_id, session.cwd, clock=session.clock, agent="a1")
         shop.call(agent, "Skill", skill="kit:audit")
+    elif how == "read":
+        shop.call(session, "Bash", command="cat ~/kit/skills/audit/SKILL.md")
     elif how == "hook":
         session = shop.writer()
         session.attach("hook_success", "Audit mode is on.", hookName="SessionStart")
@@ -89,7 +93,8 @@ def test_what_is_off_already_or_has_gone_is_not_proposed(shop):
 def test_each_server_gets_the_switch_that_works_for_its_source(shop):
     write_json(shop.folder / ".mcp.json", {"mcpServers": {"stock": {}}})
     write_json(shop.root / ".claude.json", {"mcpServers": {"mail": {}, "maps": {}}})
-    sessions = shop.sessions(servers=["stock", "mail", "maps", "claude.ai Notes"])
+    sessions = shop.sessions(servers=["stock", "mail", "maps", "wiki", "claude.ai Notes"])
+    shop.call(sessions[0], "ReadMcpResourceTool", server="wiki", uri="wiki://home")
     shop.call(sessions[1], "mcp__maps__route")
     assert {each.name: edits(each) for each in found().savings} == {
         "stock": [(str(shop.local), ("disabledMcpjsonServers",), "stock")],

@@ -15,6 +15,7 @@ from brimful.redact import shown
 
 LARGE = 8_000  # characters. No cap that is proposed is below this.
 _SCHEMA_WRAPPING = 40  # characters of JSON around a tool's description and schema
+_SKILL_FILE = "SKILL.md"  # in every client
 _LISTED = {Kind.SKILL: "skill", Kind.AGENT: "agent", Kind.MCP_INSTRUCTIONS: "mcp_server"}
 
 
@@ -177,6 +178,20 @@ class LoadoutSink(Sink):
             self._now.changed = False
         self._rereads.next_request()
 
+    def _use_indirectly(self, call: Call) -> None:
+        """A skill is also used by reading its file, and a server by asking for its resources."""
+        if _SKILL_FILE in call.subject:
+            for folder in re.findall(rf"([\w.-]{{1,100}})[/\\]+{_SKILL_FILE}", call.subject):
+                self._use("skill", folder)
+        if call.action is Action.OTHER and not call.server:
+            servers = {name for kind, name in self._now.sizes() if kind == "mcp_server"}
+            for value in call.arguments.values():
+                if (
+                    isinstance(value, str)
+                    and (name := re.sub(r"[^\w-]", "_", value[:200])) in servers
+                ):
+                    self._use("mcp_server", name)
+
     def reply(self, row: Row, request: Request | None) -> None:
         if request and request.context and request.key != self._request:
             self._next_request(request)
@@ -189,6 +204,7 @@ class LoadoutSink(Sink):
             return  # an edit is slow to decode, and tells nothing more
         for call in row.calls():
             self._use("skill" if call.action is Action.SKILL else "agent", call.starts)
+            self._use_indirectly(call)
             self._loadout.shell_calls += call.action is Action.SHELL
             self._rereads.called(call)
             if call.server or call.action in (Action.READ, Action.SHELL):

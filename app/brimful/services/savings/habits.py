@@ -17,7 +17,7 @@ from brimful.services.savings.material import Site
 _LEAST_REQUESTS = 20
 _LEAST_SHARE = 0.02  # of the sessions' cost, for the cache lifetime: the next month's pauses differ
 _LEAST_BOUND = 0.005  # of it, for an upper bound
-_LEAST_MEMORY = 500  # tokens
+_LEAST_MEMORY, _LEAST_MEMORY_SHARE = 500, 0.001  # tokens, and share of the cost
 
 
 def _with_lifetime(stack: Stack, timelines: list[Timeline], hour: bool) -> Slices[Trial]:
@@ -126,6 +126,7 @@ def memory(site: Site, stack: Stack) -> Slices[list[Saving]]:
     trial, shares = yield from standing.without(stack, holding, site.loadouts, _memory_files)
     stack.keep(trial)
     _, alone = yield from standing.without(stack.baseline, holding, site.loadouts, _memory_files)
+    least = _LEAST_MEMORY_SHARE * sum(stack.baseline.outcomes[each].usd for each in site.timelines)
     how = "Cut what is rarely needed, or move it into a skill or a rule for certain paths."
     return [
         Saving(
@@ -145,5 +146,5 @@ def memory(site: Site, stack: Stack) -> Slices[list[Saving]]:
             switch=Switch(how),
         )
         for path, share in shares.items()
-        if share.requests and share.usd > 0
+        if share.requests and share.usd > least
     ]

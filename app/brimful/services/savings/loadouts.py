@@ -17,7 +17,7 @@ from brimful.store.cache import LOADOUTS, Cache
 from brimful.store.ledger import Ledger
 from brimful.store.replays import File
 
-_LAYOUT = 2  # raise it when the sink notes something else
+_LAYOUT = 3  # raise it when the sink notes something else
 _BATCH = 50
 _decode = msgspec.msgpack.Decoder(Loadout).decode
 
