@@ -80,8 +80,9 @@ def test_an_idle_client_has_failed_after_an_error(workspace, session, text, endi
 
 @pytest.mark.parametrize("status", ["idle", "shell", None])
 def test_a_finished_turn_has_its_length(workspace, session, status):
-    session.clock += 199
-    session.reply(30_000)
+    session.reply(30_000)  # a row has the time at which its text was complete, not the response
+    session.clock += 198
+    session.row("system", subtype="turn_duration")
     session.prompt("<command-name>/context</command-name>")
     found = attention(workspace, session, status=status)
     assert (found.state, found.ending, found.turn_seconds) == ("done", "finished", 200)

@@ -1,18 +1,21 @@
 """The Now panel, and the same order in the menu and the sidebar."""
 
 import sys
+import time
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
-from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QLabel, QSystemTrayIcon
 
 from brimful.demo.writer import Writer
 from brimful.desktop import raising
 from brimful.desktop.notifier import Action, Notification, Notifier
 from brimful.desktop.panel.panel import beside
 from brimful.desktop.panel.rows import Act
+from brimful.model.plan import FIVE_HOURS, PlanReading, PlanWindow
+from brimful.services.plans import note_reading
 from brimful.services.session import focus
-from tests.crowd import URGENT_FIRST, crowd, wait_for_permission
+from tests.crowd import URGENT_FIRST, crowd, wait_for_permission, working
 
 
 @pytest.fixture
@@ -178,3 +181,24 @@ def test_macos_reopens_the_window_but_not_at_launch(qtbot, qapp, monkeypatch):
     qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
     qtbot.waitUntil(lambda: bool(opened))
     reopening.deleteLater()
+
+
+def test_the_plan_and_todays_spend_show_in_the_panel_the_menu_and_the_window(qtbot, app, root):
+    session = working(root, ago=20)
+    session.register()
+    window = PlanWindow(minutes=FIVE_HOURS, used=0.24)
+    note_reading(root, PlanReading(time=time.time() - 180, windows=(window,)))
+    qtbot.waitUntil(
+        lambda: bool(app.worker.glance.plans and app.worker.glance.rows), timeout=20_000
+    )
+
+    def says(text):
+        app.open_panel()
+        return any(text in label.text() for label in app.panel.findChildren(QLabel))
+
+    qtbot.waitUntil(lambda: says("Used most by shop · Cart work (100%)"), timeout=20_000)
+    assert says("5-hour plan 24%") and says("read 3 min ago") and says("Today $0.")
+    assert any(a.text().startswith("5-hour plan 24%") for a in app.tray.menu.actions())
+    app.open(session.session_id)
+    plan = app.window.session.header.facts["Plan"]
+    qtbot.waitUntil(lambda: plan.text() == "5-hour 24%", timeout=20_000)

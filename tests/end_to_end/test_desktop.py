@@ -21,7 +21,7 @@ from tests.end_to_end.desktop import MISSING, MODES, desktop
 from tests.helpers import BRIMFUL, payload, use, wait_until
 
 pytestmark = pytest.mark.skipif(bool(MISSING), reason=f"needs a Linux desktop: no {MISSING[:3]}")
-WINDOW = "^Cart work.*Brimful$"
+WINDOW = "Cart work.*Brimful$"
 
 
 @pytest.fixture
@@ -68,11 +68,11 @@ def test_a_session_fills_up_and_is_compacted(live, mode):
         told = wait_until(
             lambda: (all := screen.notifications()) and "compacted" in all[-1][0] and all
         )
-        told = [each for each in told if each[0].startswith("Cart work")]
+        told = [each for each in told if "Cart work" in each[0]]
         titles = [
-            "Cart work: 87% to auto-compact",
-            "Cart work: 95% to auto-compact",
-            "Cart work was auto-compacted",
+            "87% full: shop · Cart work",
+            "95% full: shop · Cart work",
+            "shop · Cart work was auto-compacted",
         ]
         # The warning can come between the call and its result.
         assert [title.replace("85%", "87%") for title, _ in told] == titles
@@ -82,7 +82,7 @@ def test_a_session_fills_up_and_is_compacted(live, mode):
             screen.run(*BRIMFUL)  # a second launch
         else:
             pie("ok")
-            screen.click("TRAY")
+            screen.click("TRAY", times=2)
         wait_until(lambda: screen.windows(WINDOW))
 
 
@@ -102,7 +102,9 @@ def test_the_demo_warns_and_compacts():
         wait_until(
             lambda: any("auto-compacted" in title for title, _ in screen.notifications()), 60
         )
-        assert re.match(r"Demo · .*% to auto-compact", screen.notifications()[0][0])
+        titles = "\n".join(title for title, _ in screen.notifications())
+        assert re.search(r"Demo · \d+% full: shop", titles) and "5-hour plan" in titles
+        assert re.search("Finished: docs|sessions need you", titles)
 
 
 def test_a_restarted_panel_and_daemon_are_found_again(live):
@@ -169,7 +171,7 @@ def test_a_warning_waits_for_the_daemon(live, mode):
                 with started(["dunst"], environment):
                     count = "dunstctl", "count", "displayed"
                     wait_until(lambda: screen.run(*count, check=False).strip() == b"1")
-                    assert screen.notifications()[0][0].startswith("Cart work: 8")
+                    assert screen.notifications()[0][0].startswith("87% full")
 
 
 def test_a_second_launch_gets_its_root_watched(live, tmp_path):
@@ -182,7 +184,7 @@ def test_a_second_launch_gets_its_root_watched(live, tmp_path):
         other.reply(350_000)
         live.reply(350_000)
         wait_until(lambda: len(screen.notifications()) >= 2)
-        titles = {title.partition(":")[0] for title, _ in screen.notifications()}
+        titles = {title.rpartition(" · ")[2] for title, _ in screen.notifications()}
         assert titles == {"Cart work", "Tax work"}
 
 

@@ -25,7 +25,7 @@ from brimful.desktop.raising import Reopening, raised
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
 from brimful.services.monitor.glance import Glance
-from brimful.services.monitor.loop import roots_of_launch
+from brimful.services.monitor.loop import Monitor, roots_of_launch
 
 if TYPE_CHECKING:
     from brimful.desktop.dialogs.compact import CompactDialog
@@ -39,6 +39,14 @@ WELCOMED = "welcomed"
 _PIXMAP_KIB = 512  # Qt would keep every pie that it has shown, up to 10 MiB
 _WELCOME_MS = 300  # the pie comes first
 _TRAY_WAIT_MS = 8_000  # at login the panel may start after us
+_SURVEY_MS = 150
+_SURVEY_GAP = 600  # seconds between two looks for savings
+
+
+def _savings(monitor: Monitor) -> object:
+    from brimful.services.savings import survey
+
+    return survey.headline(monitor.workspace)
 
 
 class App(QObject):
@@ -58,6 +66,7 @@ class App(QObject):
         self.welcome: Welcome | None = None
         self.compact: CompactDialog | None = None
         self._styled = False
+        self._survey_at = 0.0
         self._at_login = False  # an entry is removed only when the setting is seen to change
         self._told: str | None = None
         self._snooze = QTimer(self, singleShot=True)
@@ -133,12 +142,23 @@ class App(QObject):
                 self._style()
                 self.panel = panel = Panel(self.demo)
                 panel.open_asked.connect(self.tray.menu.open_shown)
+                panel.savings_asked.connect(self.open_savings)
                 panel.sessions.open_asked.connect(self.open)
                 panel.sessions.go_to_asked.connect(self.go_to)
                 panel.sessions.compact_asked.connect(self.copy_compact)
                 panel.sessions.menu_asked.connect(partial(self._show_menu, panel))
             self.panel.present(self.worker.glance, self.tray.geometry())
         self.worker.tell(lambda monitor: monitor.sum_up())
+        if self.worker.glance.indexed is None and time.monotonic() >= self._survey_at:
+            self._survey_at = time.monotonic() + _SURVEY_GAP
+            # After the panel has been drawn, since an import on the worker would hold it up.
+            ask = partial(self.worker.ask, _savings, self.panel.show_savings, failed=lambda _: None)
+            QTimer.singleShot(_SURVEY_MS, self, ask)
+
+    def open_savings(self) -> None:
+        self.open()
+        if self.window:
+            self.window.sidebar.savings.click()
 
     def _close_panel(self) -> None:
         if self.panel:

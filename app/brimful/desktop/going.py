@@ -97,7 +97,7 @@ class Going(QObject):
         self.dialog = self.dialog or WayBackDialog(open_folder)
         row = self._worker.glance.row(session_id)
         with raised(self.dialog):
-            self.dialog.present(row.status.label if row else None, cause, back)
+            self.dialog.present(row.label if row else None, cause, back)
 
     def menu(self, session_id: str, parent: QWidget) -> QMenu:
         """What a right click on a session offers."""

@@ -38,13 +38,17 @@ def summary(glance: Glance) -> list[str]:
     return [name, status.headline, *filter(None, [status.runway_text])]
 
 
+def _name(row: LiveRow) -> str:
+    return " · ".join(filter(None, (preview(row.status.label, 48), preview(row.tag, 24))))
+
+
 def _row_line(row: LiveRow, needed: bool) -> Line:
     since = row.attention.since
     # A time of day, since a panel's copy of the menu cannot count minutes.
     when = formats.moment(since, " at %H:%M" if row.attention.ending else " since %H:%M")
     state = preview(row.state_text, 44) + (when if since else "")
     runway = row.runway_text if row.group is Group.NEARLY_FULL else None
-    words = filter(None, (preview(row.status.label, 48), row.fill_text, runway or state))
+    words = filter(None, (_name(row), row.fill_text, runway or state))
     return Line(" · ".join(words), row.session_id, pie.Look.of(row.status, badge=needed))
 
 
@@ -178,7 +182,7 @@ class Menu(QMenu):
 
     def _refresh(self) -> None:
         glance, held = self._glance, self._open.isActive() or self.isVisible()
-        names = {status.session_id: preview(status.label, 48) for status in glance.live}
+        names = {row.session_id: _name(row) for row in glance.rows}
         self._summary.show([Line(text) for text in summary(glance)], held)
         self._sessions.show(_session_lines(glance), held)
         self._foot.show(_foot_lines(glance), held)

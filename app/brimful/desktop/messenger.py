@@ -60,7 +60,7 @@ class Messenger(QObject):
         notification = self._about(alerts[0], Action.GO_TO, Action.OPEN)
         if len(alerts) > 1:
             rows = filter(None, (self._worker.glance.row(alert.session_id) for alert in alerts))
-            lines = [f"{row.status.label}: {row.state_text}" for row in rows]
+            lines = [f"{row.label}: {row.state_text}" for row in rows]
             if len(lines) > _LISTED:
                 lines[_LISTED - 1 :] = [f"and {len(lines) - _LISTED + 1} more"]
             notification = replace(

@@ -41,7 +41,7 @@ class Tray(QSystemTrayIcon):
         """Qt's menus take "&" for a mnemonic, and those that a panel draws over D-Bus take "_"."""
         # Only an icon that Qt draws itself has a geometry.
         if sys.platform == "linux" and self.isSystemTrayAvailable() and self.geometry().isEmpty():
-            text = text.replace("_", "__")
+            return text.replace("_", "__").replace("&", "&&", 1)  # Qt converts only the first
         return text.replace("&", "&&")
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:

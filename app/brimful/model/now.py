@@ -1,10 +1,12 @@
 """The live sessions by urgency, as the panel, the menu, the sidebar and commands list them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from brimful import formats
 from brimful.model.attention import Attention, Ending, State, Wait
@@ -42,12 +44,17 @@ class LiveRow(Struct, frozen=True, kw_only=True):
     attention: Attention
     root: str = ""
     product: str = ""  # its client's name, for people
+    tag: str = ""  # what tells it from another live session of the same name
     seen: bool = False  # the user has been to the session since its state began
     trail: tuple[int, ...] = ()  # the context of its latest requests, oldest first
 
     @property
     def session_id(self) -> str:
         return self.status.session_id
+
+    @property
+    def label(self) -> str:
+        return " · ".join(filter(None, (self.status.label, self.tag)))
 
     @property
     def group(self) -> Group:
@@ -98,6 +105,17 @@ def grouped(rows: Iterable[LiveRow]) -> list[Group | LiveRow]:
     return [each for group, run in groupby(rows, lambda row: row.group) for each in (group, *run)]
 
 
+def _told_apart(rows: list[LiveRow]) -> Iterator[LiveRow]:
+    """Sessions of one name are tagged with their branch, or else with the end of their id."""
+    names = Counter(row.status.label for row in rows)
+    branches = Counter((row.status.label, row.status.branch) for row in rows)
+    for row in rows:
+        name, branch = row.status.label, row.status.branch
+        own_branch = branch if branches[name, branch] == 1 else None
+        # Some clients' ids start with the time, so theirs differ only at the end.
+        yield row if names[name] == 1 else replace(row, tag=own_branch or row.session_id[-6:])
+
+
 def by_urgency(rows: Iterable[LiveRow]) -> tuple[LiveRow, ...]:
     """Within a group, the longest wait, the fullest window or the latest stop comes first."""
 
@@ -110,4 +128,4 @@ def by_urgency(rows: Iterable[LiveRow]) -> tuple[LiveRow, ...]:
         }
         return list(Group).index(group), within.get(group, -since), row.status.label, row.session_id
 
-    return tuple(sorted(rows, key=key))
+    return tuple(sorted(_told_apart(list(rows)), key=key))

@@ -46,7 +46,7 @@ class MeteredThread(Thread, gc=False):
 
     def turn_ended(self, ending: Ending, time: str | None) -> None:
         # A client may close a turn that has already failed or been interrupted.
-        if self.ending is None or ending is not Ending.FINISHED:
+        if self.ending in (None, Ending.FINISHED) or ending is not Ending.FINISHED:
             self.ending, self.turn_ended_at = ending, time
 
     def plan_read(self, reading: PlanReading) -> None:

@@ -34,7 +34,7 @@ def due_at(row: LiveRow, wanted: Notifications, now: float) -> float | None:
 
 
 def alert_of(row: LiveRow) -> Alert:
-    attention, label = row.attention, row.status.label
+    attention, label = row.attention, row.label
     if attention.state is State.WAITING:
         title, body = f"Needs you: {label}", row.state_text
     elif attention.state is State.FAILED:

@@ -73,7 +73,7 @@ def plan_alert(outlook: PlanOutlook, users: str, now: float) -> Alert | None:
         session_id="",
         key=f"plan:{outlook.root} {window.name} {round(window.resets_at / _SAME_RESET)}",
         title=f"{percent(window.used)} of the {outlook.name} is used",
-        body=f"{body} Most of it: {users}." if users else body,
+        body=f"{body} Used most by {users}." if users else body,
         # The next reading may round its reset the other way.
         covers=tuple(
             f"plan:{outlook.root} {window.name} {round(window.resets_at / _SAME_RESET) + step}"

@@ -52,7 +52,7 @@ def show(arguments: Arguments, past: History) -> None:
                 (
                     short_id(r.session_id),
                     *([r.product] if mixed else []),
-                    r.status.label,
+                    r.label,
                     r.fill_text,
                     r.state_text,
                     r.time_text(now) or "",

@@ -77,6 +77,7 @@ class Panel(QWidget):
     def show_savings(self, text: str | None) -> None:
         self.savings.say(text or "")
         self.savings.setVisible(bool(text))
+        self._fit()
 
     def show_glance(self, glance: Glance) -> None:
         self._glance = glance

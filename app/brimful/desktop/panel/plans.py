@@ -13,7 +13,9 @@ from brimful.desktop.window.table import swatch
 from brimful.desktop.window.widgets import Label, column, fill, row
 from brimful.services.monitor.usage import PlanView
 
-_SHARES = "Shares are of the list-price cost in this window. Use on other machines is not among them."
+_SHARES = (
+    "Shares are of the list-price cost in this window. Use on other machines is not among them."
+)
 
 
 class _Bar(QWidget):
@@ -42,7 +44,7 @@ class _Plan(QWidget):
         self._bar.used = outlook.window.used
         self._bar.short = bool(outlook.runs_out) or outlook.window.used >= 1
         self._bar.update()
-        users = view.users and f"Mostly {view.users_text}"
+        users = view.users and f"Used most by {view.users_text}"
         hover = f"{users}\n{_SHARES}" if users else ""
         self._text.say(view.text(now), f"{view.text(now)}\n{hover}".strip())
         self._age.say(outlook.age(now))
@@ -57,11 +59,13 @@ class Plans(QWidget):
         fill(self, self._layout)
 
     def show_views(self, views: Sequence[PlanView]) -> None:
-        """The sessions behind the most used allowance are named, and the others' are in a tooltip."""
+        """The most used allowance names its sessions. The others do that in a tooltip."""
         while len(self._plans) < len(views):
             self._plans.append(plan := _Plan())
             self._layout.addWidget(plan)
-        most = max(views, key=lambda v: (bool(v.outlook.runs_out), v.outlook.window.used), default=None)
+        most = max(
+            views, key=lambda v: (bool(v.outlook.runs_out), v.outlook.window.used), default=None
+        )
         for number, plan in enumerate(self._plans):
             plan.setVisible(number < len(views))
             if number < len(views):

@@ -42,7 +42,7 @@ class Session(Struct, frozen=True, kw_only=True):
     def description(self) -> str:
         """All that is drawn, for a screen reader and the tooltip."""
         row = self.row
-        first = " · ".join(filter(None, (row.status.label, self.client, row.fill_text)))
+        first = " · ".join(filter(None, (row.label, self.client, row.fill_text)))
         return f"{first}\n{' · '.join((row.state_text, *self.details()))}"
 
 
@@ -90,12 +90,18 @@ class Artist:
         middle = box.center().y() + 1
         pie.paint(painter, QRectF(box.left() + MARGIN, middle - _PIE / 2, _PIE, _PIE), session.look)
         right = box.right() - MARGIN - self._button_width - 12
-        figures = QRect(right - self._fill_width, middle - self._line + 1, self._fill_width, self._line)
+        figures = QRect(
+            right - self._fill_width, middle - self._line + 1, self._fill_width, self._line
+        )
         painter.setFont(self._bold if row.group is Group.NEARLY_FULL else self._plain)
         used = write(painter, figures.adjusted(-40, 0, 0, 0), row.fill_text, "text", right=True)
-        self._trail(painter, QRectF(figures.translated(0, self._line).adjusted(8, 1, 0, -6)), session)
+        self._trail(
+            painter, QRectF(figures.translated(0, self._line).adjusted(8, 1, 0, -6)), session
+        )
         left = box.left() + MARGIN + _PIE + 12
-        self._name(painter, QRect(left, figures.top(), right - used - 10 - left, self._line), session)
+        self._name(
+            painter, QRect(left, figures.top(), right - used - 10 - left, self._line), session
+        )
         below = QRect(left, middle - 1, figures.left() - left, self._line)
         self._state(painter, below, session)
         for act, place in self.buttons(box, session).items():
@@ -108,10 +114,10 @@ class Artist:
         painter.setFont(self._bold)
         used = write(painter, box.adjusted(0, 0, -box.width() // 2, 0), project, "text")
         painter.setFont(self._plain)
-        client = f" · {session.client}" if session.client else ""
-        kept = painter.fontMetrics().horizontalAdvance(client) + 1
+        ending = "".join(f" · {word}" for word in (session.row.tag[:24], session.client) if word)
+        kept = painter.fontMetrics().horizontalAdvance(ending) + 1
         used += write(painter, box.adjusted(used, 0, -kept, 0), title, "text")
-        write(painter, box.adjusted(used, 0, 0, 0), client, "muted")
+        write(painter, box.adjusted(used, 0, 0, 0), ending, "muted")
 
     def _state(self, painter: QPainter, box: QRect, session: Session) -> None:
         """The time always shows. The other details show where they fit whole."""
@@ -131,7 +137,10 @@ class Artist:
         row = session.row
         if len(row.trail) < 2:
             return
-        top, step = max(row.status.limit.tokens or 1, *row.trail), box.width() / (len(row.trail) - 1)
+        top, step = (
+            max(row.status.limit.tokens or 1, *row.trail),
+            box.width() / (len(row.trail) - 1),
+        )
         points = [
             QPointF(box.left() + number * step, box.bottom() - box.height() * context / top)
             for number, context in enumerate(row.trail)
@@ -145,11 +154,23 @@ class Artist:
         painter.setBrush(colour)
         painter.drawPolygon([box.bottomLeft(), *points, box.bottomRight()])
 
-    def _button(self, painter: QPainter, box: QRect, text: str, primary: bool, hovered: bool) -> None:
+    def _button(
+        self, painter: QPainter, box: QRect, text: str, primary: bool, hovered: bool
+    ) -> None:
         colours = theme.colours()
         edge = colours.solid if primary else colours.border
-        swatch(painter, QRectF(box), (colours.text if primary else colours.accent) if hovered else edge, 6)
-        swatch(painter, QRectF(box.adjusted(1, 1, -1, -1)), colours.solid if primary else colours.card, 5)
+        swatch(
+            painter,
+            QRectF(box),
+            (colours.text if primary else colours.accent) if hovered else edge,
+            6,
+        )
+        swatch(
+            painter,
+            QRectF(box.adjusted(1, 1, -1, -1)),
+            colours.solid if primary else colours.card,
+            5,
+        )
         painter.setFont(self._small)
         painter.setPen(QColor("white" if primary else colours.text))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -108,6 +108,7 @@ class Sidebar(Frame):
     chosen = Signal(str)
     menu_asked = Signal(str, QPoint)
     history_asked = Signal()
+    savings_asked = Signal()
     settings_asked = Signal()
 
     def __init__(self) -> None:
@@ -130,8 +131,10 @@ class Sidebar(Frame):
         self._hover.left.connect(self._list)
         self.history = Button("History", self.history_asked.emit, "nav", "Every session (Ctrl+Y)")
         self.history.setCheckable(True)
+        self.savings = Button("Savings", self.savings_asked.emit, "nav", "What would cost less")
+        self.savings.setCheckable(True)
         settings = Button("Settings", self.settings_asked.emit, "nav", "Ctrl+,")
-        foot = column(self.history, settings, gap=2)
+        foot = column(self.history, self.savings, settings, gap=2)
         fill(self, column(self.search, self.list, Frame("rule"), foot, gap=6), 8, 14, 8, 8)
         self.setMinimumWidth(180)
 
@@ -182,7 +185,7 @@ class Sidebar(Frame):
             status.label, where, row.state_text, f"{status.headline} · {status.level}"
         )
         look = Look.of(status, glance.stale, badge=glance.is_needed(row))
-        return Cell(status.label, hover, row.state_text, pie=look)
+        return Cell(row.label, hover, row.state_text, pie=look)
 
     def _past_cell(self, session: Session) -> Cell:
         peak = session.peak_fill
