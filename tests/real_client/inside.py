@@ -72,7 +72,7 @@ def fill_and_compact(rig, terminal):
     shows(terminal, "warning", "88% full", "Finish this step")
     terminal.resize(60)
     terminal.say("Think on", Reply("Still thinking.", context=330_000))
-    narrow = shows(terminal, "narrow", "89% full", " req\n")
+    narrow = shows(terminal, "narrow", "89% full", "skills 0/")
     check("no row of it is cut short", "…" not in narrow.partition("Mine:")[2], narrow)
     terminal.resize(150)
     terminal.say("Think harder", Reply("Quite full.", context=368_000))
@@ -124,7 +124,7 @@ def run(rig):
         for tool, answer in answers.items():
             about = answer.get("data", {}).get("session_id", own)
             check(f"{tool} answers about the caller", answer["ok"] and about == own, answer)
-        shows(terminal, "tools", "Asked 9 tools.")
+        shows(terminal, "tools", f"Asked {len(TOOLS)} tools.")
         fill_and_compact(rig, terminal)
         clear(rig, terminal)
     log = HOME / "brimful/brimful.log"
