@@ -189,6 +189,13 @@ def test_rules_outlast_remarks_within_the_cap(session):
         assert RULE in each and "number 149" in each and 5_000 < len(each.encode()) < 10_000
 
 
+def test_the_command_is_short_enough_to_be_pasted_as_one(session):
+    for number in range(40):
+        say(session, f"Always test the module with number {number} first.")
+    line = handoff.compact_command(report_of(session))
+    assert 700 < len(line) <= 800 and "number 39" in line
+
+
 def test_what_the_summary_lacks_is_listed_with_instructions_first(session):
     say(session, f"{RULE} Always write British spelling. Use pnpm, not npm.", "tax.py")
     say(session, "Add the parcel tax to the cart.", "cart.py")

@@ -41,14 +41,16 @@ def compact(rig, terminal, number):
 
 
 def paste_command(rig, terminal):
-    """A long paste is folded in the client's prompt, and must still run as a command."""
-    for name in "tax", "coupon", "refund":
-        brimful(rig, "pin", f"The {name} module is {'very ' * 80}old.")
+    """The client takes a long paste for a prompt, so the command must stay short."""
+    rules = " ".join(f"Always test the module with number {n} first." for n in range(30))
+    terminal.say(rules[:750], Reply("Noted."))
+    terminal.say(rules[750:], Reply("Noted again."))
     command, seen = brimful(rig, "handoff", "--compact").strip(), len(rig.api.requests)
     terminal.submit(f"\x1b[200~{command}\x1b[201~")
     terminal.settle(3)
     (OUT / "pasted.txt").write_text(terminal.screen())
     kinds = [entry["kind"] for entry in rig.api.requests[seen:]]
+    check("the command is nearly as long as it may be", len(command) > 700, command)
     check("the copied command compacts", "compaction" in kinds and "main" not in kinds, kinds)
     sent = json.dumps(rig.api.bodies[seen:])
     check("and its text reaches the summarizer", json.dumps(command[9:])[1:-1] in sent)

@@ -16,6 +16,7 @@ class Words(Struct, frozen=True, kw_only=True):
     resume: str  # starts the client in the session whose id follows
     without_tools: str  # starts the client without the tools whose names follow
     compact_takes_text: bool = True  # whether words after that command reach the summarizer
+    longest_command: int | None = None  # characters. A longer paste is sent as a prompt.
     # These are empty where the client has no such thing.
     compact_window: str = ""  # the command that sets where it compacts
     hour_cache: str = ""  # the setting that makes the cache last an hour

@@ -33,6 +33,15 @@ def test_the_command_is_shown_first_and_keeps_edits_through_an_untick(show, sess
     assert RULE in copied and "British" not in copied and copied.endswith(". Keep my own note.")
 
 
+def test_a_command_too_long_to_paste_is_copied_without_its_name(show, session):
+    window = show(begin(session))
+    dialog = CompactDialog(window.worker, session.session_id, window, window.session.report)
+    dialog.text.appendPlainText("Keep more. " * 80)
+    assert "Type /compact and a space" in dialog.warning.text.text()
+    dialog.copy.click()
+    assert QApplication.clipboard().text().startswith("Keep my words")
+
+
 def test_a_pin_is_added_reaches_the_open_report_and_is_removed(show, session, wait):
     window = show(begin(session))
     dialog = PinDialog(window.worker, session.session_id, "x" * 501, window)

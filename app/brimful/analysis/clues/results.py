@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from brimful.analysis.clues.case import Case, largest, rule, times, total
+from brimful.analysis.report.handoff import compact_command
 from brimful.formats import basename, count, tokens
 from brimful.model.figure import Basis
 from brimful.model.item import Item
@@ -159,7 +160,9 @@ def stale_evidence(case: Case) -> Iterator[Clue]:
             action="Leave these out when you next compact."
             if case.can_act
             else "Leave large results that are needed only once to a subagent.",
-            paste=f"{case.compact} No longer needed: {labels}." if case.can_act else None,
+            paste=compact_command(case.report, f"No longer needed: {labels}.")
+            if case.can_act
+            else None,
             severity="low",
             basis=Basis.INFERRED,
         )

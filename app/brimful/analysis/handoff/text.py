@@ -1,4 +1,4 @@
-"""Words a handoff: as a /compact command, for the summarizer, or as a note for the model."""
+"""Words a handoff: for the summarizer, or as a note for the model."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -6,10 +6,8 @@ from itertools import groupby
 from brimful.analysis.handoff import prose
 from brimful.formats import count
 from brimful.model.handoff import Entry, Lost, Topic, Weight
-from brimful.model.words import Words
 
 LONGEST = 9_500  # a hook's output over 10,000 characters is cut, or swapped for a file path
-COMMAND = 3_000  # characters: a command is read through by the user before they send it
 _FRAME = 900  # characters for the headings and the opening words
 _HEADINGS = {
     Topic.PIN: "Pinned by the user",
@@ -23,19 +21,8 @@ _HEADINGS = {
     Topic.READ: "Files read for reference",
     Topic.REPLY: "How the last reply began",
 }
-_IN_COMMAND = {
-    Topic.PIN: "these pins, word for word",
-    Topic.GOAL: "the goal",
-    Topic.SAID: "what I said, word for word (later wins)",
-    Topic.PLAN: "from the approved plan",
-    Topic.REQUEST: "the latest request",
-    Topic.TASK: "open tasks",
-    Topic.EDITED: "the state of the files being edited",
-    Topic.FAILURE: "the last failure",
-}
-_QUOTED = (Topic.PIN, Topic.GOAL, Topic.SAID, Topic.PLAN)
-_BEFORE_COMMAND = "This is for the next compaction, and needs no work now."
-_CLOSING = "Keep decisions and their reasons. Drop raw tool output."
+QUOTED = (Topic.PIN, Topic.GOAL, Topic.SAID, Topic.PLAN)
+CLOSING = "Keep decisions and their reasons. Drop raw tool output."
 
 
 def _size(entry: Entry) -> int:
@@ -55,7 +42,7 @@ def choose(entries: Sequence[Entry], room: int = LONGEST - _FRAME) -> list[Entry
         entry = entries[number]
         if entry.topic in (Topic.PIN, Topic.GOAL, Topic.REQUEST):
             return 0, entry.topic is not Topic.PIN, number
-        if entry.topic not in _QUOTED:
+        if entry.topic not in QUOTED:
             return (5 if entry.topic in (Topic.READ, Topic.REPLY) else 4 - entry.weight), 0, number
         early = entry.ref == opening and entry.weight > Weight.REMARK
         return 4 - entry.weight, 1 if early else 2, -entry.ref, number
@@ -68,7 +55,7 @@ def choose(entries: Sequence[Entry], room: int = LONGEST - _FRAME) -> list[Entry
     return [entries[number] for number in sorted(chosen)]
 
 
-def _lines(entries: Iterable[Entry], topic: Topic) -> list[str]:
+def lines_of(entries: Iterable[Entry], topic: Topic) -> list[str]:
     """The sentences of one prompt share a line. The request is given once, under its own topic."""
     entries = list(entries)
     request = next((entry for entry in entries if entry.topic is Topic.REQUEST), None)
@@ -84,46 +71,26 @@ def sections(entries: Sequence[Entry]) -> str:
     return "".join(
         f"\n## {heading}\n\n" + "".join(f"- {line}\n" for line in lines)
         for topic, heading in _HEADINGS.items()
-        if (lines := _lines(entries, topic))
+        if (lines := lines_of(entries, topic))
     )
 
 
-def for_command(entries: Sequence[Entry]) -> list[Entry]:
-    """Those that a command can name."""
-    return [entry for entry in entries if entry.topic in _IN_COMMAND]
-
-
-def ticked(entries: Sequence[Entry]) -> list[Entry]:
-    """Those that a command names unless the user says otherwise. Remarks would bury the rest."""
-    wanted = [entry for entry in for_command(entries) if entry.weight > Weight.REMARK]
-    return choose(wanted, COMMAND - 400)
-
-
-def command(words: Words, entries: Sequence[Entry]) -> str:
-    """One line, so that pasting it never sends half of it.
-
-    Where the client's command takes no text, this is a message to send before it.
-    """
-    name = words.compact if words.compact_takes_text else _BEFORE_COMMAND
-    named = []
-    for topic, what in _IN_COMMAND.items():
-        if lines := _lines(entries, topic):
-            text = " ".join(f'"{each}"' for each in lines) if topic in _QUOTED else "; ".join(lines)
-            named.append(f"Keep {what}: {text.rstrip('.')}.")
-    return " ".join([name, *named, _CLOSING])
+def essential(entries: Sequence[Entry]) -> list[Entry]:
+    """Without those that only a fresh session needs."""
+    return [entry for entry in entries if entry.topic not in (Topic.READ, Topic.REPLY)]
 
 
 def for_summarizer(entries: Sequence[Entry]) -> str:
-    if not (chosen := choose(for_command(entries))):
+    if not (chosen := choose(essential(entries))):
         return ""
     return (
         "Keep the following in the summary. Quote the user's pins, standing instructions and "
-        f"decisions word for word and in order, each once. {_CLOSING}\n{sections(chosen)}"
+        f"decisions word for word and in order, each once. {CLOSING}\n{sections(chosen)}"
     )
 
 
 def after_compaction(entries: Sequence[Entry]) -> str:
-    if not (chosen := choose(for_command(entries))):
+    if not (chosen := choose(essential(entries))):
         return ""
     return (
         "# Handoff\n\nThis is a record from before the conversation was compacted. "

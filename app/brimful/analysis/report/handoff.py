@@ -1,11 +1,12 @@
 """A report's handoff, as a /compact command or as a note for a fresh session."""
 
-from brimful.analysis.handoff.text import command, sections, ticked
+from brimful.analysis.handoff.command import command, ticked
+from brimful.analysis.handoff.text import CLOSING, sections
 from brimful.model.report import Report
 
 
-def compact_command(report: Report) -> str:
-    return command(report.words, ticked(report.handoff))
+def compact_command(report: Report, ending: str = CLOSING) -> str:
+    return command(report.words, ticked(report.words, report.handoff, ending), ending)
 
 
 def note(report: Report) -> str:

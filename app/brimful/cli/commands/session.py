@@ -201,7 +201,7 @@ def skills(parser: Parser) -> Run:
 
 
 def handoff(parser: Parser) -> Run:
-    from brimful.services.session.handoff import ask, compact_command, note
+    from brimful.services.session.handoff import ask, compact_command, note, too_long
 
     _about_thread(parser)
     parser.add_argument(
@@ -221,5 +221,7 @@ def handoff(parser: Parser) -> Run:
             sys.stdout.write(text)
         if not arguments.compact:
             ask(found)
+        elif advice := too_long(found.words, text.strip()):
+            print("brimful:", advice, file=sys.stderr)
 
     return run

@@ -253,9 +253,12 @@ def suggestion(report: Report) -> Answer:
         advice = "The session is not running, so this holds only if it is resumed."
     if report.status.context.tokens is None:
         advice = "There is nothing to compact yet."
+    command = handoff.compact_command(report)
+    if pasting := handoff.too_long(report.words, command):
+        advice += f" {pasting}"
     data = _meter(report.status) | {
         "compact": verdict,
-        "command": handoff.compact_command(report),
+        "command": command,
         "clues": _clues(report),
     }
     return Answer(f"{advice} {_headline(report.status)} Only the user can run /compact.", data)

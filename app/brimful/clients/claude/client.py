@@ -40,6 +40,7 @@ CLIENT = Client(
         assistant="Claude",
         root_variable="CLAUDE_CONFIG_DIR",
         compact="/compact",
+        longest_command=800,
         context="/context",
         memory="/memory",
         plugins="/plugin",

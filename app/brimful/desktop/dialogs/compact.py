@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from brimful import formats
-from brimful.desktop.window.widgets import Button, Label, column, fill, row
+from brimful.desktop.window.widgets import Banner, Button, Label, column, fill, row
 from brimful.desktop.worker import Worker
 from brimful.model.handoff import Entry, Topic
 from brimful.model.report import Report
@@ -70,6 +70,7 @@ class CompactDialog(QDialog):
         self._hint = Label(
             "Tick what the summary must keep, or edit the command below.", "muted", wrap=True
         )
+        self.warning = Banner("banner")
         self.list = QListWidget()
         self.list.setAccessibleName("What to keep")
         self.list.setWordWrap(True)
@@ -79,7 +80,6 @@ class CompactDialog(QDialog):
         self.text.setAccessibleName("The command")
         self.text.setFixedHeight(150)
         self.copy = Button("Copy", self._copy, "primary", "Ctrl+Enter")
-        self.copy.setShortcut("Ctrl+Return")
         self.copy.setDefault(True)
         self.copy.setEnabled(False)
         self.text.textChanged.connect(self._measure)
@@ -89,6 +89,7 @@ class CompactDialog(QDialog):
             self._hint,
             self.list,
             self.text,
+            self.warning,
             row(self._size, None, Button("Cancel", self.reject), self.copy),
             gap=10,
             grow=self.list,
@@ -120,7 +121,7 @@ class CompactDialog(QDialog):
                 f"and then {words.compact} alone."
             )
         self.title.say(report.status.label)
-        entries, ticked = handoff.for_command(report.handoff), set(handoff.ticked(report.handoff))
+        entries, ticked = handoff.offered(report.handoff), handoff.ticked(words, report.handoff)
         for topic, heading in _TOPICS.items():
             if own := [entry for entry in entries if entry.topic is topic]:
                 self._heading(heading)
@@ -151,7 +152,14 @@ class CompactDialog(QDialog):
     def _measure(self) -> None:
         self._size.setText(formats.count(len(self._line()), "character"))
         self.copy.setEnabled(bool(self._line()))
+        self.warning.say(self._too_long())
+        self.copy.say("Copy the rest" if self._too_long() else "Copy", "Ctrl+Enter")
+        self.copy.setShortcut("Ctrl+Return")  # setting a button's text clears it
+
+    def _too_long(self) -> str | None:
+        return handoff.too_long(self._words, self._line()) if self._words else None
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(self._line())
+        line = self._line()
+        QApplication.clipboard().setText(line.partition(" ")[2] if self._too_long() else line)
         self.accept()

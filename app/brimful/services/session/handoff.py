@@ -8,15 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from brimful import paths
+from brimful.analysis.handoff.command import command, offered, ticked, too_long
 from brimful.analysis.handoff.gather import Gatherer
-from brimful.analysis.handoff.text import (
-    choose,
-    command,
-    for_command,
-    reminder,
-    ticked,
-    verdict,
-)
+from brimful.analysis.handoff.text import choose, reminder, verdict
 from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.report.handoff import compact_command, note
 from brimful.errors import BrimfulError
@@ -35,14 +29,15 @@ __all__ = [
     "ask",
     "command",
     "compact_command",
-    "for_command",
     "last_lost",
     "note",
+    "offered",
     "pinned",
     "read_report",
     "reminder",
     "save",
     "ticked",
+    "too_long",
     "verdict",
 ]
 ASKED = "asked"
