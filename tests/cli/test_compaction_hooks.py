@@ -1,8 +1,10 @@
 import json
 
+from brimful.demo.writer import Writer
 from brimful.services.embedded import hooks
 from brimful.services.session import pins
-from tests.helpers import payload, report_of
+from tests.helpers import payload, report_of, wait_until
+from tests.monitoring import running
 
 RULE, PIN = "Never touch the migrations folder.", "Prices are in cents."
 
@@ -47,3 +49,20 @@ def test_a_summary_that_can_be_read_spares_what_it_quotes_but_no_pin_or_correcti
     back = after(session)
     assert RULE not in back and PIN in back
     assert back.index("Always use tabs.") < back.index(correction)
+
+
+def test_the_notification_counts_instructions_of_every_cycle_as_the_report_does(root):
+    session = Writer(root)
+    for words in RULE, "Always write British spelling.", "Carry on with the cart":
+        session.prompt(words)
+        session.reply(20_000)
+        session.compact(21_000, trigger="manual")
+    session.reply(20_000)
+    session.compact(367_000)
+    session.reply(20_000)
+    session.register()
+    with running() as tray:
+        wait_until(lambda: "compaction" in tray.keys)
+    (alert,) = [each for each in tray.alerts if each.key.startswith("compaction")]
+    assert alert.body.startswith("2 of your instructions are not in the summary.")
+    assert len(report_of(session).compactions[-1].lost) == 2

@@ -17,6 +17,7 @@ _SCRATCH = (
 _SUBSTANTIAL = 5  # words
 _LOOK_BACK = 4  # prompts. After more that are no request, an older one may well be over.
 _LONGEST_REQUEST = 500
+_MOVED_ON = 3  # commands
 _GOES_ON = r"(?i)\W*(?:(?:yes|ok|okay|please)\W+)*(?:continue|go on|carry on|keep going|proceed)\W*"
 
 
@@ -79,15 +80,18 @@ def files(paths: Iterable[str], project: str | None) -> list[str]:
 
 
 def failure(parts: Sequence[Part]) -> Entry | None:
-    """The last command among these that failed, unless it has worked since."""
+    """The last command among these that failed, unless it or several others have worked since."""
     calls: dict[str | None, Call] = {part.call.id: part.call for part in parts if part.call}
     worked: set[str] = set()
+    since = 0  # commands that did more than read
     for part in reversed(parts):
         call = calls.get(part.tool_use_id) if part.kind is Kind.TOOL_RESULT else None
         if call and call.action is Action.SHELL:
             program = " ".join(call.subject.rpartition("&&")[2].split()[:2])
             if not part.error:
                 worked.add(program)
+                if (since := since + (not call.reads)) >= _MOVED_ON:
+                    break
             elif not (part.refused or call.only_looks or program in worked):
                 text = f"`{preview(call.subject, 120)}`: {preview(part.text, 240)}"
                 return Entry(Topic.FAILURE, text, Weight.WISH)
