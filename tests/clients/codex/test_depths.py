@@ -31,6 +31,12 @@ def work(session, cycles):
     return session
 
 
+def in_context(report):
+    """Estimated sizes are left out: the instructions' are scaled to the first request read."""
+    items = [report.items[index] for index in report.held]
+    return sorted((item.kind, item.name, item.preview) for item in items)
+
+
 @both_formats
 @pytest.mark.parametrize("forked", [False, True])
 def test_the_last_cycles_alone_give_the_same_present(tmp_path, monkeypatch, version, forked):
@@ -45,8 +51,7 @@ def test_the_last_cycles_alone_give_the_same_present(tmp_path, monkeypatch, vers
             assert part.partial and part.status.context == whole.status.context
             assert (part.cost, part.open_tasks) == (whole.cost, whole.open_tasks)
             assert len(part.prompts) == len(whole.prompts)
-            sizes = [{s.category: s.tokens for s in each.composition} for each in (part, whole)]
-            assert sizes[0] == sizes[1]
+            assert in_context(part) == in_context(whole)
 
 
 def scramble(value, pick):

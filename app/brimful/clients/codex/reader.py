@@ -52,7 +52,7 @@ class _Past:
             return [rows.InstructionsRow(ref=ref, path=self._path)] if offset == 0 else []
         with open_unpacked(path) as stream:
             records = LINES.records_at(stream, offset)
-        return [row for record in records for row in rows.rows_of(record, ref)]
+        return [row for record in records for row in rows.rows_of(record, ref, self._path)]
 
 
 class _Progress(Struct, array_like=True):
@@ -113,7 +113,7 @@ class Reader:
             if record.type == "event_msg":
                 translator.add(record, ref)
             elif not (translator.copying and translator.has_timed_turns):
-                for row in rows.rows_of(record, ref)[:1]:
+                for row in rows.rows_of(record, ref, self._path)[:1]:
                     if not isinstance(row, rows.StandingRow):
                         translator.sink.injected(replace(row, id=None))
 
@@ -124,7 +124,7 @@ class Reader:
 
     def advance(self, sink: Sink, budget: int | None, wanted: LineTest | None = None) -> bool:
         translator = self._translator
-        translator.sink = sink
+        translator.sink, translator.path = sink, self._path
         if not self._progress.begun:
             self._begin(with_history=not wanted)
         if wanted:
@@ -149,7 +149,7 @@ class Reader:
     def position(self) -> bytes:
         translator = self._translator
         billing = replace(translator.billing, billed=Billed())
-        state = replace(translator, sink=None, held=[], plans={}, billing=billing)
+        state = replace(translator, sink=None, path="", held=[], plans={}, billing=billing)
         progress = replace(self._progress, held=[row.ref for row in translator.held])
         return msgspec.msgpack.encode((self.cursor, state, progress))
 

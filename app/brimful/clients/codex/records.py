@@ -29,7 +29,7 @@ class Usage(Struct, gc=False):
 class Totals(Struct, gc=False):
     """A running sum. It only serves to tell a repeated count from a new one."""
 
-    total_tokens: int | None = None
+    total_tokens: Annotated[int, Meta(ge=0, le=10**15)] | None = None
 
 
 class Info(Struct, gc=False):

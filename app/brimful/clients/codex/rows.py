@@ -67,12 +67,10 @@ class CompactedRow(ItemRow, gc=False):
 
 
 class StandingRow(ItemRow, gc=False):
-    """The base instructions or the tools, by themselves or among what a compaction keeps."""
+    """The base instructions or the tools."""
 
     def parts(self) -> list[Part]:
-        item = self.item
-        items = content.replacement(item) if item.replacement_history else [item]
-        return [p for each in items if content.is_standing(each) for p in content.standing(each)]
+        return content.standing(self.item)
 
 
 class InstructionsRow(Row, gc=False):
@@ -86,6 +84,18 @@ class InstructionsRow(Row, gc=False):
         return [Part(Kind.SYSTEM_PROMPT, text, content.SYSTEM_PROMPT)] if text else []
 
 
+class StandingAgainRow(InstructionsRow, gc=False):
+    """The instructions and tools after a compaction, for a reading that starts there."""
+
+    item: Payload = _NO_ITEM
+
+    def parts(self) -> list[Part]:
+        items = filter(content.is_standing, content.replacement(self.item))
+        parts = [part for item in items for part in content.standing(item)]
+        has_instructions = any(part.kind is Kind.SYSTEM_PROMPT for part in parts)
+        return parts if has_instructions else [*InstructionsRow.parts(self), *parts]
+
+
 def result_row(record: Record, item: Payload, ref: int) -> ResultRow:
     most = record.metadata.fallback_token_limit_override if record.metadata else None
     return ResultRow(None, None, record.timestamp, ref, item, most)
@@ -96,11 +106,12 @@ def prompt_id(ref: int) -> str:
     return f"prompt:{ref}"
 
 
-def rows_of(record: Record, ref: int) -> list[Row]:
+def rows_of(record: Record, ref: int, path: str) -> list[Row]:
     """The rows of a line that is read again, out of order."""
     item, time = record.payload or _NO_ITEM, record.timestamp
     if record.type == "compacted":
-        return [CompactedRow(None, None, time, ref, item), StandingRow(None, None, time, ref, item)]
+        standing = StandingAgainRow(time=time, ref=ref, path=path, item=item)
+        return [CompactedRow(None, None, time, ref, item), standing]
     if record.type != "response_item":
         return []
     if item.type in content.RESULTS:

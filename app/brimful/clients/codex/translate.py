@@ -39,9 +39,10 @@ def _checksum(text: str | bytes) -> int:
 
 
 class Translator(Struct, array_like=True, gc=False):
-    """Its fields, apart from the first three, are stored in a checkpoint and hold no text."""
+    """Its fields, apart from the first four, are stored in a checkpoint and hold no text."""
 
     sink: Any = None
+    path: str = ""
     held: list[Any] = []  # a response's rows and their results, or a compaction's and what follows
     plans: dict[bytes, Any] = {}  # the latest line with the usage of each of the plan's limits
     facts: Facts = field(default_factory=Facts)
@@ -279,7 +280,8 @@ class Translator(Struct, array_like=True, gc=False):
         self.sink.compacted(Row(id, None, row.time, row.ref), boundary)
         self.reasoning.restart()
         self._tell_uncounted()
-        self.sink.standing(StandingRow(None, None, row.time, row.ref, row.item), whole=False)
+        standing = rows.StandingAgainRow(time=row.time, ref=row.ref, path=self.path, item=row.item)
+        self.sink.standing(standing, whole=False)
         self.sink.injected(row)
 
 
