@@ -167,6 +167,8 @@ def test_the_screens(check, qtbot, monkeypatch):
             look()
         app.window.show_history()
         look_at_each(app.window.history.tabs)
+        app.open_savings()
+        look()
     finally:
         app.close()
         worker.stop()
