@@ -125,6 +125,18 @@ def test_an_ended_session_offers_its_folder_and_resume_command(qtbot, app, sessi
     assert [a.text() for a in menu.actions()] == ["Copy the &resume command", "Open its &folder"]
 
 
+def test_the_savings_line_leads_to_its_page(qtbot, app, root):
+    for day in range(1, 6):
+        long = Writer(root, clock=time.time() - day * 86_400)
+        for context in range(30_000, 360_000, 2_000):
+            long.reply(context)
+    app.open_panel()
+    qtbot.waitUntil(app.panel.savings.isVisible, timeout=60_000)
+    assert app.panel.savings.text().endswith("of last month")
+    app.panel.savings.click()
+    assert app.window.windowTitle() == "Savings – Brimful"
+
+
 def test_with_no_session_the_panel_says_so(app):
     app.open_panel()
     assert app.panel.empty.isVisible() and not app.panel.sessions.isVisible()

@@ -16,7 +16,7 @@ from PySide6.QtGui import QIcon, QPixmapCache
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 from shiboken6 import isValid
 
-from brimful import __version__, autostart, launch, logs, paths
+from brimful import __version__, autostart, heap, launch, logs, paths
 from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.messenger import Messenger
@@ -25,7 +25,7 @@ from brimful.desktop.raising import Reopening, raised
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
 from brimful.services.monitor.glance import Glance
-from brimful.services.monitor.loop import Monitor, roots_of_launch
+from brimful.services.monitor.loop import roots_of_launch
 
 if TYPE_CHECKING:
     from brimful.desktop.dialogs.compact import CompactDialog
@@ -39,14 +39,7 @@ WELCOMED = "welcomed"
 _PIXMAP_KIB = 512  # Qt would keep every pie that it has shown, up to 10 MiB
 _WELCOME_MS = 300  # the pie comes first
 _TRAY_WAIT_MS = 8_000  # at login the panel may start after us
-_SURVEY_MS = 150
-_SURVEY_GAP = 600  # seconds between two looks for savings
-
-
-def _savings(monitor: Monitor) -> object:
-    from brimful.services.savings import survey
-
-    return survey.headline(monitor.workspace)
+_SAVINGS_MS = 300  # and the panel is drawn before its savings are looked for
 
 
 class App(QObject):
@@ -66,7 +59,6 @@ class App(QObject):
         self.welcome: Welcome | None = None
         self.compact: CompactDialog | None = None
         self._styled = False
-        self._survey_at = 0.0
         self._at_login = False  # an entry is removed only when the setting is seen to change
         self._told: str | None = None
         self._snooze = QTimer(self, singleShot=True)
@@ -101,7 +93,7 @@ class App(QObject):
         if self.panel and self.panel.isVisible():
             self.panel.show_glance(glance)
         if self._styled:
-            self._style()
+            self._apply_theme()
         if glance.problem and glance.problem != self._told:
             self.show_error(glance.problem)
         wanted = glance.settings.start_at_login
@@ -110,10 +102,14 @@ class App(QObject):
             self.worker.ask(lambda _: autostart.set_enabled(wanted))
 
     def _style(self) -> None:
+        """Before a window is shown. The panel has no icon, and so does without the SVG library."""
+        if QApplication.windowIcon().isNull():
+            QApplication.setWindowIcon(QIcon(str(paths.resource("brimful.svg"))))
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
         from brimful.desktop import theme
 
-        if not self._styled:
-            QApplication.setWindowIcon(QIcon(str(paths.resource("brimful.svg"))))
         self._styled = True
         theme.apply(self.worker.glance.settings.theme)
 
@@ -139,8 +135,10 @@ class App(QObject):
             if self.panel is None:
                 from brimful.desktop.panel.panel import Panel
 
-                self._style()
-                self.panel = panel = Panel(self.demo)
+                self._apply_theme()
+                self.panel = panel = Panel(self.worker.roots, self.demo)
+                self.closing.connect(panel.savings_line.stop)
+                panel.closed.connect(lambda: QTimer.singleShot(0, self, heap.release))
                 panel.open_asked.connect(self.tray.menu.open_shown)
                 panel.savings_asked.connect(self.open_savings)
                 panel.sessions.open_asked.connect(self.open)
@@ -149,16 +147,13 @@ class App(QObject):
                 panel.sessions.menu_asked.connect(partial(self._show_menu, panel))
             self.panel.present(self.worker.glance, self.tray.geometry())
         self.worker.tell(lambda monitor: monitor.sum_up())
-        if self.worker.glance.indexed is None and time.monotonic() >= self._survey_at:
-            self._survey_at = time.monotonic() + _SURVEY_GAP
-            # After the panel has been drawn, since an import on the worker would hold it up.
-            ask = partial(self.worker.ask, _savings, self.panel.show_savings, failed=lambda _: None)
-            QTimer.singleShot(_SURVEY_MS, self, ask)
+        if self.worker.glance.indexed is None:
+            QTimer.singleShot(_SAVINGS_MS, self, self.panel.savings_line.refresh)
 
     def open_savings(self) -> None:
         self.open()
         if self.window:
-            self.window.sidebar.savings.click()
+            self.window.show_savings()
 
     def _close_panel(self) -> None:
         if self.panel:

@@ -15,6 +15,7 @@ from brimful.desktop.steady import in_place
 from brimful.model.now import Group, LiveRow, grouped
 from brimful.redact import preview
 from brimful.services.monitor.glance import Glance
+from brimful.services.roots import products_if_mixed
 
 _SNOOZES = {"15 minutes": 15 * 60, "1 hour": 3600, "8 hours": 8 * 3600}
 _MOST_ROWS = 10
@@ -42,19 +43,22 @@ def _name(row: LiveRow) -> str:
     return " · ".join(filter(None, (preview(row.status.label, 48), preview(row.tag, 24))))
 
 
-def _row_line(row: LiveRow, needed: bool) -> Line:
+def _row_line(row: LiveRow, glance: Glance) -> Line:
+    product = products_if_mixed(status.client for status in glance.live).get(row.status.client)
     since = row.attention.since
     # A time of day, since a panel's copy of the menu cannot count minutes.
     when = formats.moment(since, " at %H:%M" if row.attention.ending else " since %H:%M")
     state = preview(row.state_text, 44) + (when if since else "")
     runway = row.runway_text if row.group is Group.NEARLY_FULL else None
-    words = filter(None, (_name(row), row.fill_text, runway or state))
-    return Line(" · ".join(words), row.session_id, pie.Look.of(row.status, badge=needed))
+    words = filter(None, (_name(row), product, row.fill_text, runway or state))
+    return Line(
+        " · ".join(words), row.session_id, pie.Look.of(row.status, badge=glance.is_needed(row))
+    )
 
 
 def _session_lines(glance: Glance) -> list[Line]:
     lines = [
-        Line(each.upper()) if isinstance(each, Group) else _row_line(each, glance.is_needed(each))
+        Line(each.upper()) if isinstance(each, Group) else _row_line(each, glance)
         for each in grouped(glance.rows[:_MOST_ROWS])
     ]
     if (more := len(glance.rows) - _MOST_ROWS) > 0:

@@ -30,6 +30,7 @@ class Worker(QThread):
     def __init__(self, roots: Iterable[str | Path] = ()) -> None:
         super().__init__()
         self.glance = Glance(indexed=0.0)
+        self.roots = roots = tuple(roots)  # those that were given
         self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
         self._scheduler, self._open = self._monitor.scheduler, OpenSession(self._monitor)
         self._jobs: dict[object, object] = {}

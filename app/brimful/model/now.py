@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from brimful import formats
+from brimful.formats import short_id
 from brimful.model.attention import Attention, Ending, State, Wait
 from brimful.model.status import Level, Status
 
@@ -106,14 +107,13 @@ def grouped(rows: Iterable[LiveRow]) -> list[Group | LiveRow]:
 
 
 def _told_apart(rows: list[LiveRow]) -> Iterator[LiveRow]:
-    """Sessions of one name are tagged with their branch, or else with the end of their id."""
+    """Sessions of one name are tagged with their branch, or else with their short id."""
     names = Counter(row.status.label for row in rows)
     branches = Counter((row.status.label, row.status.branch) for row in rows)
     for row in rows:
         name, branch = row.status.label, row.status.branch
         own_branch = branch if branches[name, branch] == 1 else None
-        # Some clients' ids start with the time, so theirs differ only at the end.
-        yield row if names[name] == 1 else replace(row, tag=own_branch or row.session_id[-6:])
+        yield row if names[name] == 1 else replace(row, tag=own_branch or short_id(row.session_id))
 
 
 def by_urgency(rows: Iterable[LiveRow]) -> tuple[LiveRow, ...]:

@@ -1,6 +1,5 @@
 import base64
 import gc
-import time
 
 import pytest
 from msgspec.structs import replace
@@ -18,7 +17,6 @@ from PySide6.QtWidgets import (
     QSplitter,
 )
 
-from brimful import paths
 from brimful.demo.writer import Writer
 from brimful.desktop import theme
 from brimful.desktop.dialogs.compact import CompactDialog
@@ -51,7 +49,7 @@ def texts(table, column=0):
 def test_the_first_screen_says_how_close_why_and_what_to_do(show, busy):
     window = show(busy)
     header, overview = window.session.header, window.session.tab
-    assert window.windowTitle() == "Cart work – Brimful"
+    assert window.windowTitle() == "shop · Cart work – Brimful"
     assert "of 367k · 20% full" in header.headline.text()
     assert "assumed" in header.headline.toolTip()
     assert "typically 500" in header.facts["Burn"].text()
@@ -71,7 +69,7 @@ def test_with_no_sessions_it_says_where_it_looks_then_shows_the_first(show, root
     session.reply(30_000)
     session.register(status="waiting")
     wait(lambda: window.session.report and window.sidebar.list.current)
-    assert texts(window.sidebar.list)[0] == "LIVE"
+    assert texts(window.sidebar.list)[0] == "NEEDS YOU"
     assert "waiting for you" in window.session.header.about.text()
     assert window.session.header.facts["Cache"].text().startswith("warm for")
 
@@ -102,13 +100,6 @@ def test_an_unknown_model_has_no_limit_or_price_and_leads_to_the_setting(show, r
 def test_with_auto_compact_off_the_marker_does_not_promise_one(show, busy, root):
     write_json(root / "settings.json", {"env": {"DISABLE_AUTO_COMPACT": "1"}})
     assert show(busy).session.tab.plot.limit_text.toPlainText().endswith("(auto-compact is off)")
-
-
-def test_plan_usage_shows_in_the_meter(show, busy, wait):
-    plan = {"five_hour": {"used_percentage": 24, "resets_at": time.time() + 600}}
-    write_json(paths.state_file("feeds") / "plan.json", plan)
-    window = show(busy)
-    wait(lambda: window.session.header.facts["Plan"].text() == "5-hour 24%")
 
 
 def test_compact_and_handoff_are_copied_or_saved(show, busy, wait, tmp_path, monkeypatch):
@@ -319,7 +310,7 @@ def test_markup_stays_text_secrets_stay_out_and_controls_have_names(show, sessio
     use(session, 20_000, markup, f"{markup} {secret} " * 3_000, command=f"{markup} {secret}")
     session.reply(90_000)
     window = show(session)
-    assert window.windowHandle().title() == f"{markup} – Brimful"
+    assert window.windowHandle().title() == f"shop · {markup} – Brimful"
     said = []
     for kind in TABS:
         tab(window, kind.title)

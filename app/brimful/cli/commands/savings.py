@@ -6,8 +6,10 @@ from brimful.cli import output
 from brimful.cli.commands.history import add_filters, opened
 from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.errors import BrimfulError
+from brimful.services.history import history
 from brimful.services.savings import changes, survey
 from brimful.services.savings.changes import Change
+from brimful.services.workspace import Workspace
 
 _COLUMNS = (
     "id", "kind", "name", "title", "usd", "share", "tokens_per_request", "basis", "state",
@@ -45,6 +47,9 @@ def savings(parser: Parser) -> Run:
     action.add_argument(
         "--starts", action="store_true", help="projects by the context that a session starts with"
     )
+    action.add_argument(
+        "--brief", action="store_true", help="the last 30 days in one line, as in the Now panel"
+    )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     add_filters(parser)
     parser.add_limit(15, "savings")
@@ -69,7 +74,12 @@ def savings(parser: Parser) -> Run:
             )
 
     def run(arguments: Arguments) -> None:
-        if arguments.apply is None and arguments.undo is None:
+        if arguments.brief:
+            with Workspace(arguments.root) as workspace:
+                past = output.finish(history.read(workspace, survey.last_month()), "Reading")
+                found = output.finish(survey.survey(past), "Replaying sessions")
+            print(found.headline("last month") or "")
+        elif arguments.apply is None and arguments.undo is None:
             show(arguments)
         elif arguments.json and not arguments.yes:
             raise BrimfulError("With --json there is no question to answer, so give --yes")

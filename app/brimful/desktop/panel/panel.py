@@ -1,6 +1,8 @@
 """The panel's window: where it opens, when it closes, and what is above and below the list."""
 
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QCursor, QHideEvent, QKeyEvent, QPainter, QPaintEvent
@@ -10,6 +12,7 @@ from brimful import formats
 from brimful.desktop import theme
 from brimful.desktop.panel.plans import Plans
 from brimful.desktop.panel.rows import MARGIN
+from brimful.desktop.panel.savings import SavingsLine
 from brimful.desktop.panel.sessions import SessionList
 from brimful.desktop.window.widgets import Banner, Button, Frame, Label, Notice, column, fill, row
 from brimful.model.cost import LIST_PRICES
@@ -35,8 +38,9 @@ def beside(icon: QRect, size: QSize, screen: QRect) -> QPoint:
 class Panel(QWidget):
     open_asked = Signal()
     savings_asked = Signal()
+    closed = Signal()
 
-    def __init__(self, demo: bool = False) -> None:
+    def __init__(self, roots: Sequence[str | Path], demo: bool = False) -> None:
         # Not a popup, whose grab would swallow the second half of a double click on the icon.
         kind = Qt.WindowType
         super().__init__(None, kind.Tool | kind.FramelessWindowHint | kind.WindowStaysOnTopHint)
@@ -47,6 +51,8 @@ class Panel(QWidget):
         self.today, self.plans = Label(role="heading"), Plans()
         self.savings = Button("", self.savings_asked.emit, "link")
         self.savings.hide()
+        self.savings_line = SavingsLine(roots, self)
+        self.savings_line.found.connect(self._show_savings)
         self.open = Button("Open Brimful", self.open_asked.emit, "link")
 
         head = row(Label("Now · demo" if demo else "Now", "figure"), None, self.count)
@@ -74,8 +80,8 @@ class Panel(QWidget):
         self.activateWindow()
         self._clock.start()
 
-    def show_savings(self, text: str | None) -> None:
-        self.savings.say(text or "")
+    def _show_savings(self, text: str) -> None:
+        self.savings.say(text)
         self.savings.setVisible(bool(text))
         self._fit()
 
@@ -90,7 +96,8 @@ class Panel(QWidget):
             "tells you when it needs you.",
         )
         self.plans.show_views(glance.plans)
-        self.today.say(f"Today {formats.dollars(glance.today)}", LIST_PRICES)
+        today = "Reading history…" if glance.indexed is not None and glance.today is None else None
+        self.today.say(today or f"Today {formats.dollars(glance.today)}", LIST_PRICES)
         self.sessions.show_glance(glance)
 
     def _fit(self) -> None:
@@ -134,3 +141,10 @@ class Panel(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._clock.stop()
+        QTimer.singleShot(0, self, self._let_go)
+
+    def _let_go(self) -> None:
+        """A hidden window would keep its pixels, which are megabytes on a dense screen."""
+        if not self.isVisible():
+            self.destroy()
+            self.closed.emit()

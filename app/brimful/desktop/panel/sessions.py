@@ -15,6 +15,7 @@ from brimful.desktop.window.table_model import Index
 from brimful.desktop.window.widgets import as_tip
 from brimful.model.now import Group, LiveRow, grouped
 from brimful.services.monitor.glance import Glance
+from brimful.services.roots import products_if_mixed
 
 Entry = Group | Session
 
@@ -24,11 +25,11 @@ def _key(entry: Entry) -> str:
 
 
 def _entries(glance: Glance) -> list[Entry]:
-    mixed = len({status.client for status in glance.live}) > 1
+    products = products_if_mixed(status.client for status in glance.live)
 
     def session(row: LiveRow) -> Session:
         look = Look.of(row.status, glance.stale, badge=glance.is_needed(row))
-        return Session(row=row, look=look, client=row.product if mixed else None)
+        return Session(row=row, look=look, client=products.get(row.status.client))
 
     return [each if isinstance(each, Group) else session(each) for each in grouped(glance.rows)]
 

@@ -23,6 +23,7 @@ from brimful.services.monitor.glance import Glance
 if TYPE_CHECKING:
     from brimful.desktop.window.history.kept import KeptPage
     from brimful.desktop.window.history.page import HistoryPage
+    from brimful.desktop.window.savings.page import SavingsPage
 
 _DEMO = "Demo: these sessions are generated, and none of them enters your history."
 _SIZE = QSize(1240, 820)
@@ -40,6 +41,7 @@ class MainWindow(QMainWindow):
         self._session_id: str | None = None
         self.painted = False
         self.history: HistoryPage | None = None
+        self.savings: SavingsPage | None = None
         self.kept: KeptPage | None = None
         self.sidebar, self.session = Sidebar(), SessionPage(self.links)
         self.welcome = Notice(Button("Add a folder…", lambda: self.settings_asked.emit("general")))
@@ -67,6 +69,7 @@ class MainWindow(QMainWindow):
         worker.glanced.connect(self._glanced)
         self.sidebar.chosen.connect(self.show_session)
         self.sidebar.history_asked.connect(self.show_history)
+        self.sidebar.savings_asked.connect(self.show_savings)
         self.sidebar.settings_asked.connect(lambda: self.settings_asked.emit(""))
         self.session.reported.connect(lambda report: self._name(report.status.label))
         self.session.unreadable.connect(self._read_sessions)
@@ -77,6 +80,7 @@ class MainWindow(QMainWindow):
             "Ctrl+Q": QApplication.quit,
             "Ctrl+W": self.close,
             "Ctrl+Y": self.show_history,
+            "Ctrl+E": self.show_savings,
             "Ctrl+K": self.sidebar.search.setFocus,
             "Ctrl+,": lambda: self.settings_asked.emit(""),
             **dict.fromkeys(shortcuts.OPENED_BY, lambda: shortcuts.Shortcuts(self).open()),
@@ -142,6 +146,16 @@ class MainWindow(QMainWindow):
         self._turn_to(self.history, "History")
         self.sidebar.list.choose(None)
 
+    def show_savings(self) -> None:
+        from brimful.desktop.window.savings.page import SavingsPage
+
+        if self.savings is None:
+            self.savings = SavingsPage(self.links)
+            self.pages.addWidget(self.savings)
+            geometry.restore(self.savings)
+        self._turn_to(self.savings, "Savings")
+        self.sidebar.list.choose(None)
+
     def _turn_to(self, page: QWidget, name: str | None) -> None:
         if page is not self.session:
             self.session.open(None)
@@ -149,6 +163,7 @@ class MainWindow(QMainWindow):
             self.pages.addWidget(page)
         self.pages.setCurrentWidget(page)
         self.sidebar.history.setChecked(page is self.history)
+        self.sidebar.savings.setChecked(page is self.savings)
         self._name(name)
 
     def _name(self, name: str | None) -> None:
@@ -178,7 +193,8 @@ class MainWindow(QMainWindow):
 
     def _mark(self) -> None:
         """Select the shown session's row, which may arrive later than the session."""
-        if self.sidebar.list.current is None and self.pages.currentWidget() is not self.history:
+        of_a_session = self.pages.currentWidget() not in (self.history, self.savings)
+        if self.sidebar.list.current is None and of_a_session:
             self.sidebar.list.choose(self._session_id)
 
     def _read_sessions(self) -> None:

@@ -14,6 +14,7 @@ _KEYS = {
         "Ctrl+F": "Search the text",
         "Ctrl+1 to Ctrl+9": "Pick a tab",
         "Ctrl+Y": "History",
+        "Ctrl+E": "Savings",
         "Ctrl+,": "Settings",
         "Ctrl+W": "Close the window",
         "Ctrl+Q": "Quit Brimful",

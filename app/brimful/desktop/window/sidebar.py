@@ -21,6 +21,7 @@ from brimful.model.now import LiveRow
 from brimful.model.status import Status, level_of
 from brimful.services.history.history import Session
 from brimful.services.monitor.glance import Glance
+from brimful.services.roots import products_if_mixed
 
 _ACTIVITIES = {"busy": "working", "waiting": "waiting for you", "idle": "idle"}
 
@@ -116,6 +117,7 @@ class Sidebar(Frame):
         self._glance = Glance()
         self.sessions: dict[str, Session] = {}
         self._days: dict[str, str] = {}
+        self._products: dict[str, str] = {}
         self.search = search_box("Search sessions")
         self.search.textChanged.connect(lambda: self._list(top=True))
         self.search.returnPressed.connect(self._open_first)
@@ -131,7 +133,9 @@ class Sidebar(Frame):
         self._hover.left.connect(self._list)
         self.history = Button("History", self.history_asked.emit, "nav", "Every session (Ctrl+Y)")
         self.history.setCheckable(True)
-        self.savings = Button("Savings", self.savings_asked.emit, "nav", "What would cost less")
+        self.savings = Button(
+            "Savings", self.savings_asked.emit, "nav", "What would cost less (Ctrl+E)"
+        )
         self.savings.setCheckable(True)
         settings = Button("Settings", self.settings_asked.emit, "nav", "Ctrl+,")
         foot = column(self.history, self.savings, settings, gap=2)
@@ -154,6 +158,9 @@ class Sidebar(Frame):
         groups: dict[str, list[Entry]] = {}
         known: dict[str, LiveRow | Session] = {row.session_id: row for row in self._glance.rows}
         known |= {id: session for id, session in self.sessions.items() if id not in known}
+        self._products = products_if_mixed(
+            {s.client for s in self._glance.live} | {s.client for s in self.sessions.values()}
+        )
         for id, session in known.items():
             of = session.status if isinstance(session, LiveRow) else session
             if not query or words.matches(
@@ -185,7 +192,8 @@ class Sidebar(Frame):
             status.label, where, row.state_text, f"{status.headline} · {status.level}"
         )
         look = Look.of(status, glance.stale, badge=glance.is_needed(row))
-        return Cell(row.label, hover, row.state_text, pie=look)
+        note = words.joined(self._products.get(status.client), row.state_text)
+        return Cell(row.label, hover, note, pie=look)
 
     def _past_cell(self, session: Session) -> Cell:
         peak = session.peak_fill
@@ -198,7 +206,8 @@ class Sidebar(Frame):
             None if session.path else "transcript deleted",
         )
         hover = words.lines(_label(session), words.joined(session.project, session.branch), figures)
-        return Cell(_label(session), hover, session.branch or "", pie=look)
+        note = words.joined(self._products.get(session.client), session.branch)
+        return Cell(_label(session), hover, note, pie=look)
 
     def _ask_menu(self, at: QPoint) -> None:
         """A right click has selected its row by now, and the menu key acts on the selected one."""
