@@ -154,7 +154,7 @@ def output_cap(rig):
 
 
 def long_session(rig, run):
-    """It passes today's limit of 367k once, which shows Brimful what a compaction costs."""
+    """It passes a limit of 367k once, which shows Brimful what a compaction costs."""
     rig.api.summary = DESCRIPTION * 40
     with rig.headless() as session:
         for turn in range(11):
@@ -166,6 +166,16 @@ def long_session(rig, run):
 @lever("compact_window", "claude-opus-5-6", long_session)
 def compact_window(rig):
     pass
+
+
+@lever("compact_window", "claude-opus-5-6", long_session)
+def low_limit_in_project(rig):
+    rig.write(".claude/settings.json", '{"autoCompactWindow": 100000}')
+
+
+@lever("compact_window", "claude-opus-5-6", long_session)
+def low_limit_in_shell(rig):
+    rig.env["CLAUDE_CODE_AUTO_COMPACT_WINDOW"] = "100000"
 
 
 def settings_files(rig):
@@ -196,6 +206,8 @@ def try_lever(name, lever):
     rig.api = MockApi(salt="b")  # the second run starts with a cold cache, as the first did
     lever.workload(rig, "b")
     measured, predicted = before - (spent(rig) - before), saving["usd_alone"]
+    if not predicted:  # a higher limit can cost more, which only its curve says
+        predicted = saving["curve"]["today"]["usd"] - saving["curve"]["recommended"]["usd"]
     error = predicted / measured - 1 if measured else float("inf")
     claim = f"{name}: predicted ${predicted:.4f}, measured ${measured:.4f} ({error:+.1%})"
     check(claim, abs(error) <= TOLERANCE)

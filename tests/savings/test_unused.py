@@ -60,6 +60,14 @@ def test_a_plugin_that_is_used_in_any_way_loses_only_its_unused_agents(shop, how
     assert [value for _, _, value in edits(saving)] == ["Agent(kit:a)", "Agent(kit:b)"]
 
 
+def test_an_agent_that_ran_with_no_call_to_name_it_is_used(shop):
+    session = shop.sessions(agents=["pricer"])[0]
+    agent = Writer(shop.root, session.session_id, session.cwd, clock=session.clock, agent="a1")
+    agent.reply(9_000)
+    write_json(agent.path.with_suffix(".meta.json"), {"agentType": "pricer"})
+    assert named("agent") is None
+
+
 def test_use_counts_within_the_dates_and_the_project_asked_for(shop, tmp_path):
     shop.install_plugin()
     shop.plugin_sessions()

@@ -1,6 +1,6 @@
 """What a client lets a user change to spend less. Each client overrides the levers that it has."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -86,9 +86,9 @@ class Levers:
         """`value` is one of those that `windows` gave."""
         raise NotImplementedError
 
-    def removals(self, scope: Scope, usage: Usage) -> list[Removal]:
-        """What can safely be turned off."""
-        return []
+    def removals(self, scope: Scope, usage: Usage) -> Iterator[Removal | None]:
+        """What can safely be turned off. None comes between slices of the work."""
+        return iter(())
 
     def refills(self, stretch: Stretch, model: str) -> bool:
         """Whether other skills' descriptions would take the room of a skill that is turned off."""

@@ -87,10 +87,10 @@ def works_unasked(root: Path, plugin: str) -> bool:
     return False
 
 
-def disabled_servers(root: Path, cwd: str) -> list[str]:
-    """Those that the user has turned off with /mcp."""
+def disabled_servers(root: Path) -> dict[str, list[str]]:
+    """Those that the user has turned off with /mcp, by folder."""
     state = read_json(state_file(root), _State) or _State()
-    return state.projects.get(cwd, _Project()).disabled_mcp_servers
+    return {folder: project.disabled_mcp_servers for folder, project in state.projects.items()}
 
 
 def places(root: Path, cwd: str | None) -> list[Path]:

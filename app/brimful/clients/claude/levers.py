@@ -1,5 +1,6 @@
 """Which of Claude Code's settings make a session cheaper. Each was tried on client 2.1.358."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from brimful import formats
@@ -90,8 +91,8 @@ class ClaudeLevers(Levers):
         )
         return switch(edits, how, by_hand, "It takes effect when Claude Code is next started.")
 
-    def removals(self, scope: Scope, usage: Usage) -> list[Removal]:
-        return list(Tracer(self._files, scope, usage).removals())
+    def removals(self, scope: Scope, usage: Usage) -> Iterator[Removal | None]:
+        return Tracer(self._files, scope, usage).removals()
 
     def refills(self, stretch: Stretch, model: str) -> bool:
         length, known = stretch.skill_characters, find_model(model)

@@ -28,27 +28,33 @@ _BUNDLED = "Claude Code itself, or a file that is not on this disk"
 
 class Tracer:
     def __init__(self, files: Files, scope: Scope, usage: Usage) -> None:
-        self._files, self._scope, self._root = files, scope, scope.root
-        loaded, used = usage.loaded, usage.used
-        self._used = set(used)
-        self._configured: dict[Key, dict[str, Configured]] = defaultdict(dict)  # by folder
-        for folder in scope.folders:
-            for each in extensions.configured(self._root, folder):
-                for name in filter(None, (each.name, each.alias)):
-                    self._configured[each.kind, name].setdefault(folder, each)
-            for found in files.every(self._root, folder, "agent"):  # it runs the main thread
-                self._used.add(("agent", str(found.value)))
+        self._files, self._scope, self._root, self._usage = files, scope, scope.root, usage
+        self._loaded, self._used = usage.loaded, set(usage.used)
         # A server's prompts are typed as commands.
-        self._used |= {("mcp_server", mcp_server(name) or "") for _, name in used if "__" in name}
-        self._plugins = {name for kind, name in self._configured if kind == "plugin" and name}
-        self._plugins |= {name.partition(":")[0] for _, name in (*loaded, *used) if ":" in name}
-        # What an older session loaded from a project that is here, and no file defines, has gone.
-        absent = {f for f in scope.folders if not ((at := project_folder(f)) and at.is_dir())}
+        self._used |= {("mcp_server", mcp_server(n) or "") for _, n in usage.used if "__" in n}
+        names = (name for _, name in (*usage.loaded, *usage.used))
+        self._plugins = {name.partition(":")[0] for name in names if ":" in name}
+        self._configured: dict[Key, dict[str, Configured]] = defaultdict(dict)  # by folder
+        self._disabled = extensions.disabled_servers(self._root)
+
+    def _look_in(self, folder: str) -> None:
+        for each in extensions.configured(self._root, folder):
+            for name in filter(None, (each.name, each.alias)):
+                self._configured[each.kind, name].setdefault(folder, each)
+            if each.kind == "plugin":
+                self._plugins.add(each.name)
+        for found in self._files.every(self._root, folder, "agent"):  # it runs the main thread
+            self._used.add(("agent", str(found.value)))
+
+    def _drop_gone(self) -> None:
+        """What an older session loaded in a project that is here, and no file defines, has gone."""
+        folders = self._scope.folders
+        absent = {f for f in folders if not ((place := project_folder(f)) and place.is_dir())}
         still = {
-            key: folders if key in usage.newest or self._is_defined(key) else folders & absent
-            for key, folders in loaded.items()
+            key: own if key in self._usage.newest or self._is_defined(key) else own & absent
+            for key, own in self._loaded.items()
         }
-        self._loaded = {key: folders for key, folders in still.items() if folders}
+        self._loaded = {key: own for key, own in still.items() if own}
 
     def _is_defined(self, key: Key) -> bool:
         server = ("mcp_server", mcp_server(key[1]) or "")
@@ -86,7 +92,11 @@ class Tracer:
         local = self._is_projects(self._source(key)) and not self._plugin_of(key)
         return files.edits(self._scope, folders, _DENY, rule, adds=True, local=local)
 
-    def removals(self) -> Iterator[Removal]:
+    def removals(self) -> Iterator[Removal | None]:
+        for folder in self._scope.folders:
+            self._look_in(folder)
+            yield None
+        self._drop_gone()
         of_plugin: dict[str | None, list[Key]] = defaultdict(list)
         for key in sorted(self._loaded):
             of_plugin[self._plugin_of(key)].append(key)
@@ -153,7 +163,7 @@ class Tracer:
         denied = [e for e in files.entries(root, folder, "deniedMcpServers") if isinstance(e, dict)]
         off = [entry.get("serverName") for entry in denied]
         off += files.entries(root, folder, "disabledMcpjsonServers")
-        off += extensions.disabled_servers(root, folder)
+        off += self._disabled.get(folder, ())
         if any(server_name(str(each)) == name for each in off):
             return None
         if not (source and re.fullmatch(r"[\w:-]+", source.alias)):

@@ -12,12 +12,13 @@ from brimful.errors import BrimfulError
 from brimful.fold import SLICE
 from brimful.model.loadout import Loadout
 from brimful.model.source import Replaced, Source, is_thread
+from brimful.redact import shown
 from brimful.store import pool, replays
 from brimful.store.cache import LOADOUTS, Cache
 from brimful.store.ledger import Ledger
 from brimful.store.replays import File
 
-_LAYOUT = 3  # raise it when the sink notes something else
+_LAYOUT = 4  # raise it when the sink notes something else
 _BATCH = 50
 _decode = msgspec.msgpack.Decoder(Loadout).decode
 
@@ -28,7 +29,10 @@ def _read(files: list[File]) -> Iterator[bytes | None]:
     with suppress(OSError, Replaced):
         for file in files:
             source = Source(file.path, file.session, file.agent, "", file.size, 0, file.client)
-            reader = clients.named(file.client).transcripts.open(source)
+            reader = (client := clients.named(file.client)).transcripts.open(source)
+            # A workflow or a skill can start a subagent with no call that names it.
+            if file.agent and (kind := shown(client.files.agent_meta(source).agent_type)):
+                loadout.used.add(("agent", kind))
             sink = LoadoutSink(loadout, file.agent)
             while not reader.advance(sink, SLICE):
                 reader.billed.requests.clear()

@@ -23,7 +23,6 @@ from brimful.services.savings import changes, checking, habits
 from brimful.services.savings.material import Material, gather, levers_of, roots_of
 from brimful.services.savings.unused import Unused
 from brimful.services.savings.windows import Windows
-from brimful.services.workspace import Workspace
 from brimful.store import applied, replays, surveys
 from brimful.store.applied import Applied
 
@@ -155,15 +154,3 @@ def find(history: History, id: str, parallel: bool = False) -> Work[Saving]:
 def last_month() -> Filter:
     """The last 30 days."""
     return Filter(since=date.today() - timedelta(29))
-
-
-def headline(workspace: Workspace) -> Generator[None, None, str | None]:
-    """Such as "3 savings, about 24% of last month", or None where there are none."""
-    work = survey(History(workspace, last_month()))
-    try:
-        while True:
-            next(work)
-            yield
-    except StopIteration as end:
-        found: Savings = end.value
-        return found.headline("last month")

@@ -77,8 +77,11 @@ class Unused:
     def propose(self, stack: Stack) -> Slices[list[Saving]]:
         site, levers = self._site, self._site.levers
         usage = yield from self._usage()
-        found = levers.removals(site.scope(self._mains), usage) if usage.loaded else []
-        removals = {f"{each.kind} {each.name}": each for each in found if self._is_large(each)}
+        removals = {}
+        for found in levers.removals(site.scope(self._mains), usage) if usage.loaded else ():
+            if found and self._is_large(found):
+                removals[f"{found.kind} {found.name}"] = found
+            yield
         owners = {key: group for group, each in removals.items() for key in each.items}
         searchless, search_switch = self._search_switch()
         yield

@@ -95,15 +95,22 @@ class Windows:
             # A thread that changes its model is on one curve only.
             timelines[:] = [each for each in timelines if each.main_model() == today.model]
 
+    def _settable(self, today: Today) -> Slices[dict[int, int]]:
+        """The limits that one value sets in all of a group's folders, each with that value."""
+        site, facts, found = self._site, self._facts(today.model, today.long), []
+        for folder in site.scope(self.groups[today]).folders:
+            found.append(
+                set(site.levers.windows(site.root, folder or None, facts, today.hidden).items())
+            )
+            yield
+        return dict(set.intersection(*found))
+
     def propose(self, stack: Stack) -> Slices[tuple[list[Saving], list[Curve]]]:
-        site, savings, curves = self._site, [], []
+        savings, curves = [], []
         for today, timelines in self.groups.items():
             if not any(each.usd for each in timelines):
                 continue
-            folder, name = site.folder_of(timelines[-1]) or None, self._names[today.model]
-            values = site.levers.windows(
-                site.root, folder, self._facts(today.model, today.long), today.hidden
-            )
+            name, values = self._names[today.model], (yield from self._settable(today))
             # Today's limit may be known only roughly, and a neighbour would then be the same one.
             limits = [each for each in values if abs(each - today.limit) > 0.05 * today.limit]
             if not limits:
@@ -151,7 +158,7 @@ class Windows:
             )
         check = site.check(timelines)
         return Saving(
-            id=site.id_for("compact_window", today.model, today.limit),
+            id=site.id_for("compact_window", today.model, today),
             kind="compact_window",
             name=name,
             title=title,
