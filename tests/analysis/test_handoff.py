@@ -125,6 +125,13 @@ def test_tools_hooks_and_subagents_do_not_speak_for_the_user(session):
     assert "zebra" not in str([report_of(session).handoff, report_of(session, "a1").handoff])
 
 
+def test_a_note_given_with_an_approval_is_carried(session):
+    session.reply(20_000, content=[call := session.call("Bash", command="make")])
+    result = {"type": "tool_result", "tool_use_id": call["id"], "content": "ok"}
+    session.prompt([result, {"type": "text", "text": RULE}])
+    assert carried(session) == [RULE]
+
+
 def test_words_that_were_rewound_are_left_out(session):
     before = say(session, RULE)
     say(session, "Always use tabs.")
@@ -194,7 +201,7 @@ def test_the_command_is_short_enough_to_be_pasted_as_one(session):
     for number in range(40):
         say(session, f"Always test the module with number {number} first.")
     line = handoff.compact_command(report_of(session))
-    assert 700 < len(line) <= 800 and "number 39" in line
+    assert 700 < len(line) <= 800 and "number 39" in line and "number 0 " in line
 
 
 def test_what_the_summary_lacks_is_listed_with_instructions_first(session):

@@ -91,7 +91,7 @@ class Decision(Struct, frozen=True, gc=False):
     answers: Sequence[tuple[str, str]] = ()  # in the call's order, each after its question if known
     refusal: str = ""  # the reason that they gave for refusing the call
     plan: str | None = None  # that they approved. Empty if only the call has it.
-    goal: str | None = None  # that they set with a command. Empty if they ended it.
+    goal: str | None = None  # that they set with a command. Empty once it is over.
 
 
 class Outcome(Struct, gc=False):
@@ -100,7 +100,7 @@ class Outcome(Struct, gc=False):
     call_id: str | None
     error: bool
     created: bool  # it wrote a file that did not exist
-    decided: bool = False  # its part may have a `decision`
+    decided: bool = False  # its row may have a `decision`, or a prompt's words
 
 
 class Part(Struct, gc=False):

@@ -59,10 +59,13 @@ def ticked(words: Words, entries: Sequence[Entry], ending: str = CLOSING) -> lis
     """Those that a command names unless the user says otherwise: the pins, and what else fits."""
     wanted = [entry for entry in offered(entries) if entry.weight > Weight.REMARK]
 
+    opening = next((entry.ref for entry in entries if entry.topic is Topic.SAID), None)
+
     def rank(number: int) -> tuple[int, ...]:
         entry = wanted[number]
         is_wish = entry.topic in QUOTED and entry.weight is Weight.WISH
-        return is_wish, _FIRST_TO_LAST.index(entry.topic), -entry.ref, number
+        later = entry.ref != opening  # the first prompt sets the terms of the session
+        return is_wish, _FIRST_TO_LAST.index(entry.topic), later, bool(entry.about), -entry.ref
 
     longest, chosen = words.longest_command or _LONGEST, list[int]()
     left = longest

@@ -28,7 +28,7 @@ class Saying(Struct, array_like=True, gc=False):
     id: str | None
     calls: tuple[int, ...] = ()  # for a result: the rows among which its call is
     follows: tuple[str | None, ...] = ()  # for a prompt: its parent, and the last reply before it
-    queued: bool = False  # typed while the model was working
+    queued: bool = False  # said while the model was working
     edits: int = 0
     replied: bool = False  # the model's last word after it was no call
 
@@ -160,7 +160,8 @@ class Trail(Struct, Sink, gc=False):
                 if self.sayings:
                     self.sayings[-1].edits += 1
             if outcome.decided and self._is_new(row):
-                self.sayings.append(Saying(row.ref, row.id, tuple(self.calls[-_OPEN_CALLS:])))
+                calls = tuple(self.calls[-_OPEN_CALLS:])
+                self.sayings.append(Saying(row.ref, row.id, calls=calls, queued=True))
 
     def injected(self, row: Row) -> None:
         if row.speaks_for_user():

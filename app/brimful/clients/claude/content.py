@@ -212,7 +212,8 @@ def outcomes(record: Record) -> list[Outcome]:
     found = []
     for block in blocks(record):
         start = bytes(memoryview(block.content)[:80])
-        created, decided = b"File created" in start, speech.may_decide(start)
+        created = b"File created" in start
+        decided = block.type == "text" or speech.may_decide(start)  # a note given with an approval
         found.append(Outcome(block.tool_use_id, bool(block.is_error), created, decided))
     return found
 

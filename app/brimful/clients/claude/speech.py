@@ -24,7 +24,7 @@ RELAYED = (
     "Stop hook feedback", "This session is being continued from", "<teammate-message",
     "<user-prompt-submit-hook", "<post-tool-use-hook", "<session-start-hook", "<task-notification",
     "Unknown skill:", "Unknown slash command", "Continue from where you left off",
-    "Another Claude session sent a message",
+    "Another Claude session sent a message", "Tool loaded.",
 )  # fmt: skip
 
 
