@@ -16,6 +16,7 @@ CALLS = frozenset(
     "function_call custom_tool_call local_shell_call web_search_call tool_search_call".split()
 )
 RESULTS = frozenset({"function_call_output", "custom_tool_call_output", "tool_search_output"})
+_SUMMARIES = ("compaction", "compaction_summary", "context_compaction")
 SYSTEM_PROMPT = "System prompt"
 ENCRYPTED_SUMMARY = "Codex's summary is encrypted, so what it holds cannot be known."
 MEMORY_START = "# AGENTS.md instructions"
@@ -247,7 +248,7 @@ def after_compaction(compacted: Payload) -> list[Part]:
     """Codex keeps the user's messages word for word, and adds a summary of the rest."""
     summary, found = typed(compacted.message, str), []
     for item in replacement(compacted):
-        if item.encrypted_content and item.type != "reasoning":
+        if item.type in _SUMMARIES:
             hidden = Part(Kind.SUMMARY, name="(encrypted)", readable=ENCRYPTED_SUMMARY)
             hidden.hidden_tokens = encrypted_tokens(item)
             found.append(hidden)
