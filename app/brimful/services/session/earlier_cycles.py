@@ -11,7 +11,6 @@ from brimful.errors import StoreError
 from brimful.fold import Fold
 from brimful.model.events import NeedsPast
 from brimful.model.request import Billed
-from brimful.services.session import trail
 from brimful.services.workspace import Place, Workspace
 from brimful.store.cache import OUTLINES, Cache
 
@@ -52,7 +51,6 @@ class EarlierCycles(Fold[Outline]):
                     thread.drop_text()
                     stored = _OutlineWithTrail(thread, self.sink.notes, self.reader.billed)
                     cache.put(OUTLINES, id, "", self.checkpoint(stored))
-                    trail.store(cache, id, self, self.sink.notes.trail)
 
     def advance(self, budget: int | None = None) -> bool:
         """Raises Replaced or NeedsPast where the file no longer has that compaction."""

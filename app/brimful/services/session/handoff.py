@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import nullcontext, suppress
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,11 +15,10 @@ from brimful.analysis.handoff.text import choose, reminder, verdict
 from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.report.handoff import compact_command, note
 from brimful.errors import BrimfulError
-from brimful.fold import SLICE
+from brimful.fold import SLICE, Fold
 from brimful.model.events import Sink
 from brimful.model.handoff import Entry, Lost, Topic
 from brimful.model.report import Report
-from brimful.model.source import Source
 from brimful.services.session import pins
 from brimful.services.session.trail import TrailReading, gatherer_of, remembering
 from brimful.services.workspace import Place, Workspace
@@ -41,6 +41,7 @@ __all__ = [
     "verdict",
 ]
 ASKED = "asked"
+_LONG = 8_000_000  # bytes of a session that a hook should not have to read from the top
 
 
 def pinned(workspace: Workspace, place: Place, folder: str | None = None) -> list[Entry]:
@@ -53,13 +54,18 @@ class Carrier:
     def __init__(self, workspace: Workspace, place: Place, subagent: bool) -> None:
         self._workspace, self._place, self._subagent = workspace, place, subagent
         self._gatherer: Gatherer | None = None
+        self._stored: TrailReading | None = None
         self._entries: list[Entry] = []
         self._chosen: tuple[Entry, ...] = ()
 
-    def add_to(self, report: Report, trail: Sink, source: Source, wanted: bool) -> Report:
+    def add_to(self, report: Report, trail: Sink, fold: Fold[Any], wanted: bool) -> Report:
         """The handoff itself is left empty unless it is `wanted`."""
         if not isinstance(trail, Trail):
             return report
+        source = fold.source
+        if source.size > _LONG and not self._subagent:
+            self._stored = self._stored or TrailReading(self._workspace, self._place)
+            self._stored.save_from(fold, trail)
         if self._gatherer is None or self._gatherer.trail is not trail:
             self._gatherer = gatherer_of(trail, source, self._subagent)
         gatherer, project = self._gatherer, report.status.project

@@ -183,7 +183,7 @@ class Inspection:
             inheritance=bill.inheritance(),
         )
         wanted = handoff or status.live
-        report = self._carrier.add_to(report, evidence.trail, self._fold.source, wanted)
+        report = self._carrier.add_to(report, evidence.trail, self._fold, wanted)
         dismissed: set[str] = set()
         if place.root:
             with suppress(StoreError):

@@ -56,11 +56,6 @@ def remembering(workspace: Workspace, place: Place, memo: Memo) -> Iterator[None
         _save(workspace, place, MEMOS, _STAMP, msgspec.msgpack.encode(memo))
 
 
-def store(cache: Cache, session_id: str, fold: Fold[Any], trail: Trail) -> None:
-    """Any fold that has kept a trail can spare the next hook from reading as far."""
-    cache.put(TRAILS, session_id, "", fold.checkpoint(trail))
-
-
 class TrailReading(Fold[Trail]):
     def __init__(self, workspace: Workspace, place: Place) -> None:
         super().__init__(place.source, Trail)
@@ -69,9 +64,13 @@ class TrailReading(Fold[Trail]):
         self._saved = self.cursor.offset
 
     def save(self) -> None:
-        if abs(self.cursor.offset - self._saved) > _WORTH_SAVING:
-            _save(self._workspace, self._place, TRAILS, "", self.checkpoint(self.sink))
-            self._saved = self.cursor.offset
+        self.save_from(self, self.sink)
+
+    def save_from(self, fold: Fold[Any], trail: Trail) -> None:
+        """Any fold that has kept a trail can spare the next hook from reading as far."""
+        if fold.cursor.offset - self._saved > _WORTH_SAVING:
+            _save(self._workspace, self._place, TRAILS, "", fold.checkpoint(trail))
+            self._saved = fold.cursor.offset
 
     @contextmanager
     def gatherer(self) -> Iterator[Gatherer]:
