@@ -8,7 +8,7 @@ import pytest
 
 from brimful.demo.codex_writer import CodexWriter
 from brimful.model.item import Category
-from brimful.services.session import inspection, meter
+from brimful.services.session import inspection, meter, serialize
 from brimful.services.workspace import Workspace
 from tests.helpers import LONG_AGO, report_of, status_of, use, write_json
 
@@ -181,7 +181,9 @@ def test_only_a_full_window_teaches_the_limit(tmp_path, version, kind):
     session.reply(9_000)
     (view,) = report_of(session).compactions
     assert view.trigger == ("manual" if kind == "manual" else "auto")
-    assert view.model_change == (kind == "model change")
+    assert serialize.report(report_of(session))["compactions"][0]["model_change"] == (
+        kind == "model change"
+    )
     assert status_of(session).last_compaction.auto == (kind != "manual")
     assert (limit_of(session)[0] == 244_800) == (kind != "before a turn")
 

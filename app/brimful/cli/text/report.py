@@ -90,7 +90,7 @@ def report(found: Report) -> None:
                 (
                     str(c.number),
                     moment(c.time),
-                    c.trigger,
+                    "model change" if c.model_change else c.trigger,
                     tokens(c.before),
                     tokens(c.after),
                     found.items[c.dropped[0]].label if c.dropped else UNKNOWN,

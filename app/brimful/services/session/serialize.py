@@ -66,6 +66,7 @@ def compaction(report: Report, view: CompactionView) -> Json:
         "number": view.number,
         "time": view.time,
         "trigger": view.trigger,
+        "model_change": view.model_change,
         "before": view.before,
         "after": view.after,
         "kept_tokens": sum(report.items[index].tokens for index in view.kept) if dropped else None,
