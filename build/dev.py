@@ -2,6 +2,7 @@
 
   dev.py run [ARGUMENTS]    start the tray, or run any `brimful` command
   dev.py test [ARGUMENTS]   lint, check types and layers, and test; with arguments, only pytest
+  dev.py test --shipped     only pytest, on the Python that the installers carry (needs micromamba)
   dev.py build [TARGET]     make this system's installers in dist/ (see docs/building.md)
   dev.py smoke [FOLDER]     smoke-test the bundle that was built, or the programs in FOLDER
   dev.py prove PROOF        install on a clean system and test there (see docs/building.md)
@@ -23,6 +24,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+SHIPPED = ROOT / "dist/work/python"
+SHIPPED_PYTHON = str(SHIPPED / ("python.exe" if os.name == "nt" else "bin/python"))
+SHIPPED_PACKAGES = "build/shipped-python.txt"
 
 # What Qt and its X11 and Wayland plugins load, and one font.
 QT = """fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libgssapi-krb5-2
@@ -71,28 +75,58 @@ def install_packages(wanted: "list[str]") -> None:
     print("Going on without them. As root, run: apt-get", *install, file=sys.stderr)
 
 
+def stamp_in(folder: Path, *inputs: str) -> Path:
+    """A file that marks an installation as current. Its name changes with what went into it."""
+    contents = [
+        (ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt", *inputs)
+    ]
+    digest = hashlib.sha256(b"".join([os.fsencode(ROOT), *contents])).hexdigest()
+    return folder / f"installed-{digest[:16]}"
+
+
+def install_with(python: str, target: str) -> None:
+    pip = [python, "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
+    call(*pip, "--no-warn-script-location", "--constraint", "constraints.txt", "--editable", target)
+
+
 def install_project(tools: bool) -> None:
     """Does nothing until pyproject.toml or constraints.txt changes, or the checkout moves."""
-    inputs = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
-    digest = hashlib.sha256(b"".join([os.fsencode(ROOT), *inputs])).hexdigest()
-    stamp = VENV / f"installed-{digest[:16]}"
+    stamp = stamp_in(VENV)
     target = ".[dev]" if tools else "."
     exists = Path(PYTHON).exists()
     if exists and stamp.exists() and stamp.read_text() in (target, ".[dev]"):
         return
     print("Installing Brimful and its libraries in", VENV, file=sys.stderr)
-    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
-    if not exists or subprocess.run([*pip, "--version"], capture_output=True).returncode:
+    has_pip = [PYTHON, "-m", "pip", "--version"]
+    if not exists or subprocess.run(has_pip, capture_output=True).returncode:
         call(sys.executable, "-m", "venv", "--clear", VENV)
     for old in VENV.glob("installed-*"):
         old.unlink()
-    call(*pip, "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+    install_with(PYTHON, target)
     stamp.write_text(target)
 
 
 def set_up(packages: "list[str]", tools: bool = True) -> None:
     install_packages(QT + packages)
     install_project(tools)
+
+
+def set_up_shipped(packages: "list[str]") -> None:
+    """Like `set_up`, with the Python that the installers carry in place of .venv."""
+    if not shutil.which("micromamba"):
+        sys.exit("This needs micromamba on PATH, to fetch the Python that the installers carry.")
+    install_packages(QT + packages)
+    os.environ["PYTHONNOUSERSITE"] = "1"  # unlike a venv, it would import the user's own packages
+    if os.name == "nt":  # PyInstaller looks for that Python's DLLs on PATH
+        os.environ["PATH"] = f"{SHIPPED / 'Library/bin'};{os.environ['PATH']}"
+    if (stamp := stamp_in(SHIPPED, SHIPPED_PACKAGES)).exists():
+        return
+    print("Installing the installers' Python, and Brimful, in", SHIPPED, file=sys.stderr)
+    shutil.rmtree(SHIPPED, ignore_errors=True)
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    call("micromamba", "create", "-qy", "--prefix", SHIPPED, *channel, "--file", SHIPPED_PACKAGES)
+    install_with(SHIPPED_PYTHON, ".[dev]")
+    stamp.touch()
 
 
 def run(arguments: "list[str]") -> None:
@@ -104,6 +138,10 @@ def run(arguments: "list[str]") -> None:
 
 
 def test(arguments: "list[str]") -> None:
+    if arguments[:1] == ["--shipped"]:
+        set_up_shipped(DESKTOP)
+        call(SHIPPED_PYTHON, "-m", "pytest", *arguments[1:])
+        return
     set_up(DESKTOP)
     layers = "from importlinter.cli import lint_imports_command as lint; lint()"
     checks = {
@@ -123,8 +161,8 @@ def test(arguments: "list[str]") -> None:
 
 
 def build(targets: "list[str]") -> None:
-    linux = ["binutils"]
-    if sys.base_prefix == "/usr":  # the system's Python comes without its shared library
+    linux, shipped = ["binutils"], shutil.which("micromamba")
+    if not shipped and sys.base_prefix == "/usr":  # Debian packages the shared library apart
         linux.append(f"libpython{sysconfig.get_python_version()}")
     systems: dict[str, dict[str, list[str]]] = {
         "linux": {"deb": [*linux, "dpkg-dev"], "tar": [*linux, "xz-utils"], "windows": WINE},
@@ -134,8 +172,13 @@ def build(targets: "list[str]") -> None:
     needs = {**systems[sys.platform], "bundle": linux}
     targets = targets or (["deb", "tar"] if sys.platform == "linux" else [*systems[sys.platform]])
     check_choice(targets, needs)
-    set_up([name for target in targets for name in needs[target]])
-    call(PYTHON, "build/package.py", *targets)
+    packages = [name for target in targets for name in needs[target]]
+    if shipped:
+        set_up_shipped(packages)
+    else:
+        print("There is no micromamba on PATH, so this Python is bundled.", file=sys.stderr)
+        set_up(packages)
+    call(SHIPPED_PYTHON if shipped else PYTHON, "build/package.py", *targets)
 
 
 def smoke(arguments: "list[str]") -> None:
@@ -153,6 +196,7 @@ def prove(proofs: "list[str]") -> None:
     clean = ["debootstrap", "git"]
     needs = {"readme": clean, "deb": clean, "pip": ["git"], "tar": []}
     needs |= {"windows": WINE, "wine-tests": WINE}
+    needs |= {"deb-upgrade": clean, "windows-upgrade": [*WINE, "git"]}
     check_choice(proofs or [""], needs)
     for proof in proofs:
         set_up(DESKTOP + needs[proof])

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import icons
 import licences
+import prune
 from brimful import __version__
 from brimful.paths import resource
 from dev import ROOT, call
@@ -54,8 +55,12 @@ def bundle(system: str = sys.platform) -> Path:
     _copy(ROOT / "LICENSE", folder / "LICENSE.txt")
     (folder / "_internal" / licences.NAME).rename(folder / licences.NAME)
     if system == "linux":  # only Python's own files: stripping breaks numpy's OpenBLAS
-        own = [*folder.glob("_internal/libpython*"), *folder.rglob("lib-dynload/*.so")]
-        call("strip", "--strip-unneeded", *own)
+        own = [
+            file
+            for file in folder.glob("_internal/lib*")
+            if prune.PYTHON_LIBRARIES.match(file.name)
+        ]
+        call("strip", "--strip-unneeded", *own, *folder.rglob("lib-dynload/*.so"))
     return folder
 
 
@@ -67,6 +72,17 @@ def _depends(folder: Path, scratch: Path) -> str:
     command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0", *private]
     found = subprocess.check_output([*command, *map(str, files)], cwd=scratch, text=True)
     return found.strip().removeprefix("shlibs:Depends=")
+
+
+def _maintainer() -> str:
+    """PACKAGE_MAINTAINER, or else the author of the repository's first commit."""
+    if chosen := os.environ.get("PACKAGE_MAINTAINER"):
+        return chosen
+    command = ["git", "log", "--max-parents=0", "--max-count=1", "--format=%aN <%aE>"]
+    try:
+        return subprocess.check_output(command, cwd=ROOT, encoding="utf-8").strip()
+    except (OSError, subprocess.CalledProcessError):  # a source archive has no history
+        return "The Brimful authors"
 
 
 def deb() -> Path:
@@ -90,6 +106,7 @@ def deb() -> Path:
     fields = {
         "version": __version__,
         "architecture": machine,
+        "maintainer": _maintainer(),
         "kibibytes": sum(file.stat().st_size for file in files) // 1024,
         "depends": _depends(stage / "opt/brimful", _emptied(WORK / "shlibdeps")),
     }
@@ -121,9 +138,16 @@ def windows() -> Path:
 
 
 def _sign_for_windows(*files: Path) -> None:
-    if sys.platform == "win32" and os.environ.get("WINDOWS_CERTIFICATE"):
-        for file in files:
-            call("pwsh", "-File", INSTALLERS / "windows/sign.ps1", file)
+    """Code-signing keys must stay in hardware, so Jsign asks the service that holds ours."""
+    if service := os.environ.get("WINDOWS_SIGNING_SERVICE"):
+        options = ["--storetype", service, "--alias", os.environ["WINDOWS_SIGNING_ALIAS"]]
+        if keystore := os.environ.get("WINDOWS_SIGNING_KEYSTORE"):
+            options += ["--keystore", keystore]
+        for secret in "storepass", "keypass":  # passed by name, since a failed command is printed
+            if os.environ.get(variable := f"WINDOWS_SIGNING_{secret.upper()}"):
+                options += [f"--{secret}", f"env:{variable}"]
+        options += ["--tsaurl", "http://timestamp.digicert.com", "--tsmode", "RFC3161"]
+        call(shutil.which("jsign") or "jsign", *options, *files)
 
 
 def macos() -> Path:

@@ -13,7 +13,8 @@ MODULES = """PySide6.QtNetwork PySide6.QtTest _pytest _tkinter curses hypothesis
 _QT_LIBRARIES = """Core DBus Gui OpenGL OpenGLWidgets Svg SvgWidgets WaylandClient Widgets
     XcbQpa""".split()
 _QT_PLUGINS = re.compile(
-    r"""iconengines/ | styles/ | imageformats/.*q(svg|ico)\. | platformthemes/.*portal
+    r"""iconengines/ | styles/ | imageformats/.*q(gif|ico|jpeg|svg|webp)\.
+    | platformthemes/.*portal
     | platforms/.*q(cocoa|offscreen|wayland|windows|xcb)\.
     | platforminputcontexts/.*(compose|ibus)
     | wayland-decoration-client/ | wayland-shell-integration/.*xdg-shell
@@ -21,11 +22,11 @@ _QT_PLUGINS = re.compile(
     """,
     re.VERBOSE,
 )
-# Python's own needs, and the X11 helpers that many desktops lack. The rest must match the
-# machine's drivers and fonts, so they come from it.
-_SYSTEM_LIBRARIES = re.compile(
-    r"lib(python|sqlite3|ssl\.|crypto\.|ffi|bz2|lzma|xcb-(cursor|icccm|image|keys|render-u|util))"
-)
+# On Linux the bundle carries Python's own libraries, and the X11 helpers that many desktops lack.
+# The rest must match the machine's drivers and fonts, so they come from it.
+PYTHON_LIBRARIES = re.compile(r"lib(python|sqlite3|ssl\.|crypto\.|ffi|bz2|lzma|mpdec|zstd|expat)")
+_X11_HELPERS = re.compile(r"libxcb-(cursor|icccm|image|keys|render-u|util)")
+_PYTHONS_FOLDER = Path(sys.base_prefix, "lib").resolve()
 
 
 def _is_wanted(entry: Entry) -> bool:
@@ -36,9 +37,16 @@ def _is_wanted(entry: Entry) -> bool:
         return library[1] in _QT_LIBRARIES
     if re.match(r"PySide6/((Qt/)?translations/|opengl32sw)|pyqtgraph/icons/peegee/", name):
         return False
-    if sys.platform == "linux" and entry[2] == "BINARY" and re.match(r"(/usr)?/lib", source):
-        return "/" in name or bool(_SYSTEM_LIBRARIES.match(name))
+    is_shared = re.match(r"(/usr)?/lib", source) or Path(source).resolve().parent == _PYTHONS_FOLDER
+    if sys.platform == "linux" and entry[2] == "BINARY" and is_shared:
+        return "/" in name or bool(PYTHON_LIBRARIES.match(name) or _X11_HELPERS.match(name))
     return True
+
+
+def _pythons_own(name: str, source: str, kind: str) -> Entry:
+    """Where the system and Python both have a library, PyInstaller may find the older one first."""
+    own = _PYTHONS_FOLDER / name
+    return name, str(own) if PYTHON_LIBRARIES.match(name) and own.exists() else source, kind
 
 
 def files(*tables: list[Entry]) -> list[list[Entry]]:
@@ -48,4 +56,4 @@ def files(*tables: list[Entry]) -> list[list[Entry]]:
     def stays(name: str, source: str, kind: str) -> bool:
         return Path(name) not in dropped and (kind != "SYMLINK" or Path(source) not in dropped)
 
-    return [[entry for entry in table if stays(*entry)] for table in tables]
+    return [[_pythons_own(*entry) for entry in table if stays(*entry)] for table in tables]

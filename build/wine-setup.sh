@@ -12,7 +12,8 @@ set -euo pipefail
 
 repo=$(realpath "$(dirname "$0")/..")
 dir=$(realpath -m "$1")
-inputs=$(cat "$0" "$repo/pyproject.toml" "$repo/constraints.txt" - <<<"$repo $dir" | sha256sum)
+packages=$repo/build/shipped-python.txt
+inputs=$(cat "$0" "$packages" "$repo"/{pyproject.toml,constraints.txt} - <<<"$repo $dir" | sha256sum)
 [[ -f $dir/inputs && $(<"$dir/inputs") == "$inputs" ]] && exit
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH: it fetches the Windows Python from conda-forge." >&2
@@ -23,13 +24,15 @@ mkdir -p "$dir"
 site=$dir/python/Lib/site-packages
 system32=$dir/prefix/drive_c/windows/system32
 
-micromamba create -qy -p "$dir/python" --platform win-64 -c conda-forge python=3.11
-micromamba create -qy -p "$dir/icu" --platform win-64 -c conda-forge icu=78
+fetch() { micromamba create -qy --platform win-64 --override-channels -c conda-forge -p "$@"; }
+fetch "$dir/python" --file "$packages"
+fetch "$dir/icu" icu=78
 rm -rf "${dir:?}/python/lib" # differs from Lib only by case, which confuses Wine
 
 # pip evaluates markers for this host, so the Windows-only dependencies are named here.
 python3 -m pip install -q --no-compile --upgrade --target "$site" --platform win_amd64 \
-  --python-version 3.11 --only-binary=:all: --constraint "$repo/constraints.txt" \
+  --python-version "$(sed -n 's/^python=//p' "$packages")" \
+  --only-binary=:all: --constraint "$repo/constraints.txt" \
   "${repo}[dev]" colorama pefile pywin32 pywin32-ctypes
 rm -r "$site/brimful"
 echo "Z:$repo/app" >"$site/brimful.pth"

@@ -1,4 +1,4 @@
-"""What the installers ask of an installed Brimful, as `brimful --upkeep TASK`."""
+"""What the installers and smoke tests ask of an installed Brimful, as `brimful --upkeep TASK`."""
 
 import atexit
 import os
@@ -119,8 +119,34 @@ else:
     _TASKS: dict[str, Callable[[], int]] = {"restart": _restart_trays}
 
 
+def check() -> int:
+    """Load every module, which fails if the bundle lacks a library, and say what it carries."""
+    import importlib
+    import json
+    import pkgutil
+    import platform
+    import sqlite3
+
+    import brimful
+
+    importlib.import_module("brimful.desktop")  # entry.py then readies pkgutil and Qt
+    modules = [found.name for found in pkgutil.walk_packages(brimful.__path__, "brimful.")]
+    for name in modules:
+        if name != "brimful.__main__":
+            importlib.import_module(name)
+
+    from PySide6.QtCore import QCoreApplication
+    from PySide6.QtGui import QImageReader
+
+    _application = QCoreApplication()  # it finds Qt's plugins
+    images = [bytes(name.data()).decode() for name in QImageReader.supportedImageFormats()]
+    versions = {"python": platform.python_version(), "sqlite": sqlite3.sqlite_version}
+    print(json.dumps({**versions, "images": images, "modules": modules}))
+    return 0
+
+
 def main(task: str = "", *_: str) -> int:
-    tasks = {"stop": stop, **_TASKS}
+    tasks = {"check": check, "stop": stop, **_TASKS}
     if task not in tasks:
         sys.exit(f"brimful: --upkeep is for installers, and takes one of: {', '.join(tasks)}")
     return tasks[task]()

@@ -53,11 +53,11 @@ def main() -> int:
     if _is_worker():
         __import__("pyi_rth_multiprocessing")
         sys.modules["multiprocessing"].freeze_support()
+    sys.meta_path.insert(0, _Desktop())
     if sys.argv[1:2] == ["--upkeep"]:
         import brimful_upkeep
 
         return brimful_upkeep.main(*sys.argv[2:])
-    sys.meta_path.insert(0, _Desktop())
 
     from brimful.cli.main import main as brimful
 

@@ -10,9 +10,12 @@ SetCompressorDictSize 32 ; enough to see that the two programs are nearly the sa
 !include FileFunc.nsh
 !include LogicLib.nsh
 !include MUI2.nsh
+!include Win\COM.nsh
+!include Win\Propkey.nsh
 !include WinMessages.nsh
 
-!define APP_ID "Brimful.Brimful"
+!define APP_ID "Brimful.Brimful" ; the app gives itself the same AppUserModelID
+!define SHORTCUT "$SMPROGRAMS\Brimful.lnk"
 !define IDENTITY_KEY "Software\Classes\AppUserModelId\${APP_ID}"
 !define UNINSTALL_KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Brimful"
 !define TRAY_WAS_RUNNING 10 ; the status of `--upkeep stop`
@@ -32,15 +35,15 @@ VIAddVersionKey "LegalCopyright" "MIT licence"
 !define MUI_ICON "${ICONS}/brimful.ico"
 !define MUI_UNICON "${ICONS}/brimful.ico"
 !define MUI_WELCOMEFINISHPAGE_BITMAP "${ICONS}/panel.bmp"
-!define MUI_WELCOMEPAGE_TEXT "Brimful sits in the tray and shows how close each Claude Code \
-  session is to auto-compact.$\n$\nIt installs for you alone, and adds the brimful command to \
+!define MUI_WELCOMEPAGE_TEXT "Brimful sits in the tray and shows how close each Claude Code or \
+  Codex session is to auto-compact.$\n$\nIt installs for you alone, and adds the brimful command to \
   your PATH. Nothing it reads leaves this computer."
 !define MUI_FINISHPAGE_TEXT "Brimful's pie appears beside the clock. If Windows hides it behind \
   the ^ arrow, drag it onto the taskbar."
 !define MUI_FINISHPAGE_RUN "$INSTDIR\brimful-tray.exe"
 !define MUI_FINISHPAGE_RUN_TEXT "Start Brimful"
 !define MUI_UNCONFIRMPAGE_TEXT_TOP "This removes Brimful, its start at login, and its status line \
-  and hooks in Claude Code. Your cost history and settings stay."
+  and hooks in Claude Code and Codex. Your cost history and settings stay."
 !insertmacro MUI_PAGE_WELCOME
 !insertmacro MUI_PAGE_INSTFILES
 !insertmacro MUI_PAGE_FINISH
@@ -73,6 +76,30 @@ VIAddVersionKey "LegalCopyright" "MIT licence"
   ${Next}
 !macroend
 
+; Gives the shortcut the app's ID, so that Windows takes a pinned shortcut, the window and the
+; notifications for one app. CreateShortcut has no option for it.
+Function IdentifyShortcut
+  !insertmacro ComHlpr_CreateInProcInstance ${CLSID_ShellLink} ${IID_IPersistFile} r0 ""
+  ${IfThen} $0 P= 0 ${|} Return ${|}
+  ${IPersistFile::Load} $0 '("${SHORTCUT}", 2).r4' ; to read and write
+  ${IUnknown::QueryInterface} $0 '("${IID_IPropertyStore}", .r1)'
+  ${If} $1 P<> 0
+    System::Call '*${SYSSTRUCT_PROPERTYKEY}(${PKEY_AppUserModel_ID})p.r2'
+    System::Call 'shlwapi::SHStrDupW(w "${APP_ID}", *p.r5)'
+    System::Call '*${SYSSTRUCT_PROPVARIANT}(${VT_LPWSTR},,p r5)p.r3'
+    ${IPropertyStore::SetValue} $1 '($2, $3)'
+    ${IPropertyStore::Commit} $1 ""
+    ${If} $4 = 0 ; a shortcut that did not load is not saved over
+      ${IPersistFile::Save} $0 '("${SHORTCUT}", 1)'
+    ${EndIf}
+    System::Call 'ole32::PropVariantClear(p r3)'
+    System::Free $2
+    System::Free $3
+    ${IUnknown::Release} $1 ""
+  ${EndIf}
+  ${IUnknown::Release} $0 ""
+FunctionEnd
+
 Var Stopped
 
 Section
@@ -88,7 +115,8 @@ Section
   SetOutPath "$INSTDIR"
   File "${ICONS}/brimful.ico" "${BUNDLE}/*.txt" "${BUNDLE}/*.exe"
   WriteUninstaller "$INSTDIR\uninstall.exe"
-  CreateShortcut "$SMPROGRAMS\Brimful.lnk" "$INSTDIR\brimful-tray.exe"
+  CreateShortcut "${SHORTCUT}" "$INSTDIR\brimful-tray.exe"
+  Call IdentifyShortcut
   !insertmacro ChangePath add-to-path
 
   ; The name and icon on notifications.
@@ -124,7 +152,7 @@ Section Uninstall
   Delete "$INSTDIR\THIRD-PARTY-LICENCES.txt"
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
-  Delete "$SMPROGRAMS\Brimful.lnk"
+  Delete "${SHORTCUT}"
   DeleteRegKey HKCU "${IDENTITY_KEY}"
   DeleteRegKey HKCU "${UNINSTALL_KEY}"
 SectionEnd
