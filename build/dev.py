@@ -195,8 +195,7 @@ def smoke(arguments: "list[str]") -> None:
 def prove(proofs: "list[str]") -> None:
     clean = ["debootstrap", "git"]
     needs = {"readme": clean, "deb": clean, "pip": ["git"], "tar": []}
-    needs |= {"windows": WINE, "wine-tests": WINE}
-    needs |= {"deb-upgrade": clean, "windows-upgrade": [*WINE, "git"]}
+    needs |= {"windows": [*WINE, "git"], "wine-tests": WINE}
     check_choice(proofs or [""], needs)
     for proof in proofs:
         set_up(DESKTOP + needs[proof])

@@ -19,20 +19,26 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11"]
-        include:
-          - { os: ubuntu-latest, python: "3.13" }
+        # The oldest Python that Brimful supports, and the one that the installers carry.
+        python: [oldest, shipped]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
-      - if: runner.os == 'Linux'
-        run: bash .ci/run
-      - if: runner.os != 'Linux'
+          python-version: "3.11"
+      - if: matrix.python == 'shipped'
+        uses: mamba-org/setup-micromamba@v2
+      - if: matrix.python == 'oldest'
         run: python build/dev.py test
+      - if: matrix.python == 'shipped'
+        run: python build/dev.py test --shipped
+      # Without micromamba this bundles 3.11, as it does for a user who has only Python.
+      - if: runner.os == 'Linux'
+        run: |
+          python build/dev.py build bundle
+          python build/dev.py smoke
 
   build:
     if: startsWith(github.ref, 'refs/tags/')
@@ -40,22 +46,34 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu, since a bundle runs on no older C library than it was built with.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        include:
+          # The oldest Ubuntu, since a bundle runs on no older C library than it was built with.
+          - { os: ubuntu-latest, container: "ubuntu:22.04" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     env:
       MACOS_SIGNING_IDENTITY: ${{ secrets.MACOS_SIGNING_IDENTITY }}
     steps:
+      - name: Install what the actions need in the container
+        if: matrix.container
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends bzip2 ca-certificates git libsqlite3-0
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the first commit's author is the package's maintainer
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - name: Check that the tag is the version
         run: grep -Fx "__version__ = \"${GITHUB_REF_NAME#v}\"" app/brimful/__init__.py
-      - name: Install NSIS
+      - name: Install NSIS and Jsign
         if: runner.os == 'Windows'
-        run: choco install nsis --yes --no-progress
+        run: choco install nsis jsign --yes --no-progress
       - name: Unlock the signing certificate
         if: runner.os == 'macOS' && env.MACOS_SIGNING_IDENTITY != ''
         env:
@@ -77,13 +95,17 @@ jobs:
           APPLE_APP_PASSWORD: ${{ secrets.APPLE_APP_PASSWORD }}
           APPLE_ID: ${{ secrets.APPLE_ID }}
           APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
-          WINDOWS_CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE }}
-          WINDOWS_CERTIFICATE_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          PACKAGE_MAINTAINER: ${{ vars.PACKAGE_MAINTAINER }}
+          WINDOWS_SIGNING_ALIAS: ${{ secrets.WINDOWS_SIGNING_ALIAS }}
+          WINDOWS_SIGNING_KEYPASS: ${{ secrets.WINDOWS_SIGNING_KEYPASS }}
+          WINDOWS_SIGNING_KEYSTORE: ${{ secrets.WINDOWS_SIGNING_KEYSTORE }}
+          WINDOWS_SIGNING_SERVICE: ${{ secrets.WINDOWS_SIGNING_SERVICE }}
+          WINDOWS_SIGNING_STOREPASS: ${{ secrets.WINDOWS_SIGNING_STOREPASS }}
         run: python build/dev.py build
       - name: Smoke-test the .deb and the archive
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get install --yes ./dist/*.deb
+          DEBIAN_FRONTEND=noninteractive apt-get install --yes ./dist/*.deb
           python build/dev.py smoke /opt/brimful
           tar -xf dist/*.tar.xz -C "$RUNNER_TEMP"
           python build/dev.py smoke "$RUNNER_TEMP/brimful"

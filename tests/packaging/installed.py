@@ -23,6 +23,7 @@ LIMIT = 367_000
 FOLDER = Path(os.environ["BRIMFUL_INSTALLED"])
 THROUGH = shlex.split(os.environ.get("BRIMFUL_THROUGH", ""))
 WINE = THROUGH == ["wine"]
+ON_DISK = Path(f"{THROUGH[-1]}{FOLDER}") if THROUGH[:1] == ["chroot"] else FOLDER
 SUFFIX = ".exe" if WINE or sys.platform == "win32" else ""
 # Read now, since the fixtures take it out of the environment.
 _BUS = {name: value for name, value in os.environ.items() if name.startswith("DBUS_")}
@@ -34,7 +35,7 @@ needs_desktop = pytest.mark.skipif("TRAY_X" not in os.environ, reason="needs too
 def environment():
     ours = ("QT_", "PYTHON", "VIRTUAL_ENV")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    for name in ("BRIMFUL_HOME", "CLAUDE_CONFIG_DIR") if WINE else ():
+    for name in ("BRIMFUL_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME") if WINE else ():
         kept[name] = f"Z:{kept[name]}"  # an installer starts programs on drive C
     return kept | _BUS
 
@@ -69,6 +70,29 @@ def running(*arguments, program="brimful"):
                 process.wait(20)
             finally:
                 process.kill()
+
+
+def upgrade_under(tray):
+    """Install BRIMFUL_INSTALLER over the running tray, and wait until that has made way."""
+    installer = os.environ["BRIMFUL_INSTALLER"]
+    if WINE:
+        # Not read to their end: the restarted tray inherits these pipes.
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(["wine", installer, "/S"], env=environment(), **pipes) as setup:
+            assert setup.wait(300) == 0
+        assert tray.poll() == 0
+    else:  # the tray becomes the new program, under the same process id
+        shell(
+            *THROUGH,
+            "apt-get",
+            "-qq",
+            "install",
+            "--no-install-recommends",
+            "--reinstall",
+            installer,
+        )
+        program, new = Path(f"/proc/{tray.pid}/exe"), ON_DISK / "brimful-tray"
+        wait_until(lambda: program.exists() and program.samefile(new), 40)
 
 
 def logged_errors():

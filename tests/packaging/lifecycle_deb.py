@@ -1,12 +1,10 @@
 """Upgrades and purges the .deb under a running tray. `dev.py prove deb` runs it, in a chroot."""
 
 import json
-import os
 from pathlib import Path
 
 import psutil
 
-from tests.helpers import wait_until
 from tests.packaging import installed
 from tests.packaging.installed import LIMIT, THROUGH, live_session, running, shell
 
@@ -35,11 +33,7 @@ def test_upgrade_keeps_everything_and_purge_keeps_only_the_ledger(root):
     session = live_session(root, 0.3)
     with running("--background", program="brimful-tray") as tray:
         installed.wait_for_pie("ok", 0.3)
-        inside("dpkg", "--install", os.environ["BRIMFUL_INSTALLER"])
-        program = Path(f"/proc/{tray.pid}/exe")
-        wait_until(
-            lambda: program.exists() and program.samefile(SYSTEM / "opt/brimful/brimful-tray")
-        )
+        installed.upgrade_under(tray)
         session.reply(round(0.6 * LIMIT))
         installed.wait_for_pie("ok", 0.6)
         assert not inside("dpkg", "--verify", "brimful")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 from brimful import paths
@@ -38,12 +37,7 @@ def test_upgrade_keeps_everything_and_uninstall_keeps_only_the_ledger(root):
     with running("--background", program="brimful-tray") as tray, running("mcp") as server:
         installed.wait_for_pie("ok", 0.3)
         wait_until(lambda: keys_naming_brimful() == list(KEYS))
-        # Not read to their end: the restarted tray inherits these pipes.
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        setup = ["wine", os.environ["BRIMFUL_INSTALLER"], "/S"]
-        with subprocess.Popen(setup, env=installed.environment(), **pipes) as upgrade:
-            assert upgrade.wait(300) == 0
-        assert tray.poll() == 0
+        installed.upgrade_under(tray)
         assert server.poll() is not None
     session.reply(round(0.6 * LIMIT))
     try:

@@ -11,6 +11,7 @@ cd "$(dirname "$0")/../.."
 repo=$PWD
 python=$repo/.venv/bin/python
 version=$("$python" -c 'import brimful; print(brimful.__version__)')
+release_commit=6d75453 # version 0.1.0, which users upgrade from
 export BRIMFUL_PROOF=$1
 
 if [[ $1 == @(readme|deb) && $$ != 1 ]]; then
@@ -30,8 +31,19 @@ mkdir "$scratch/tmp"
 export TMPDIR=$scratch/tmp
 
 desktop() { bash tests/tools/desktop.sh "$@"; }
-build() { "$python" build/dev.py build "$1"; }
+build() { [[ -n ${PROVE_BUILT:-} ]] || "$python" build/dev.py build "$1"; }
 share() { mkdir -p "$system$1" && mount --rbind "$1" "$system$1" && mounts+=("$system$1"); }
+
+# Names the last release's installer for TARGET, whose name ends in SUFFIX. It is built once.
+released() {
+  local target=$1 suffix=$2 folder=$repo/dist/work/$release_commit
+  if ! compgen -G "$folder/dist/*$suffix.sha256" >/dev/null; then
+    mkdir -p "$folder"
+    git archive "$release_commit" | tar -x -C "$folder"
+    "$python" "$folder/build/dev.py" build "$target" >&2 || return
+  fi
+  echo "$folder"/dist/*"$suffix"
+}
 
 # Runs a shell script there as USER, with nothing of our environment but where packages come from.
 inside() {
@@ -122,6 +134,12 @@ prove_deb() {
   inside root "apt-get -qq install --no-install-recommends '$BRIMFUL_INSTALLER' >/dev/null"
   export BRIMFUL_INSTALLER BRIMFUL_INSTALLED=/opt/brimful BRIMFUL_THROUGH="chroot $system"
   desktop "$python" -m pytest tests/packaging/{smoke,lifecycle_deb}.py
+
+  local old
+  old=$(released deb .deb)
+  cp "$old" "$TMPDIR/released.deb"
+  inside root "apt-get -qq install --no-install-recommends '$TMPDIR/released.deb' >/dev/null"
+  desktop "$python" -m pytest tests/packaging/upgrade.py
 }
 
 prove_tar() {
@@ -133,22 +151,30 @@ prove_tar() {
   desktop "$python" -m tests.packaging.startup
 }
 
+# Runs INSTALLER, then pytest with the other arguments.
+installed_under_wine() {
+  # shellcheck disable=SC2016
+  desktop --xembed bash -ec '
+    trap "wineserver -k; wineserver -w" EXIT
+    wineserver --persistent 2>/dev/null
+    timeout 300 wine "$1" /S
+    BRIMFUL_INSTALLED=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/Brimful) \
+      "$0" -m pytest "${@:2}"' "$python" "$@"
+}
+
 # In a copy of the Wine prefix, with no Python on its PATH.
 prove_windows() {
+  local old
   build windows
+  old=$(released windows -setup.exe)
   BRIMFUL_INSTALLER=$repo/dist/Brimful-$version-windows-x64-setup.exe
   # shellcheck source=/dev/null
   . dist/work/wine/env.sh
   cp -a "$WINEPREFIX" "$scratch/prefix"
   unset WINEPATH
   export WINEPREFIX=$scratch/prefix BRIMFUL_INSTALLER BRIMFUL_THROUGH=wine
-  # shellcheck disable=SC2016
-  desktop --xembed bash -ec '
-    trap "wineserver -k; wineserver -w" EXIT
-    wineserver --persistent 2>/dev/null
-    timeout 300 wine "$BRIMFUL_INSTALLER" /S
-    BRIMFUL_INSTALLED=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/Brimful) \
-      "$0" -m pytest tests/packaging/{smoke,lifecycle_windows}.py' "$python"
+  installed_under_wine "$BRIMFUL_INSTALLER" tests/packaging/{smoke,lifecycle_windows}.py
+  installed_under_wine "$old" tests/packaging/upgrade.py
 }
 
 prove_wine-tests() { desktop --xembed bash build/wine-python.sh -m pytest; }

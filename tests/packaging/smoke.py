@@ -2,21 +2,24 @@
 
 import json
 import os
+import shutil
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 from brimful import __version__, paths
 from brimful.cli.main import COMMANDS
+from brimful.clients.packed import zstd
 from brimful.demo.writer import Writer
 from tests.helpers import LONG_AGO, use, wait_until
 from tests.packaging import installed
 from tests.packaging.installed import LIMIT, SUFFIX, brimful, live_session, needs_desktop, running
 
 frozen = pytest.mark.skipif(
-    not (installed.FOLDER / "_internal").exists(), reason="is about the Linux or Windows bundle"
+    not (installed.ON_DISK / "_internal").exists(), reason="is about the Linux or Windows bundle"
 )
 
 
@@ -38,6 +41,37 @@ def test_commands_read_a_session(root):
     assert "50%" in brimful("report")
     assert "larder" in brimful("search", "marmalade")
     assert __version__ in installed.shell(*installed.command("doctor"), check=False)
+
+
+def test_a_compressed_codex_session_is_read_and_priced(codex):
+    codex.prompt("Where is the marmalade?")
+    codex.reply(122_400)
+    packed = zstd.compress(codex.path.read_bytes())
+    codex.path.rename(codex.path.with_suffix(".jsonl.zst")).write_bytes(packed)
+    status = json.loads(brimful("status", codex.session_id, "--json"))
+    assert (status["last_request_tokens"], status["limit"]["tokens"]) == (122_400, 244_800)
+    assert json.loads(brimful("cost", "--json"))["usd"] > 0
+    assert "Where is" in brimful("search", "marmalade")
+
+
+def test_another_makers_model_is_priced(root):
+    Writer(root, model="glm-5", clock=LONG_AGO).reply(50_000)
+    assert json.loads(brimful("cost", "--json"))["usd"] > 0
+
+
+def test_text_in_any_script_goes_in_and_comes_out(root):
+    session = live_session(root, 0.2)
+    session.prompt(text := "Größe 変更 ✓")
+    session.reply(LIMIT // 4)
+    assert text in brimful("turns")
+    brimful("pin", text)
+    assert text in brimful("pin", "--list")
+
+
+def test_focus_says_how_to_resume_a_session_that_has_ended(session):
+    session.reply(50_000)
+    focus = installed.command("focus", session.session_id, "--json")
+    assert session.session_id in json.loads(installed.shell(*focus, check=False))["resume"]
 
 
 def test_status_line_and_hook(root):
@@ -131,8 +165,30 @@ def test_pie_warning_and_window(root, program):
 
 
 @frozen
+def test_every_module_loads_with_its_libraries():
+    carried = json.loads(brimful("--upkeep", "check"))
+    source = Path(paths.__file__).parents[1]
+    files = (file.relative_to(source).with_suffix("") for file in source.glob("brimful/**/*.py"))
+    modules = {".".join(file.parts).removesuffix(".__init__") for file in files}
+    assert modules == {"brimful", *carried["modules"]}
+    assert {"gif", "jpeg", "png", "svg", "webp"} <= set(carried["images"])
+    if shutil.which("micromamba"):  # without it, the Python that built the bundle is in it
+        wanted = (source.parent / "build/shipped-python.txt").read_text().splitlines()
+        assert f"python={carried['python'].rpartition('.')[0]}" in wanted
+        # Before this version, two writers could damage a database that has a write-ahead log.
+        assert tuple(map(int, carried["sqlite"].split("."))) >= (3, 51, 3)
+
+
+@frozen
+def test_the_bundle_carries_every_resource():
+    source = paths.resource("")
+    carried = installed.ON_DISK / "_internal/brimful/resources"
+    assert sorted(os.listdir(carried)) == sorted(os.listdir(source))  # noqa: PTH208
+
+
+@frozen
 def test_the_bundle_carries_its_licences():
-    text = (installed.FOLDER / "THIRD-PARTY-LICENCES.txt").read_text("utf-8")
+    text = (installed.ON_DISK / "THIRD-PARTY-LICENCES.txt").read_text("utf-8")
     for name in "Python 3.", "numpy", "pyqtgraph", "mcp", "GNU LESSER GENERAL PUBLIC LICENSE":
         assert name in text
 
