@@ -4,7 +4,7 @@
 #   wine-setup.sh DIR     then:  . DIR/env.sh; wine "$WINPYTHON" -m pytest | cat
 #
 # It imports Brimful from this checkout, and is made again only when its inputs change.
-# Needs micromamba, pip, and the packages that dev.py lists as WINE.
+# Needs micromamba, and the packages that dev.py lists as WINE.
 # The stand-in DLLs fill gaps in Wine 8. They live in the prefix's system32, which PyInstaller
 # never collects from; Windows 10 (1703) and later has the real ones.
 # Send Wine's output through a pipe (| cat): Python cannot start when it goes to a plain file.
@@ -19,20 +19,21 @@ if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH: it fetches the Windows Python from conda-forge." >&2
   exit 1
 fi
-rm -rf "${dir:?}"/{python,icu,prefix,inputs}
+rm -rf "${dir:?}"/{python,host,icu,prefix,inputs}
 mkdir -p "$dir"
 site=$dir/python/Lib/site-packages
 system32=$dir/prefix/drive_c/windows/system32
 
-fetch() { micromamba create -qy --platform win-64 --override-channels -c conda-forge -p "$@"; }
-fetch "$dir/python" --file "$packages"
-fetch "$dir/icu" icu=78
+fetch() { micromamba create -qy --override-channels -c conda-forge -p "$@"; }
+fetch "$dir/python" --platform win-64 --file "$packages"
+fetch "$dir/icu" --platform win-64 icu=78
 rm -rf "${dir:?}/python/lib" # differs from Lib only by case, which confuses Wine
 
-# pip evaluates markers for this host, so the Windows-only dependencies are named here.
-python3 -m pip install -q --no-compile --upgrade --target "$site" --platform win_amd64 \
-  --python-version "$(sed -n 's/^python=//p' "$packages")" \
-  --only-binary=:all: --constraint "$repo/constraints.txt" \
+# pip evaluates markers for the Python that runs it. So that one has the same version, and the
+# Windows-only dependencies are named here.
+fetch "$dir/host" --file "$packages"
+"$dir/host/bin/python" -m pip install -q --no-compile --upgrade --target "$site" \
+  --platform win_amd64 --only-binary=:all: --constraint "$repo/constraints.txt" \
   "${repo}[dev]" colorama pefile pywin32 pywin32-ctypes
 rm -r "$site/brimful"
 echo "Z:$repo/app" >"$site/brimful.pth"
