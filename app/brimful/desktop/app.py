@@ -311,7 +311,9 @@ def run(
     """Run until the user quits. `background` is for a start at login, which raises nothing."""
     os.umask(0o077)  # for the files that Qt makes
     logs.start()
-    if sys.platform == "win32":  # notifications and the taskbar take the name and icon from this
+    # Notifications and the taskbar take the name and icon from this ID. Only the installer
+    # registers it, and Windows may drop notifications that carry an unregistered one.
+    if sys.platform == "win32" and getattr(sys, "frozen", False):
         import ctypes
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Brimful.Brimful")
