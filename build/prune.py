@@ -6,8 +6,8 @@ from pathlib import Path
 
 Entry = tuple[str, str, str]  # where in the bundle, where from, and what kind
 
-MODULES = """PySide6.QtNetwork PySide6.QtTest _pytest _tkinter curses hypothesis mypy numpy.f2py
-    numpy.testing pkg_resources pydantic.mypy pyqtgraph.examples pyqtgraph.opengl
+MODULES = """PySide6.QtNetwork PySide6.QtTest _pytest _tkinter _wmi curses hypothesis mypy
+    numpy.f2py numpy.testing pkg_resources pydantic.mypy pyqtgraph.examples pyqtgraph.opengl
     pytest readline setuptools tkinter""".split()
 
 _QT_LIBRARIES = """Core DBus Gui OpenGL OpenGLWidgets Svg SvgWidgets WaylandClient Widgets

@@ -28,6 +28,7 @@ fetch() { micromamba create -qy --override-channels -c conda-forge -p "$@"; }
 fetch "$dir/python" --platform win-64 --file "$packages"
 fetch "$dir/icu" --platform win-64 icu=78
 rm -rf "${dir:?}/python/lib" # differs from Lib only by case, which confuses Wine
+rm "$dir/python/DLLs/_wmi.pyd" # it aborts under Wine, and `platform` does without it
 
 # pip evaluates markers for the Python that runs it. So that one has the same version, and the
 # Windows-only dependencies are named here.

@@ -14,6 +14,7 @@ from brimful import __version__, paths
 from brimful.cli.main import COMMANDS
 from brimful.clients.packed import zstd
 from brimful.demo.writer import Writer
+from tests.end_to_end.test_needs import PANEL
 from tests.helpers import LONG_AGO, use, wait_until
 from tests.packaging import installed
 from tests.packaging.installed import LIMIT, SUFFIX, brimful, live_session, needs_desktop, running
@@ -149,6 +150,9 @@ def test_pie_warning_and_window(root, program):
         session.reply(round(0.88 * LIMIT))
         installed.wait_for_pie("warning", 0.88)
         desktop.click("TRAY")
+        wait_until(lambda: desktop.windows(PANEL), 40)
+        installed.screenshot("panel")
+        brimful()  # a second start opens the window of the first
         wait_until(lambda: desktop.windows(title), 40)
         time.sleep(1)  # for the plot to be drawn, which may fail in its own way
         installed.screenshot("window")
