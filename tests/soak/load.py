@@ -1,54 +1,96 @@
-"""Live sessions, each with a subagent, each file growing ten lines a second, with the window open.
+"""Live sessions of both clients, each with a subagent, all growing while the window is open.
 
-python -m tests.soak.load [--sessions 30] [--minutes 20]
+python -m tests.soak.load [--sessions 30] [--minutes 20] [--rate 5]
 
 Every cycle must get one warning, one critical alert and one word of its compaction.
 """
 
 import argparse
+import fcntl
 import subprocess
 import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 from jeepney import MatchRule
 from jeepney.bus_messages import Monitoring
 from jeepney.io.blocking import open_dbus_connection
 
+from brimful.clients.codex.homes import LOCKS
+from brimful.demo.codex_writer import CodexWriter
 from brimful.demo.writer import Writer
 from tests.benchmarks import corpus
 from tests.end_to_end.desktop import desktop
 from tests.helpers import BRIMFUL, use
 
-STEPS_A_SECOND = 5  # of two lines each
 TEXT = "total = cart.price(item, 42)\n" * 20
+CYCLE = 120  # seconds from one compaction to about the next
+START = 20_000  # tokens after a compaction
+KINDS = "warning", "critical", "was auto-compacted"
+REPORTS = 20
+CALM = 0.6  # a fill at which no alert is near
 
 
 class Load:
-    def __init__(self, root, number, pid):
-        self.name, self.main = f"Load {number}", Writer(root, cwd=f"/work/load{number}")
-        self.agent = Writer(root, self.main.session_id, self.main.cwd, agent=f"a{number}")
-        self.context, self.steps, self.cycles = 20_000 + number * 7_000 % 250_000, 0, 0
-        self.main.title(self.name)
-        self.main.register(pid)
+    """A session and its subagent. A step is one tool call in each."""
+
+    limit = 0
+
+    def __init__(self, number, rate):
+        self.name, self.steps, self.cycles = f"Load {number}", 0, 0
+        self.growth = round((self.limit - START) / (CYCLE * rate))
+        self.context = START + number * 7_000 % (self.limit // 2)
 
     def step(self):
         self.steps += 1
-        use(
-            self.main,
-            self.context,
-            "Read",
-            f"{self.steps} {TEXT}",
-            file_path=f"{self.steps % 99}.py",
-        )
-        use(self.agent, 20_000 + self.steps, "Grep", TEXT, pattern="total")
-        self.context += 600
-        if self.context >= 367_000:
+        self.work()
+        self.context += self.growth
+        if self.context >= self.limit:
             self.main.compact(self.context)
-            self.context, self.cycles = 20_000, self.cycles + 1
+            self.context, self.cycles = START, self.cycles + 1
+
+
+class ClaudeLoad(Load):
+    limit = 367_000
+
+    def __init__(self, environment, number, rate, stack):
+        super().__init__(number, rate)
+        root = Path(environment["CLAUDE_CONFIG_DIR"])
+        self.main = Writer(root, cwd=f"/work/load{number}")
+        self.agent = Writer(root, self.main.session_id, self.main.cwd, agent=f"a{number}")
+        self.main.title(self.name)
+        self.main.register(stack.enter_context(subprocess.Popen(["cat"], stdin=PIPE)).pid)
+
+    def work(self):
+        file = f"{self.steps % 99}.py"
+        use(self.main, self.context, "Read", f"{self.steps} {TEXT}", file_path=file)
+        use(self.agent, START + self.steps, "Grep", TEXT, pattern="total")
+
+
+class CodexLoad(Load):
+    limit = 244_800
+
+    def __init__(self, environment, number, rate, stack):
+        super().__init__(number, rate)
+        root = Path(environment["CODEX_HOME"])
+        self.main = CodexWriter(root, f"/work/load{number}")
+        self.main.title(self.name)
+        self.main.prompt("Fix the cart")
+        self.agent = self.main.subagent(f"a{number}")
+        self.agent.prompt("Find the totals")
+        (root / LOCKS).mkdir(exist_ok=True)
+        lock = stack.enter_context((root / LOCKS / f"{self.main.thread}.lock").open("w"))
+        fcntl.flock(lock, fcntl.LOCK_EX)
+
+    def work(self):
+        for writer, context in (self.main, self.context), (self.agent, START + self.steps):
+            call = writer.call("exec_command", cmd=f"cat {self.steps % 99}.py")
+            writer.reply(context, 50, [call])
+            writer.result(call, f"{self.steps} {TEXT}")
 
 
 def told(bus):
@@ -65,51 +107,48 @@ def told(bus):
             yield name, kind.strip()
 
 
-def run(sessions, seconds, environment, report=print):
+def run(sessions, seconds, rate, environment, report=print):
+    environment = environment | {"CODEX_HOME": str(Path(environment["HOME"], ".codex"))}
     with ExitStack() as stack:
         screen = stack.enter_context(desktop("sni", environment))
         bus = stack.enter_context(
             closing(open_dbus_connection(screen.environment["DBUS_SESSION_BUS_ADDRESS"]))
         )
         bus.send_and_get_reply(Monitoring().BecomeMonitor([MatchRule(member="Notify").serialise()]))
-        clients = [
-            stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
-            for _ in range(sessions)
-        ]
-        root = Path(environment["CLAUDE_CONFIG_DIR"])
-        loads = [Load(root, number, client.pid) for number, client in enumerate(clients)]
+        kinds = ClaudeLoad, CodexLoad
+        loads = [kinds[n % 2](environment, n, rate, stack) for n in range(sessions)]
         app = psutil.Process(stack.enter_context(screen.running([*BRIMFUL, "--window"])).pid)
-        start, counts, steps = time.monotonic(), Counter(), seconds * STEPS_A_SECOND
-        for step in range(1, steps + 1):
-            for load in loads:
+        start, counts, steps = time.monotonic(), Counter(), round(seconds * rate)
+        step, working = 0, loads
+        while working:
+            step += 1
+            for load in working:
                 load.step()
             counts.update(told(bus))
-            time.sleep(max(0, start + step / STEPS_A_SECOND - time.monotonic()))
-            if not step % (steps // 10):
+            time.sleep(max(0, start + step / rate - time.monotonic()))
+            if step >= steps:  # a session that is nearly full finishes its cycle
+                working = [load for load in working if load.context > CALM * load.limit]
+            if step <= steps and not step % (steps // REPORTS):
                 memory = f"{app.memory_info().rss / 2**20:.0f} MiB, {app.cpu_percent():.0f}% CPU"
                 handles = f"{app.num_threads()} threads, {app.num_fds()} files"
                 report(f"{time.monotonic() - start:5.0f} s: {memory}, {handles}")
                 screen.notifications()
         time.sleep(8)
         counts.update(told(bus))
-        expected = Counter()
-        for load in loads:
-            reached = load.context - 600 + 50 + len(TEXT) // 2  # about what its last rows add
-            expected[load.name, "was auto-compacted"] = load.cycles
-            expected[load.name, "warning"] = load.cycles + (reached >= 0.85 * 367_000)
-            expected[load.name, "critical"] = load.cycles + (reached >= 0.95 * 367_000)
-        return expected, counts
+        return Counter({(each.name, kind): each.cycles for each in loads for kind in KINDS}), counts
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=30)
     parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--rate", type=float, default=5, help="tool calls a second in each file")
     arguments = parser.parse_args()
     with corpus.scratch() as scratch:
         wanted, got = run(
             arguments.sessions,
             round(arguments.minutes * 60),
+            arguments.rate,
             scratch,
             lambda line: print(line, flush=True),
         )
