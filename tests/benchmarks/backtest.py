@@ -57,7 +57,7 @@ def predicted(timeline, index, steps, growths, known):
     thread = Timeline("", "", [opening, *later], start=timeline.start)
     thread.peaks = {step.model: later[-1].request.context for step in later}
     usd = replay(thread, Setup(limits=dict.fromkeys(thread.peaks, before - 1)), known).usd
-    return usd - known.summary_usd(later[0], before, last.request.context)
+    return usd - known.summary_usd(later[0], last.request.context, True)
 
 
 def same_work(steps, reread):

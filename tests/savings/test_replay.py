@@ -40,13 +40,19 @@ def test_an_earlier_compaction_is_priced_with_its_summary_its_cache_and_its_file
     curve = found().curves[0]
     point = next(point for point in curve.points if point.limit == 167_000)
     after, warm = 30_000 + 11_500 + 8_000, 0.65 * 30_000
-    summary = 160_000 * READ + (10_000 + 1_700) * WRITE + 7_000 * OUTPUT
+    summary = 160_000 * READ + 1_700 * WRITE + 7_000 * OUTPUT
     rereading = 1.5 * (after * READ + 150 * OUTPUT)
     fresh, recorded = warm * READ + (after - warm) * WRITE, 160_000 * READ + 10_000 * WRITE
     assert point.compactions == 1
     assert point.usd - curve.today.usd == pytest.approx(
         summary + rereading + fresh - recorded, abs=1e-4
     )
+
+
+def test_a_thread_that_begins_above_the_limit_pays_to_summarize_all_of_it(shop):
+    climb(shop.writer(), 300_000, 304_000)
+    curve = found().curves[0]
+    assert all(point.usd >= curve.today.usd for point in curve.points)
 
 
 def test_the_predicted_saving_is_what_the_same_work_costs_at_the_new_limit(shop):

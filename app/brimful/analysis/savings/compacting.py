@@ -28,13 +28,16 @@ class Compacting(Struct, frozen=True, kw_only=True):
         """The context once the files have been read again."""
         return timeline.start + self.kept + self.reread
 
-    def summary_usd(self, step: Step, context: float, cached: float) -> float:
-        """Of the call that summarizes a context, of which some tokens are `cached`."""
-        plain, read, write, _, output = step.rates(context)
+    def summary_usd(self, step: Step, held: float, warm: bool, since: float = 0) -> float:
+        """Of the call that summarizes what the last request `held`.
+
+        What has come `since` is kept whole, and is summarized only as far as it does not fit.
+        """
+        plain, read, write, _, output = step.rates(held)
         request = step.request
         fresh = write if request.cache_read or request.cache_write else plain
-        cached = min(cached, context)
-        return cached * read + (context - cached + _INSTRUCTIONS) * fresh + self.summary * output
+        uncached = _INSTRUCTIONS + max(0, since - self.kept)
+        return held * (read if warm else fresh) + uncached * fresh + self.summary * output
 
     def rereading_usd(self, step: Step, context: float) -> float:
         """Of the further requests that ask for the files."""

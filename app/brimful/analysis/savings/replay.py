@@ -88,6 +88,64 @@ def _cold_read(step: Step, start: int, context: float, cut: Cut) -> float:
     return base + (read - start) * max(0, context - base) / (recorded - start)
 
 
+def _read(step: Step, start: int, context: float, state: "_State") -> float:
+    """What the cache gives a request that carries on from the one before it."""
+    if step.compaction or not _is_warm(step, state.hour):
+        expired = step.hit and not step.compaction  # it was a hit only with a longer lifetime
+        return 0 if expired else _cold_read(step, start, context, state.cut)
+    if not step.hit:  # it was a miss only with a shorter one
+        return state.held
+    return step.request.cache_read - (state.gone if state.held else state.cut.tokens)
+
+
+class _State(Struct, gc=False):
+    """How far a replay has drawn away from what was recorded."""
+
+    timeline: Timeline
+    compacting: Compacting
+    usd: float
+    compactions: int
+    hour: bool = False
+    cut: Cut = Cut()
+    shift: float = 0  # conversation that the recorded request held and the replayed one does not
+    trimmed: float = 0  # tool output, likewise
+    held: float = 0  # the previous request's context
+    gone: float = 0  # and all that it left out
+
+    def compact(self, step: Step) -> tuple[float, float]:
+        """Add a compaction before a step. Gives the step's context, and its cache read."""
+        compacting, after = self.compacting, self.compacting.after(self.timeline)
+        context = after - self.cut.tokens
+        self.compactions += 1
+        full = step.request.context - self.shift - self.cut.tokens - self.trimmed
+        held, warm = self.held, _is_warm(step, self.hour)
+        if not held:  # a fork, or a range of dates, can begin above the limit
+            held, warm = step.request.cache_read, True
+        self.usd += compacting.summary_usd(step, held, warm, full - held)
+        self.usd += compacting.rereading_usd(step, context)
+        self.shift, self.trimmed = step.request.context - after, 0
+        return context, compacting.warm * self.timeline.start - self.cut.schemas
+
+    def meet(
+        self, step: Step, compaction: Compaction, limit: int | None
+    ) -> tuple[float, float | None]:
+        """Keep a recorded compaction, or leave it out where the limit has not been reached."""
+        compacting, request, warm = self.compacting, step.request, _is_warm(step, self.hour)
+        # An old client's summary call is not in the recorded cost, but was paid all the same.
+        self.usd -= compacting.summary_usd(step, self.held + self.gone, _is_warm(step, step.hour))
+        before = reached(compaction) - self.shift
+        if not (compaction.auto and limit and before * SLACK < limit):
+            self.usd += compacting.summary_usd(step, self.held, warm)
+            self.shift = self.trimmed = self.gone = 0
+            return request.context - self.cut.tokens, None
+        # Nor is anything read again, although the next few recorded requests hold that.
+        self.compactions -= 1
+        self.usd -= compacting.rereading_usd(step, request.context)
+        self.usd -= compacting.reread * step.rates(before)[3 if self.hour else 2]
+        self.shift = request.context + compacting.reread - before
+        return before - self.cut.tokens - self.trimmed, self.held if warm else 0
+
+
 def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
     """A cut leaves the compactions where they were, so that what it saves is never luck."""
     limits = {
@@ -101,62 +159,31 @@ def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
         return Outcome(timeline.usd, count)
 
     start, after = timeline.start, compacting.after(timeline)
-    usd, cut = timeline.beside_usd, Cut()
-    shift = 0.0  # conversation that the recorded request held and the replayed one does not
-    trimmed = 0.0  # tool output, likewise
-    gone = held = 0.0  # all that the previous request left out, and what it held
+    state = _State(timeline, compacting, usd=timeline.beside_usd, compactions=count)
     for index, step in enumerate(timeline.steps):
-        request, limit = step.request, limits.get(step.model)
-        hour = step.hour if setup.hour is None else setup.hour
+        recorded, read = step.request.context, None
+        limit = (setup.limits if state.shift else limits).get(step.model)
+        state.hour = step.hour if setup.hour is None else setup.hour
         if cuts:
-            cut = cuts.get(index, cut)
+            state.cut = cuts.get(index, state.cut)
         if trims:
-            trimmed += trims.get(index, 0)
-        read = None
+            state.trimmed += trims.get(index, 0)
 
-        if compaction := step.compaction:
-            recorded = reached(compaction)
-            cached = held if _is_warm(step, hour) else 0
-            # An old client's summary call is not in the recorded cost, but was paid all the same.
-            was_cached = held + gone if _is_warm(step, step.hour) else 0
-            usd -= compacting.summary_usd(step, recorded, was_cached)
-            limit = limit or (setup.limits.get(step.model) if shift else None)
-            if compaction.auto and limit and (recorded - shift) * SLACK < limit:
-                count -= 1  # it does not happen, and nor is anything read again
-                shift = request.context + compacting.reread - (recorded - shift)
-                usd -= compacting.rereading_usd(step, request.context)
-                usd -= compacting.reread * step.rates(recorded)[3 if hour else 2]
-                read = cached
-                context = request.context + compacting.reread - shift - cut.tokens - trimmed
-            else:
-                usd += compacting.summary_usd(step, recorded - gone, cached)
-                shift = trimmed = gone = 0
-                context = request.context - cut.tokens
+        if step.compaction:
+            context, read = state.meet(step, step.compaction, limit)
         else:
-            if shift > 0 and request.context - shift < start:  # the user rewound
-                shift = max(0, request.context - after)
-            context = request.context - shift - cut.tokens - trimmed
-            if limit and limit < request.context - shift > after * SLACK:
-                count += 1
-                usd += compacting.summary_usd(step, context, held if _is_warm(step, hour) else 0)
-                shift, trimmed, context = request.context - after, 0, after - cut.tokens
-                usd += compacting.rereading_usd(step, context)
-                read = compacting.warm * start - cut.schemas
+            if state.shift > 0 and recorded - state.shift < start:  # the user rewound
+                state.shift = max(0, recorded - after)
+            if limit and limit < recorded - state.shift > after * SLACK:
+                context, read = state.compact(step)
+            else:
+                context = recorded - state.shift - state.cut.tokens - state.trimmed
 
-        if read is None and context == request.context and not gone and hour == step.hour:
-            usd += step.usd
+        if read is None and context == recorded and not state.gone and state.hour == step.hour:
+            state.usd += step.usd
         else:
-            if read is not None:
-                pass
-            elif compaction or not _is_warm(step, hour):
-                expired = step.hit and not compaction
-                read = 0 if expired else _cold_read(step, start, context, cut)
-            elif step.hit:
-                read = request.cache_read - (gone if index else cut.tokens)
-            else:
-                read = held
-            usd += _price(step, context, read, hour)
-        gone, held = request.context - context, context
-        if compaction and shift:
-            gone = shift + cut.tokens + trimmed
-    return Outcome(usd, count)
+            read = _read(step, start, context, state) if read is None else read
+            state.usd += _price(step, context, read, state.hour)
+        state.gone = state.shift + state.cut.tokens + state.trimmed
+        state.held = recorded - state.gone
+    return Outcome(state.usd, state.compactions)

@@ -141,6 +141,8 @@ class Windows:
             f"{formats.count(best.compactions, 'compaction')} in place of {now.compactions:,} "
             f"({best.compactions_per_day:.1f} a day in place of {now.compactions_per_day:.1f})"
         )
+        if best.compactions == now.compactions:
+            counts = "no more compactions than now"
         if best.limit < now.limit:
             title = f"Compact {curve.label} at {new}, not {old}"
             detail = (
