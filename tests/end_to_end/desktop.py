@@ -91,18 +91,17 @@ class Desktop:
     def screenshot(self, path):
         self.run("import", "-window", "root", path)
 
-    def terminal(self, title):
-        """The start of a command that runs a program in a window with a fixed title."""
-        return ["xterm", "-xrm", "*allowTitleOps: false", "-T", title, "-e"]
+    def terminal(self, title, fixed):
+        """The start of a command that runs a program in a window, whose title may be `fixed`."""
+        return ["xterm", "-xrm", f"*allowTitleOps: {not fixed}", "-T", title, "-e"]
 
-    def launch(self, *command, **options):
+    def launch(self, *command):
         """As a desktop does, so that the test run is not among the program's ancestors."""
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        options = {"env": self.environment, "check": True} | quiet | options
-        subprocess.run(["setsid", "--fork", *command], **options)
+        subprocess.run(["setsid", "--fork", *command], env=self.environment, check=True, **quiet)
 
-    def open_terminal(self, title, *command, **options):
-        self.launch(*self.terminal(title), *command, **options)
+    def open_terminal(self, title, *command, fixed=False):
+        self.launch(*self.terminal(title, fixed), *command)
         wait_until(lambda: self.front() == title)
 
     def menu(self):
@@ -175,8 +174,8 @@ class Sway(Desktop):
     def screenshot(self, path):
         self.run("grim", path)
 
-    def terminal(self, title):
-        return ["foot", "--title", title, "--override", "locked-title=yes"]
+    def terminal(self, title, fixed):
+        return ["foot", "--title", title, "--override", f"locked-title={'yes' if fixed else 'no'}"]
 
 
 @contextmanager

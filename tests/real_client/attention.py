@@ -48,7 +48,7 @@ class Scene:
         return ["env", "-C", str(FOLDERS[role]), *variables, str(CLIENT), *words]
 
     def start(self):
-        self.screen.open_terminal("docs", *self.client("finishes"))
+        self.screen.open_terminal("docs", *self.client("finishes"), fixed=True)
         self.tmux("new-session", "-d", "-x", "160", "-y", "60", "sleep 900")
         self.screen.open_terminal("tmux", "tmux", "-u", "-S", "/tmp/tmux.sock", "attach")
         self.screen.open_terminal("elsewhere", "sleep", "900")

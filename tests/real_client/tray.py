@@ -16,7 +16,12 @@ _MOST_TURNS = 40
 
 
 def click(what):
-    ask("xdotool", "mousemove", os.environ[f"{what}_X"], os.environ[f"{what}_Y"], "click", "1")
+    """One click on the pie would open the panel, and not the window."""
+    place, times = (
+        (os.environ[f"{what}_X"], os.environ[f"{what}_Y"]),
+        "2" if what == "TRAY" else "1",
+    )
+    ask("xdotool", "mousemove", *place, "click", "--repeat", times, "1")
 
 
 def window():

@@ -9,7 +9,6 @@ import pytest
 from brimful.analysis.meter import needs, plan
 from brimful.demo.writer import Writer
 from brimful.model.plan import FIVE_HOURS, WEEK, PlanReading, PlanWindow
-from brimful.services.plans import note_reading
 from brimful.store import shown_alerts
 from tests.crowd import URGENT_FIRST, crowd, fail, finish, wait_for_permission, working
 from tests.helpers import payload, run, run_json, wait_until, write_settings
@@ -153,9 +152,9 @@ def test_a_project_has_one_name_everywhere(root, tmp_path):
 NOW = 1_800_000_000
 
 
-def reading(used, minutes_ago=0, resets_in=150, now=NOW, minutes=FIVE_HOURS):
-    window = PlanWindow(minutes=minutes, used=used, resets_at=now + resets_in * 60)
-    return PlanReading(time=now - minutes_ago * 60, windows=(window,))
+def reading(used, minutes_ago=0, resets_in=150, minutes=FIVE_HOURS):
+    window = PlanWindow(minutes=minutes, used=used, resets_at=NOW + resets_in * 60)
+    return PlanReading(time=NOW - minutes_ago * 60, windows=(window,))
 
 
 @pytest.mark.parametrize(
@@ -187,13 +186,12 @@ def test_a_plan_that_runs_out_is_told_once_with_who_uses_it(root):
     small.register(slot=2)
     now = time.time()
     with running() as tray:
-        note_reading(root, reading(0.3, 30, now=now))
-        tray.until(lambda glance: glance.plans and len(glance.plans[0].users) == 2)
+        tray.until(lambda glance: glance.today and len(glance.rows) == 2)
         for percent in 62, 70:
             limits = {"five_hour": {"used_percentage": percent, "resets_at": now + 9_000 + percent}}
             run("statusline", input=json.dumps(payload(large) | {"rate_limits": limits}))
-            tray.until(lambda g, used=percent / 100: g.plans[0].outlook.window.used == used)
-        wait_until(lambda: tray.alerts)
+            tray.until(lambda g, n=percent: g.plans and g.plans[0].outlook.window.used == n / 100)
+            wait_until(lambda: tray.alerts)
         (alert,) = tray.alerts
     assert alert.title == "62% of the 5-hour plan is used"
     assert "full at about" in alert.body and "api · Cart work (80%)" in alert.body

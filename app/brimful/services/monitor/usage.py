@@ -17,6 +17,7 @@ from brimful.services.workspace import Workspace
 from brimful.store import feed, spenders, totals
 
 _NAMED = 3
+_PATIENCE = 30  # seconds
 
 
 class PlanView(Struct, frozen=True, kw_only=True):
@@ -37,6 +38,10 @@ class PlanView(Struct, frozen=True, kw_only=True):
         return ", ".join(filter(None, (used, outlook.forecast(now))))
 
 
+def _key(outlook: PlanOutlook) -> tuple[str, str]:
+    return outlook.root, outlook.window.name
+
+
 class Usage:
     def __init__(self, workspace: Workspace, live: LiveSessions) -> None:
         self._workspace, self._live = workspace, live
@@ -44,6 +49,7 @@ class Usage:
         self._passed_on: dict[str, tuple[PlanReading, ...]] = {}
         self._users: dict[tuple[str, str], tuple[tuple[str, float], ...]] = {}
         self._summed: object = None
+        self._changed_at = 0.0  # when an allowance last appeared
         self.today: float | None = None  # dollars at list prices
         self.plans: tuple[PlanView, ...] = ()
 
@@ -78,9 +84,10 @@ class Usage:
             )
             for root, allowance in current
         ]
+        if set(map(_key, outlooks)) - {_key(view.outlook) for view in self.plans}:
+            self._changed_at = time.monotonic()
         self.plans = tuple(
-            PlanView(outlook=each, users=self._users.get((each.root, each.window.name), ()))
-            for each in outlooks
+            PlanView(outlook=each, users=self._users.get(_key(each), ())) for each in outlooks
         )
 
     def _owners(self, roots: set[Path]) -> dict[Path, str]:
@@ -94,7 +101,10 @@ class Usage:
     def alerts(self, now: float) -> list[Alert]:
         if not self._workspace.settings.notifications.plan:
             return []
-        found = (plan.plan_alert(view.outlook, view.users_text, now) for view in self.plans)
+        # A new window's warning waits a little for the names of the sessions that use it.
+        patient = time.monotonic() < self._changed_at + _PATIENCE
+        ready = [v for v in self.plans if not patient or _key(v.outlook) in self._users]
+        found = (plan.plan_alert(view.outlook, view.users_text, now) for view in ready)
         return [alert for alert in found if alert]
 
     def is_behind(self, revision: int) -> bool:
@@ -114,7 +124,7 @@ class Usage:
         users = {}
         for outlook in (view.outlook for view in self.plans):
             yield None
-            users[outlook.root, outlook.window.name] = self._users_of(outlook)
+            users[_key(outlook)] = self._users_of(outlook)
         self._users, self._summed = users, question
         self._forecast()
 

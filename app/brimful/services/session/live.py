@@ -1,5 +1,6 @@
 """The rows of live sessions: one at a time for the tray, and all at once for a command."""
 
+import time
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from brimful.services.workspace import Place, Workspace, live_places
 from brimful.store.shown_alerts import SEEN, ShownAlerts, identify
 
 _TRAIL = 40
+_WRITTEN_BY = 30  # seconds
 
 
 class Rows:
@@ -32,7 +34,8 @@ class Rows:
         if attention.state is State.WAITING:
             key = attention, reading.cursor.offset
             # A subagent's call may be written a moment after its client begins to wait.
-            if not (self._asked and self._asked[0] == key and self._asked[1].asks):
+            young = time.time() - (attention.since or 0) < _WRITTEN_BY
+            if not self._asked or self._asked[0] != key or (young and not self._asked[1].asks):
                 self._asked = key, with_question(attention, gauge.place.source)
             attention = self._asked[1]
         trail = tuple(request.context for request in reversed(reading.thread.recent(_TRAIL)))
