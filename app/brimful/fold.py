@@ -72,8 +72,10 @@ class Fold(Generic[S]):
 
     def resume(self, data: bytes | None, kind: type[State], sink: Callable[[State], S]) -> bool:
         """Go on from a checkpoint, unless it is of another version or of another file."""
+        if not data:
+            return False
         try:
-            stored = msgspec.msgpack.decode(data or b"", type=_Checkpoint)
+            stored = msgspec.msgpack.decode(data, type=_Checkpoint)
             if stored.version != _version(self.source, kind):
                 return False
             state = msgspec.msgpack.decode(stored.state, type=kind)

@@ -50,7 +50,7 @@ def test_a_released_ledger_is_redacted_again_and_loses_nothing_else():
             (f"/work/key={MARK}", f"try/{MARK}", f"<password>{MARK}</password> fails")
         ]
         assert ledger.query("SELECT model FROM requests") == [(f"gateway?key={MARK}",)] * 2
-        assert ledger.query("SELECT session FROM stale_spend") == [("s",)]
+        assert ledger.query("SELECT model FROM spend") == []  # it is summed afresh
         assert not files_holding(SECRET)
 
 

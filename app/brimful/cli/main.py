@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 from brimful import __version__, heap
-from brimful.cli import streams
+from brimful.cli import haste, streams
 from brimful.errors import BrimfulError
 
 # A command is a function of its own name in the module. It adds its options to a parser, and
@@ -106,25 +106,20 @@ def _explain(error: Exception) -> str:
     return logs.unexpected(error)
 
 
-def _import_msgspec_lightly() -> None:
-    """msgspec loads typing_extensions if it is installed, which takes an eighth of a status line.
-
-    It has no need of that on Python 3.11 and later, so the module is hidden for the one import.
-    """
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        try:
-            import_module("msgspec")
-        finally:
-            del sys.modules["typing_extensions"]
-
-
 def main(argv: list[str] | None = None) -> int:
-    if argv is None:
-        streams.restart_in_utf8()
-        heap.pause()  # most commands end before a collection would be worth its time
-        _import_msgspec_lightly()
-    arguments = sys.argv[1:] if argv is None else argv
+    """Without `argv`, this is the whole of its process."""
+    if argv is not None:
+        return _main(argv)
+    streams.restart_in_utf8()
+    heap.pause()  # most commands end before a collection would be worth its time
+    haste.import_msgspec()
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in COMMANDS and COMMANDS[arguments[0]][0] in _SHORT_LIVED:
+        return haste.without_teardown(lambda: _main(arguments))
+    return _main(arguments)
+
+
+def _main(arguments: list[str]) -> int:
     if arguments and arguments[0] in CALLED_BY_CLIENTS:
         import_module(f"brimful.cli.embedded.{arguments[0]}").main(arguments[1:])
         return 0

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,9 +16,13 @@ SESSION = "an id, a unique prefix, `latest` or a transcript's path"
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(
-            formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options
-        )
+        # argparse makes a formatter for each option. Asking for the terminal's width is slow.
+        unsized = partial(argparse.RawDescriptionHelpFormatter, width=80)
+        super().__init__(formatter_class=unsized, allow_abbrev=False, **options)
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.RawDescriptionHelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise BrimfulError(f"{message} (see `{self.prog} --help`)")

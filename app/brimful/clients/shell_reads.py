@@ -1,6 +1,7 @@
 """Tells which files a shell command reads."""
 
 import re
+from functools import cache
 
 from brimful.model.part import Call
 
@@ -10,13 +11,20 @@ _READ = (
 )
 
 
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile(_READ)
+
+
 def _words(command: str) -> list[str]:
     """The words given to commands that read files, such as cat, rg and sed -n."""
-    found = re.findall(_READ, command[:2000])
-    return [word.strip("'\"") for words in found for word in words.split()]
+    found = _pattern().findall(command, 0, 2000)
+    return [word.strip("'\"") for word in " ".join(found).split()] if found else []
 
 
 def note_reads(call: Call) -> None:
     """Fill in what a shell call reads, from the command in its `subject`."""
     call.reads = _words(call.subject)
-    call.only_looks = bool(call.reads and _words(call.subject.rpartition("&&")[2].strip()))
+    if call.reads:
+        last = call.subject.rpartition("&&")[2].strip()
+        call.only_looks = last == call.subject or bool(_words(last))

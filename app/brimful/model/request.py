@@ -1,7 +1,8 @@
 """One API call, and the one rule for joining what several lines or files say about it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum, StrEnum
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -91,13 +92,11 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
         return tokens if tokens > SMALLEST_MISS else 0
 
 
-def credit(request: Request) -> tuple[bool, int, float, str, str]:
-    """Of the files that record a request, the lowest of these is credited with it.
-
-    The user's own roots come first, then the surest file, and then the oldest. The ids only make
-    the choice the same every time.
-    """
-    return request.guest, request.claim, request.born, request.session, request.agent
+# Of the files that record a request, the lowest of these is credited with it. The user's own roots
+# come first, then the surest file, and then the oldest. The ids only make the choice repeatable.
+credit: Callable[[Request], tuple[bool, int, float, str, str]] = attrgetter(
+    "guest", "claim", "born", "session", "agent"
+)
 
 
 def merge(a: Request, b: Request) -> Request:
@@ -106,19 +105,15 @@ def merge(a: Request, b: Request) -> Request:
     Counts grow while a response streams, so the record with the largest is the one to believe.
     """
     later = (b.attempt, b.output, b.context) > (a.attempt, a.output, a.context)
-    owner = b if credit(b) < credit(a) else a
-    return replace(
-        b if later else a,
-        time=min(a.time, b.time) if a.time and b.time else a.time or b.time,
-        final=a.final or b.final,
-        cached=max(a.cached, b.cached),
-        miss_reason=a.miss_reason or b.miss_reason,
-        guest=owner.guest,
-        claim=owner.claim,
-        born=owner.born,
-        session=owner.session,
-        agent=owner.agent,
-    )
+    joined, other = (replace(b), a) if later else (replace(a), b)
+    if other.time and not (joined.time and joined.time <= other.time):
+        joined.time = other.time
+    if other.cached > joined.cached:
+        joined.cached = other.cached
+    joined.final, joined.miss_reason = a.final or b.final, a.miss_reason or b.miss_reason
+    if (owner := credit(other)) < credit(joined):
+        joined.guest, joined.claim, joined.born, joined.session, joined.agent = owner
+    return joined
 
 
 class Billed(Struct, gc=False):

@@ -3,6 +3,7 @@
 It can be deleted at any time, and forgets a session when its transcript goes.
 """
 
+import os
 import sqlite3
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
@@ -45,6 +46,8 @@ class Cache(RedactedDatabase):
             db.execute(f"DELETE FROM {table}")
 
     def get(self, table: str, session_id: str, stamp: str) -> bytes | None:
+        if not (self._connection or os.path.lexists(self.path)):  # only a write makes the file
+            return None
         with suppress(StoreReplaced):
             sql = f"SELECT * FROM {table} WHERE session = ? AND stamp = ?"
             for _, _, data in self.query(sql, (session_id, stamp)):

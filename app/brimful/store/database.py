@@ -34,6 +34,7 @@ class Database:
         self._wait = _WAIT if wait else 0.0
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._is_new = False  # the last opening made the file
         self.news: str | None = None  # that it was damaged; for the caller to show and to clear
 
     def close(self) -> None:
@@ -99,7 +100,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         _create_private(self.path)
-        self._inode = self.path.stat().st_ino
+        self._inode, self._is_new = self.path.stat().st_ino, False
         connection = sqlite3.connect(
             self.path, self._wait, isolation_level=None, check_same_thread=False
         )
@@ -161,6 +162,7 @@ class Database:
             (version,) = connection.execute(
                 "PRAGMA user_version"
             ).fetchone()  # another may have won
+            self._is_new = not version
             for script in self._migrations[version:]:
                 for statement in script.split(";"):  # executescript() would commit
                     connection.execute(statement)

@@ -33,7 +33,9 @@ class RedactedDatabase(Database):
         scrubs = _SCRUBBED not in done and self._wait > 0
         if scrubs or _REWRITTEN not in done:
             with suppress(sqlite3.OperationalError), self.hurried():
-                if _REWRITTEN not in done:
+                if self._is_new:
+                    _note(db, _REWRITTEN)
+                elif _REWRITTEN not in done:
                     self._rewrite_at_once(db)
                 if scrubs and self._scrub_every_copy(db):
                     _note(db, _SCRUBBED)
@@ -55,6 +57,8 @@ class RedactedDatabase(Database):
                 raise
             except sqlite3.DatabaseError:
                 continue  # a damaged backup cannot be rewritten, and says nothing of the store
+        if self._is_new:
+            return True
         db.execute("VACUUM")
         is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not is_busy

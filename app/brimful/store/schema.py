@@ -53,6 +53,7 @@ MIGRATIONS = (
     """
     ALTER TABLE files ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
     ALTER TABLE files ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    CREATE INDEX main_files ON files (root, session) WHERE agent = '';
     ALTER TABLE compactions ADD COLUMN model_change INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
     ALTER TABLE requests ADD COLUMN attempt INTEGER NOT NULL DEFAULT 0;
@@ -69,15 +70,14 @@ MIGRATIONS = (
     ) AS earlier
     WHERE requests.rowid = number AND requests.context >= earlier.context
         AND cache_read < earlier.cached;
-    ALTER TABLE spend ADD COLUMN input_usd REAL;
-    ALTER TABLE spend ADD COLUMN cache_read_usd REAL;
-    ALTER TABLE spend ADD COLUMN cache_write_5m_usd REAL;
-    ALTER TABLE spend ADD COLUMN cache_write_1h_usd REAL;
-    ALTER TABLE spend ADD COLUMN output_usd REAL;
-    ALTER TABLE spend ADD COLUMN web_search_usd REAL;
-    ALTER TABLE spend ADD COLUMN misses INTEGER;
-    ALTER TABLE spend ADD COLUMN missed INTEGER;
-    ALTER TABLE spend ADD COLUMN missed_usd REAL;
+    DROP TABLE spend;
+    CREATE TABLE spend (
+        session TEXT, slot INTEGER, model TEXT, requests INTEGER, unpriced INTEGER, usd REAL,
+        input INTEGER, cache_read INTEGER, cache_write_5m INTEGER, cache_write_1h INTEGER,
+        output INTEGER, input_usd REAL, cache_read_usd REAL, cache_write_5m_usd REAL,
+        cache_write_1h_usd REAL, output_usd REAL, web_search_usd REAL, misses INTEGER,
+        missed INTEGER, missed_usd REAL, PRIMARY KEY (session, slot, model)
+    ) WITHOUT ROWID;
     DELETE FROM facts WHERE name = 'prices';
     CREATE TABLE explained (
         session TEXT, compaction TEXT, PRIMARY KEY (session, compaction)

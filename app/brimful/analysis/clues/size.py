@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from statistics import median
 
 from brimful.analysis.clues.case import Case, command, rule, times, total
 from brimful.formats import count, dollars, duration, tokens
@@ -23,6 +22,8 @@ def _start(case: Case) -> int | None:
     """What a cycle starts with: as after this thread's compactions, or else as at its start."""
     report = case.report
     if after := [each.after for each in report.compactions if each.after]:
+        from statistics import median  # slow to import
+
         return round(median(after))
     # A larger first request held conversation too, as where a file begins in the middle of one.
     return min(report.steps[0].context, _LARGEST_START) + _USUAL_SUMMARY if report.steps else None

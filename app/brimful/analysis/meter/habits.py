@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -19,10 +20,16 @@ _REMEMBERED_FILES = 5_000
 # Looking an enum's member up is slow, and these are needed for every call.
 _WRITE, _EDIT, _SHELL = Action.WRITE, Action.EDIT, Action.SHELL
 _LOOKS = (Action.READ, Action.SEARCH)
+_MOST = tuple(SIGNALS.values())
 
 
 def _digest(text: str) -> int:
     return zlib.crc32(text.encode(errors="replace"))
+
+
+@lru_cache(maxsize=512)
+def _file_digest(file: str) -> int:
+    return _digest(basename(file))
 
 
 class Habits(Struct, array_like=True, gc=False):
@@ -45,9 +52,9 @@ class Habits(Struct, array_like=True, gc=False):
     def called(self, call: Call, step: int) -> None:
         edited, action = 0, call.action
         if action is _WRITE:  # only the result tells a new file from a rewrite
-            self._await(call.id, False, edited := _digest(basename(call.file)))
+            self._await(call.id, False, edited := _file_digest(call.file))
         elif action is _EDIT:
-            self._edit(edited := _digest(basename(call.file)), rewrite=False, new=False)
+            self._edit(edited := _file_digest(call.file), rewrite=False, new=False)
         elif action is _SHELL:
             self._await(call.id, True, _digest(call.subject))
             if call.reads:
@@ -56,7 +63,8 @@ class Habits(Struct, array_like=True, gc=False):
             self._read([call.subject])
         else:
             return
-        self.recent = [*self.recent[1 - _SHORT_SPAN :], (edited, step)]
+        self.recent.append((edited, step))
+        del self.recent[:-_SHORT_SPAN]
         self._smooth(step)
 
     def _await(self, id: str | None, shell: bool, digest: int) -> None:
@@ -89,7 +97,7 @@ class Habits(Struct, array_like=True, gc=False):
     def _read(self, files: Sequence[str]) -> None:
         if len(self.known) > _REMEMBERED_FILES:
             self.known.clear()
-        self.known.update(_digest(basename(file)) for file in files)
+        self.known.update(map(_file_digest, files))
         self.reading += _CALL_WEIGHT * (1 - self.reading)
         self.editing -= _CALL_WEIGHT * self.editing
 
@@ -105,14 +113,21 @@ class Habits(Struct, array_like=True, gc=False):
         self.thrashing += _EDIT_WEIGHT * ((attempts >= _REPEATS) - self.thrashing)
         self.known.add(file)
 
-    def _signals(self) -> tuple[float, ...]:
-        """How strong each signal is now, from 0 to 1."""
-        ratio = self.reading / max(self.editing, 1e-6)
-        failing = min(1, (self.failures - 1) / _REPEATS) if self.failures >= _REPEATS else 0
-        few_reads = max(0, 1 - ratio / _HEALTHY_READS_PER_EDIT)
-        return few_reads, min(1, 1.5 * self.blind), self.thrashing, self.rewriting, failing
-
     def _smooth(self, step: int) -> None:
-        now = zip(self.lost, SIGNALS.values(), self._signals(), strict=True)
-        self.lost = tuple([lost + _SMOOTHING * (most * level - lost) for lost, most, level in now])
+        """Move the points lost to each signal towards its strength now, which is from 0 to 1.
+
+        It runs for every call, so it is written out without a loop or a call.
+        """
+        ratio = self.reading / (self.editing if self.editing > 1e-6 else 1e-6)
+        few_reads = 1 - ratio / _HEALTHY_READS_PER_EDIT if ratio < _HEALTHY_READS_PER_EDIT else 0
+        blind = 1.5 * self.blind if 1.5 * self.blind < 1 else 1
+        failing = min(1, (self.failures - 1) / _REPEATS) if self.failures >= _REPEATS else 0
+        lost = self.lost
+        self.lost = (
+            lost[0] + _SMOOTHING * (_MOST[0] * few_reads - lost[0]),
+            lost[1] + _SMOOTHING * (_MOST[1] * blind - lost[1]),
+            lost[2] + _SMOOTHING * (_MOST[2] * self.thrashing - lost[2]),
+            lost[3] + _SMOOTHING * (_MOST[3] * self.rewriting - lost[3]),
+            lost[4] + _SMOOTHING * (_MOST[4] * failing - lost[4]),
+        )
         self.series[step] = self.edits, self.lost

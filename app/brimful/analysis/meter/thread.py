@@ -131,13 +131,15 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         return self.marks.get(parent, _FORGOTTEN if self.trimmed else self.at)
 
     def linked(self, id: str, parent: str | None, ref: int) -> None:
-        self.marks[id] = self._position(parent)
+        marks = self.marks
+        marks[id] = marks[parent] if parent in marks else self._position(parent)
 
     def injected(self, row: Row) -> None:
         self.heard_at = row.time or self.heard_at
         self.added.append(Added(row))
         if row.id:
-            self.marks[row.id] = self._position(row.parent)
+            marks, parent = self.marks, row.parent
+            marks[row.id] = marks[parent] if parent in marks else self._position(parent)
 
     result = injected
 
@@ -186,16 +188,11 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         """A later line of the last response has told more about it."""
         request.previous, request.growth, request.cached = last.previous, last.growth, last.cached
         if request.context != last.context:
-            self._accept(request.context)
+            self.accepted = max(self.accepted, request.context)
+            self.peak = max(self.peak, self.accepted)
             if last.growth is not None:
                 request.growth = last.growth + request.context - last.context
         self.requests[self.at - self.trimmed] = request
-
-    def _accept(self, context: int) -> None:
-        if context > self.accepted:
-            self.accepted = context
-            if context > self.peak:
-                self.peak = context
 
     def _begin_cycle(self, context: int) -> None:
         if self.compactions and self.compactions[-1].after is None:
@@ -216,7 +213,10 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         else:
             request.growth = None
             self._begin_cycle(request.context)
-        self._accept(request.context)
+        if request.context > self.accepted:
+            self.accepted = request.context
+            if request.context > self.peak:
+                self.peak = request.context
         if request.cache_write_1h or request.cache_write_5m:
             self.cache_hour = request.cache_write_1h >= request.cache_write_5m
         request.previous, self.at = self.at, self.trimmed + len(self.requests)

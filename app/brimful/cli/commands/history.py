@@ -47,7 +47,8 @@ def opened(arguments: Arguments) -> Iterator[History]:
     filter = Filter(*(getattr(arguments, name, None) for name in Filter.__struct_fields__))
     with Workspace(arguments.root) as workspace:
         yield output.finish(history.read(workspace, filter, parallel=True), "Reading transcripts")
-        if troubles := history.troubles(workspace):
+        as_text = not (getattr(arguments, "json", True) or arguments.csv)
+        if as_text and (troubles := history.troubles(workspace)):
             lines, files = (
                 sum(t.skipped_lines for t in troubles),
                 sum(bool(t.error) for t in troubles),
@@ -57,10 +58,7 @@ def opened(arguments: Arguments) -> Iterator[History]:
                 for n, noun in ((lines, "line"), (files, "file"))
                 if n
             ]
-            if not (getattr(arguments, "json", True) or arguments.csv):
-                output.say(
-                    (f"Skipped {' and '.join(skipped)}: `brimful doctor` says where.", "dim")
-                )
+            output.say((f"Skipped {' and '.join(skipped)}: `brimful doctor` says where.", "dim"))
 
 
 def _print_sessions_csv(found: list[Session]) -> None:

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from brimful.clients.claude.content import AttachmentHead
-from brimful.clients.claude.records import SYNTHETIC, Message, Record, iterations
+from brimful.clients.claude.records import SYNTHETIC, Message, Record, Usage, iterations
 from brimful.clients.claude.usage import miss_reason, read_request, take_iterations
 from brimful.model.request import COMPACTION, Billed, Claim, Request, merge
 from brimful.model.time import seconds
@@ -79,24 +79,31 @@ class Billing(Struct, array_like=True, gc=False):
                 return last.request
             request.key = last.request.key
             request.attempt = last.request.attempt + (request.model != last.request.model)
-            self._take_iterations(request, message)
+            if message.usage and message.usage.iterations:
+                self._take_iterations(request, message.usage)
+            was_billed = self.billed.requests.get(request.key) is last.request
             request = last.request = merge(last.request, request)
+            if was_billed:  # so it need not be merged a second time
+                self.billed.requests[request.key] = request
+                return request
         elif request:
             if last:
                 self._tell_apart(last, request, record)
             elif len(request.id) < _SHORTEST_UNIQUE:
                 request.key = f"{request.id}:{request.context}"
-            self._take_iterations(request, message)
+            if message.usage and message.usage.iterations:
+                self._take_iterations(request, message.usage)
             if len(self.responses) > _KEPT_RESPONSES:
                 del self.responses[next(iter(self.responses))]
             self.responses[agent] = Response(request, [record.uuid], record.request_id, bool(last))
         else:
             return None
-        self.billed.add((request,))
+        if self.billed.requests.setdefault(request.key, request) is not request:
+            self.billed.add((request,))
         return request
 
-    def _take_iterations(self, request: Request, message: Message) -> None:
-        if (usage := message.usage) and usage.iterations and len(usage.iterations) > 1:
+    def _take_iterations(self, request: Request, usage: Usage) -> None:
+        if len(usage.iterations or ()) > 1:
             self.billed.add(take_iterations(request, iterations(usage)))
 
     def _tell_apart(self, last: Response, request: Request, record: Record) -> None:

@@ -2,23 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from brimful.clients.claude import (
-    extensions,
-    homes,
-    limit,
-    overrides,
-    reader,
-    registry,
-    resuming,
-    roots,
-)
+from brimful import deferred
+from brimful.clients.claude import homes, reader, roots
 from brimful.model.client import Client
 from brimful.model.hook import Hooks
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
 
 if TYPE_CHECKING:
+    from brimful.clients.claude import extensions, limit, overrides, registry, resuming
     from brimful.model.levers import Levers
+else:
+    extensions, limit, overrides, registry, resuming = deferred.modules(
+        __package__, "extensions", "limit", "overrides", "registry", "resuming"
+    )
 
 
 def _installer() -> Installer:
@@ -60,7 +57,7 @@ CLIENT = Client(
     limits=limit,
     resuming=resuming,
     installer=_installer,
-    overrides=overrides.in_folder,
+    overrides=lambda root, folder: overrides.in_folder(root, folder),
     hooks=Hooks(steers_summary=True, project_variable="CLAUDE_PROJECT_DIR"),
     levers=_levers,
 )

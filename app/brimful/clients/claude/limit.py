@@ -41,6 +41,7 @@ class Setup:
         self._root, self._launch = root, launch
         self._controls = Controls()
         self._at_start: tuple[WindowRule, ...] | None = None
+        self._usual: dict[object, Beliefs] = {}
         self.in_view = launch.flags_known
 
     def read(self, folder: str | None) -> None:
@@ -52,10 +53,18 @@ class Setup:
         if self._at_start is not None:
             others = [window for window in controls.windows if not window.read_once]
             controls = replace(controls, windows=(*others, *self._at_start))
-        self._controls = controls
+        self._controls, self._usual = controls, {}
 
     def beliefs(self, facts: LimitFacts, feed: Feed | None = None) -> Beliefs:
-        return _beliefs(facts, self._controls, feed, self._launch.variables_known)
+        controls, variables_known = self._controls, self._launch.variables_known
+        if not (feed or facts.remark):  # history asks for thousands of sessions, most of them alike
+            key = facts.model, facts.long, facts.version, _has_cloud_response(facts)
+            if key not in self._usual:
+                empty = replace(facts, accepted=0)
+                self._usual[key] = _beliefs(empty, controls, None, variables_known)
+            if facts.accepted <= (self._usual[key].model_window.tokens or math.inf):
+                return self._usual[key]
+        return _beliefs(facts, controls, feed, variables_known)
 
 
 def folder_of(path: str) -> str | None:
@@ -132,10 +141,14 @@ def _is_stale(feed: Feed, facts: LimitFacts, started: float) -> bool:
     return bool(switched and model and feed.model_window > model.window)
 
 
+def _has_cloud_response(facts: LimitFacts) -> bool:
+    return (facts.response_id or "").startswith(_CLOUD_RESPONSES)
+
+
 def _is_on_cloud(facts: LimitFacts, controls: Controls) -> bool:
     return (
         controls.cloud
-        or (facts.response_id or "").startswith(_CLOUD_RESPONSES)
+        or _has_cloud_response(facts)
         or any(re.search(_CLOUD_MODEL, name or "") for name in (facts.model, controls.model))
     )
 

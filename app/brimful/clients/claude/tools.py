@@ -25,6 +25,7 @@ ACTIONS = {
 }
 # Looking an enum's member up is slow.
 _OTHER, _READ, _SHELL = Action.OTHER, Action.READ, Action.SHELL
+_DELEGATE, _SKILL, _TASK = Action.DELEGATE, Action.SKILL, Action.TASK
 _RANGES = ("offset", "limit", "pages")
 _SPILL = r"[/\\](?:tool-results[/\\]([\w-]+)\.\w+|tasks[/\\]([\w-]+)\.output)"
 _SUBJECTS = ("command", "pattern", "url", "query", "skill", "description", "subject", "path")
@@ -66,17 +67,15 @@ def _read_tasks(call: Call) -> None:
         call.tasks = [Task(str(get("taskId")), text, status)]
 
 
+def _edit(file: str, change: dict[str, Any]) -> Edit:
+    new = _string(change, "new_string", "content", "new_source")
+    return Edit(file, _string(change, "old_string"), new)
+
+
 def _edits(call: Call) -> list[Edit]:
-    listed = call.arguments.get("edits")
-    return [
-        Edit(
-            call.file,
-            old=_string(change, "old_string"),
-            new=_string(change, "new_string", "content", "new_source"),
-        )
-        for change in (listed if isinstance(listed, list) else [call.arguments])
-        if isinstance(change, dict)
-    ]
+    if isinstance(listed := call.arguments.get("edits"), list):
+        return [_edit(call.file, change) for change in listed if isinstance(change, dict)]
+    return [_edit(call.file, call.arguments)]
 
 
 def created_task(result: str) -> str | None:
@@ -105,7 +104,9 @@ def spill_of(result: str) -> str | None:
 
 
 def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
-    action, file = ACTIONS.get(tool, _OTHER), _string(arguments, "file_path", "notebook_path")
+    action, file = ACTIONS.get(tool, _OTHER), arguments.get("file_path")
+    if not (file and isinstance(file, str)):
+        file = _string(arguments, "notebook_path")
     call = Call(id, tool, action, arguments, file or _string(arguments, *_SUBJECTS), file)
     if file:
         if action is _READ:
@@ -116,11 +117,11 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
             call.edits = _edits(call)
     elif action is _SHELL:
         note_reads(call)
-    elif action is Action.DELEGATE:
+    elif action is _DELEGATE:
         call.starts = _string(arguments, "subagent_type") or "general-purpose"
-    elif action is Action.SKILL:
+    elif action is _SKILL:
         call.starts = _string(arguments, "skill", "command").lstrip("/")
-    elif action is Action.TASK:
+    elif action is _TASK:
         _read_tasks(call)
     if action is _OTHER:
         call.server, call.questions = mcp_server(tool), speech.questions(tool, arguments)

@@ -55,7 +55,13 @@ class Translator(Struct, array_like=True, gc=False):
     def add(self, record: Record, ref: int) -> None:
         kind, sink = record.type, self.sink
         if kind not in ROWS or (record.is_sidechain and not self.agent):
-            self._aside(record, ref)
+            if not record.uuid:
+                self._note(record, ref)
+                return
+            sink.linked(record.uuid, record.parent_uuid, ref)  # old clients chain rows through it
+            if (not record.data or record.data.message) and (inner := content.nested(record)):
+                self.billing.add_nested(*inner)
+                self.pass_on(*inner, record.parent_tool_use_id, ref)
             return
         if sink.has(record.uuid, record.timestamp):
             return
@@ -110,14 +116,9 @@ class Translator(Struct, array_like=True, gc=False):
         if self.choice.long != self.facts.long:
             self._describe()
 
-    def _aside(self, record: Record, ref: int) -> None:
-        """A record that is no row of this thread."""
-        if record.uuid:  # old clients chain rows through progress records
-            self.sink.linked(record.uuid, record.parent_uuid, ref)
-            if (not record.data or record.data.message) and (inner := content.nested(record)):
-                self.billing.add_nested(*inner)
-                self.pass_on(*inner, record.parent_tool_use_id, ref)
-        elif record.type == "api-request":
+    def _note(self, record: Record, ref: int) -> None:
+        """A record that is no row of any thread."""
+        if record.type == "api-request":
             self.billing.note_send(record)
             params = typed(record.params, _Params) if self.choice.long is None else None
             if params and any(beta.startswith("context-1m") for beta in params.betas):

@@ -2,22 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from brimful.clients.codex import (
-    extensions,
-    homes,
-    limit,
-    locks,
-    overrides,
-    reader,
-    resuming,
-    roots,
-)
+from brimful import deferred
+from brimful.clients.codex import homes, limit, reader, roots
 from brimful.model.client import Client
 from brimful.model.wiring import Installer
 from brimful.model.words import Words
 
 if TYPE_CHECKING:
+    from brimful.clients.codex import extensions, locks, overrides, resuming
     from brimful.model.levers import Levers
+else:
+    extensions, locks, overrides, resuming = deferred.modules(
+        __package__, "extensions", "locks", "overrides", "resuming"
+    )
 
 
 def _installer() -> Installer:
@@ -58,5 +55,5 @@ CLIENT = Client(
     resuming=resuming,
     installer=_installer,
     levers=_levers,
-    overrides=overrides.in_folder,
+    overrides=lambda root, folder: overrides.in_folder(root, folder),
 )
