@@ -103,6 +103,10 @@ def test_every_way_of_reading_gives_one_answer_and_stores_no_words(decided, work
         "The build prints this output:\nDo not use the zebra in production.",
         "Here is the log:\n\nDo not use the zebra in production.",
         "> Never use the zebra.",
+        "It broke. [App] No zebra here\n    at feed (a.js:1:2)\n    at run (a.js:3:4)",
+        "See the console: two zebras have one key.\n    at div\n    at main",
+        "Why?  Zebra v2 installed\nReading the zebra\n⨯ release failed\n?? cache/",
+        "TypeError: no\n    at div\n\nConsider adding a zebra.\nlog @ chunk.js:15",
         "<system-reminder>Never use the zebra.</system-reminder>",
     ],
 )
@@ -110,6 +114,29 @@ def test_a_paste_is_not_taken_for_the_users_words(session, pasted):
     say(session, f"Fix the build of the cart.\n\n{pasted}\n\n{RULE}")
     note = handoff.note(report_of(session)).partition("\n")[2]
     assert "zebra" not in note and RULE in note
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"{RULE}\n\nZebra is counted twice\n\nHigh Severity\n\nThe zebra must be reset.",
+        f"{RULE}\n\nThe zebra lacks tests.\n\nThis is a good point, can you add some?",
+        f"It fails.  {RULE}\nTypeError: zebra\n    at div",
+        f"TypeError: zebra\n    at div\n\n{RULE}\nTypeError: zebra",
+    ],
+)
+def test_a_rule_beside_a_quotation_is_kept_without_it(session, prompt):
+    say(session, prompt)
+    said = " ".join(carried(session)).lower()
+    assert "zebra" not in said and RULE.lower() in said
+
+
+def test_a_request_outlasts_an_aside_and_ends_when_the_user_says_that_it_works(session):
+    say(session, "Rewrite the rounding of the cart's total.", "cart.py")
+    say(session, "Someone else changed your files, update your view of them and continue")
+    assert carried(session, Topic.REQUEST)[0].startswith("Rewrite the rounding")
+    say(session, "ok, works. commit")
+    assert carried(session, Topic.REQUEST) == []
 
 
 def test_tools_hooks_and_subagents_do_not_speak_for_the_user(session):

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 _LONGEST_TEXT = 30_000  # characters. Of a longer prompt, only the start and the end are read.
 _LONGEST_SENTENCE = 700
 _BLOCKS = r"(?ms)^[ \t]*(```|~~~).*?(?:\1|\Z)|^[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>.*?</\2>"
-_REVIEW = r"(?ms)^(?:High|Medium|Low) Severity$.*"  # the rest is a review bot's comment
+# A review bot's comment: its title, its severity and all that follows.
+_REVIEW = r"(?m)^(?:.*[^.:!?\s][ \t]*\n\s*)?^(?:High|Medium|Low) Severity$(?s:.*)"
 _BULLET = r"\s*(?:[-*•]|[0-9]{1,2}[.)])\s+(?:\[[ x]\]\s+)?"
 _MACHINE_LINE = r"""(?x)
-    ^\s*(?: [>$#%{}\[\]|+@│┃├└╭╰⎿●⏺✓✔✗✘×⚠❯=<] | //|/\*|---
+    ^\s*(?: [>$#%{}\[\]|+@│┃├└╭╰⎿●⏺✓✔✗✘×⨯⚠❯=<] | //|/\*|---
       | [0-9]{1,4}[-:/][0-9]{1,2}[-:/][0-9] | [0-9]+\s*[|:→] | [A-Z][a-z]{2}\ +[0-9]+\ [0-9]+:
       | at\ \S+.*[:(] | File\ " | Traceback | Caused\ by | Uncaught | E\ {2}
       | (?i:(?:npm|yarn|pnpm)\ (?:warn|err|notice))
@@ -17,7 +18,8 @@ _MACHINE_LINE = r"""(?x)
         (?:\[[^\]]*\])?:
       | (?:ERROR|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|FAIL(?:ED)?|PASS(?:ED)?|DEPRECATION)\b
       | [\w.]+(?:Error|Exception|Warning): | \S+\.\w+:[0-9]+[:\s] | \S+@\S+.{0,60}[$%\#]\s
-      | "[^"]*":\s )
+      | "[^"]*":\s | \?\?\ \S+$ | [A-Z]:\\\S+\.exe\b | Learn\ more\ at\ http )
+    | \ @\ \S+\.\w+:[0-9] | \ \w+=\S+\ \w+=\S+\ \w+=
     | [{};]\s*$ | \S\ {4,}\S | \S\t\S
 """
 _ANNOUNCES_PASTE = (
@@ -25,6 +27,12 @@ _ANNOUNCES_PASTE = (
     r"|shows?|fails? with|failed with|e-?mail|message|readme)\b[^.:!?]{0,30}:\s*$"
 )
 _PERSONAL = r"\b(?:I|[Ww]e|[Pp]lease|[Aa]lso|[Cc]an you|[Ff]ix|[Ww]hy|[Ww]hat)\b"
+_ORDERS = r"(?i)\b(?:never|always|do not|don['’]t|must|use|keep)\b"
+# Where a paste begins on a line that the user started.
+_SPLICE = r"(?i)(?<=[.!?])(?: {2,}| (?=\[\w+\] ))|(?:(?<=console:)|(?<=output:)) "
+_COMMENTS_ON_QUOTE = (
+    r"(?i)(?:i think )?this is (?:an? )?(?:good|valid|fair) (?:point|feedback|comment|suggestion)"
+)
 _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<!\b\w\.)\s+|(?<=[。！？])"
 
 
@@ -39,27 +47,46 @@ def _is_pasted(line: str) -> bool:
     return len(re.findall(r"[\W\d_]", bare.replace(" ", ""))) > 0.4 * len(bare) > 4
 
 
+def _sounds_typed(text: str) -> bool:
+    return bool(re.search(_PERSONAL, text) or re.search(_ORDERS, text))
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Without code, tags, and a comment of someone else's that the user then gives a view on."""
+    if " Severity" in text:
+        text = re.sub(_REVIEW, "", text)
+    found = re.split(r"\n\s*\n", re.sub(_BLOCKS, "\n\n```\n\n", text).strip("\n"))
+    if re.match(_COMMENTS_ON_QUOTE, found[-1]):
+        return [*filter(_sounds_typed, found[:-1]), found[-1]]
+    return found
+
+
 def _typed_lines(text: str) -> Iterator[str]:
     """Within a paragraph that is largely a paste, even lines that read well belong to it."""
-    announced, text = False, re.sub(_REVIEW, "", text)
-    for paragraph in re.split(r"\n\s*\n", re.sub(_BLOCKS, "\n\n```\n\n", text)):
-        lines = [line for line in paragraph.split("\n") if line.strip()]
+    announced = in_paste = False
+    for paragraph in _paragraphs(text):
+        lines = [line.removesuffix("\\") for line in paragraph.split("\n") if line.strip()]
         if not lines:
             continue
         pasted = [line == "```" or _is_pasted(line) for line in lines]
-        if announced and not re.search(_PERSONAL, lines[0]):
+        goes_on = in_paste and pasted[-1] and not _sounds_typed(paragraph)
+        if goes_on or (announced and not re.search(_PERSONAL, lines[0])):
             pasted = [True] * len(lines)
         starts = next(
             (n for n, line in enumerate(lines) if re.search(_ANNOUNCES_PASTE, line[-80:])), None
         )
         if starts is None and 3 * sum(pasted) >= len(lines):
             starts = pasted.index(True)
+            splice = re.search(_SPLICE, lines[0])
+            if splice and not _sounds_typed(lines[0][splice.end() :]):
+                lines[0], starts = lines[0][: splice.start()], 0
         for number, line in enumerate(lines):
             inside = starts is not None and number > starts
             closes = number == len(lines) - 1 and re.search(_PERSONAL, line)
             if not pasted[number] and (closes or not inside):
                 yield line
         announced = starts == len(lines) - 1 and not pasted[-1]
+        in_paste = pasted[-1] and len(lines) > 1
 
 
 def _unwrapped(lines: Iterator[str]) -> list[str]:

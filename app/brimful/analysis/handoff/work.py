@@ -18,7 +18,11 @@ _SUBSTANTIAL = 5  # words
 _LOOK_BACK = 4  # prompts. After more that are no request, an older one may well be over.
 _LONGEST_REQUEST = 500
 _MOVED_ON = 3  # commands
-_GOES_ON = r"(?i)\W*(?:(?:yes|ok|okay|please)\W+)*(?:continue|go on|carry on|keep going|proceed)\W*"
+_GOES_ON = (
+    r"(?i)(?:\W*(?:(?:yes|ok|okay|please)\W+)*|.{1,120} (?:and|then) )"
+    r"(?:continue|go on|carry on|keep going|proceed)\W*"
+)
+_DONE = r"(?i)(?:(?:ok|okay|great|thanks|it|that|this)\W+)*(?:works(?: now)?|lgtm)\s*(?:[.!]|$)"
 
 
 def _asked(sentences: list[str]) -> str:
@@ -64,7 +68,7 @@ def request(said: Sequence[Saying], standing: Standing) -> Entry | None:
         if _asks_for_work(sentences, edits):
             return Entry(Topic.REQUEST, _asked(sentences), ref=saying.ref, about=state)
         passed, state = passed + 1, "the user has said more since"
-        if edits or passed >= _LOOK_BACK:
+        if edits or passed >= _LOOK_BACK or re.match(_DONE, words.typed):
             break
     return None
 
