@@ -59,6 +59,49 @@ def test_a_forks_copies_count_under_the_session_that_made_them(origin, marked, c
     assert "which count under that session" in " ".join(run("report", "9999").stdout.split())
 
 
+def test_a_fork_of_a_fork_finds_its_parent_on_an_empty_ledger(origin):
+    def continued(parent, id):
+        fork = Writer(parent.root, id, clock=parent.clock + 100)
+        fork.row("queue-operation")  # the client notes something before it copies
+        fork.path.write_text(fork.path.read_text().replace('"uuid"', '"unused"'))
+        for record in map(json.loads, parent.path.read_text().splitlines()):
+            if record["type"] != "queue-operation":
+                fork.write(record | {"sessionId": id})
+        fork.tip = parent.tip
+        fork.prompt("Another way")
+        fork.reply(60_000)
+        return fork
+
+    last = continued(continued(origin, "7" * 8), "9" * 8)
+    requests, inheritance = everywhere(last.session_id)
+    assert (requests, inheritance.inherited_requests) == (1, 3)
+
+
+def test_a_forks_clues_leave_out_what_its_parent_paid_for(origin):
+    origin.clock, origin.cached = origin.clock + 7200, 0
+    origin.prompt("Back from lunch")
+    origin.reply(50_000)
+    fork = Writer(origin.root, "9" * 8, clock=origin.clock + 10)
+    for line in origin.path.read_text().splitlines():
+        fork.write(json.loads(line) | {"sessionId": fork.session_id})
+    fork.tip, fork.cached = origin.tip, origin.cached
+    fork.prompt("Another way")
+    fork.reply(50_500)
+    parent, child = brimful.report(origin.session_id), brimful.report(fork.session_id)
+    assert "cache_miss" in [clue.kind for clue in parent.clues]
+    assert "cache_miss" not in [clue.kind for clue in child.clues]
+    assert sum(map(child.carrying_usd, child.items)) <= child.cost.by_bucket["cache_read"] * 1.01
+
+
+def test_a_session_of_which_only_a_subagent_is_left_says_so(root):
+    agent = Writer(root, "5" * 8, clock=LONG_AGO, agent="a1")
+    agent.prompt("Look")
+    agent.reply(20_000)
+    with pytest.raises(brimful.BrimfulError, match=r"a subagent's is left.*agent-a1"):
+        brimful.report("5555")
+    assert brimful.report(agent.path).cost.requests == brimful.sessions()[0].requests == 1
+
+
 def test_they_count_under_the_fork_where_no_other_record_is_left(origin):
     fork = forked(origin, "9" * 8, marked=True)
     origin.path.unlink()

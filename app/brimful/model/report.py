@@ -44,6 +44,7 @@ class Step(Struct, frozen=True, kw_only=True, gc=False):
     usd: float | None
     read_usd: float  # what one token has cost if read from the cache by every request up to here
     miss: CacheMiss | None
+    inherited: bool = False  # a fork's copy of a request whose cost counts under another session
     edits: int
     lost: tuple[float, ...]  # the points that each habit signal takes off
 
@@ -142,6 +143,10 @@ class Report(Struct, frozen=True):
 
     def composition_at(self, request: int) -> tuple[Share, ...]:
         return shares(self.steps[request].tokens, self.in_context(request))
+
+    def misses(self) -> list[CacheMiss]:
+        """The cache misses that this session paid for."""
+        return [step.miss for step in self.steps if step.miss and not step.inherited]
 
     def carrying_usd(self, item: Item) -> float | None:
         """What an item has cost by being read again on every request after its first."""

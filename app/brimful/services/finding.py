@@ -10,6 +10,7 @@ from brimful.clients.files import can_open
 from brimful.errors import BrimfulError
 from brimful.model.client import Client
 from brimful.model.place import Place
+from brimful.model.source import is_thread
 from brimful.redact import preview
 from brimful.services.roots import Root
 
@@ -138,10 +139,19 @@ class Finder:
             return place
         newest = {place.session_id: place for place in reversed(self.places())}
         if (id := match_id(name, newest)) is None:
-            raise BrimfulError(
-                f"No transcript of a session {preview(name, 200)}: `brimful sessions` lists them"
-            )
+            raise BrimfulError(self._why_not(name))
         return newest[id]
+
+    def _why_not(self, name: str) -> str:
+        """History lists a session for as long as it knows a request, with or without its file."""
+        missing = f"No transcript of a session {preview(name, 200)}"
+        for root in self.found:
+            files = self.client_of(root).files
+            for source in files.list_sources(root):
+                subagent = source.agent and is_thread(source.agent)
+                if subagent and files.session_of(source).lower().startswith(name.lower()):
+                    return f"{missing}, but a subagent's is left. Name its path: {source.path}"
+        return f"{missing}: `brimful sessions` lists them, also those of which only totals are left"
 
     def id_among(self, session: str, newest_first: Collection[str]) -> str:
         """As `locate`, but among sessions that need not have a transcript any more."""

@@ -124,8 +124,8 @@ def _clue(case: Case, cause: str, misses: list[CacheMiss]) -> Clue:
 
 @rule
 def cache_miss(case: Case) -> Iterator[Clue]:
-    steps, limits = case.report.steps, case.limits
-    misses = [s.miss for s in steps if s.miss and s.miss.tokens >= limits.cache_miss_tokens]
+    limits = case.limits
+    misses = [miss for miss in case.report.misses() if miss.tokens >= limits.cache_miss_tokens]
     notable = min(limits.cache_miss_usd, _NOTABLE_SHARE * (case.report.cost.usd or 0))
     if misses and sum(miss.usd or 0 for miss in misses) >= notable:
         for cause, found in _by_cause(case, misses).items():

@@ -124,6 +124,13 @@ class Bill:
         """What the session costs: all but the requests that count under another session."""
         return {group: sums for group, sums in self._groups().items() if group.counted}
 
+    def is_elsewhere(self, key: str) -> bool:
+        """Whether a request counts under another session."""
+        return (known := self.requests.get(key)) is not None and known.session != self._session_id
+
+    def count_elsewhere(self) -> int:
+        return sum(sums.lines for (counted, *_), sums in self._sums.items() if not counted)
+
     def inheritance(self) -> Inheritance | None:
         """None unless some of the requests were made by another session."""
         groups = self._groups()

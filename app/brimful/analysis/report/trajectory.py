@@ -4,7 +4,7 @@ from functools import partial
 from itertools import takewhile
 
 from brimful.analysis.context.evidence import Cut, Evidence
-from brimful.analysis.cost.bill import cache_miss
+from brimful.analysis.cost.bill import Bill, cache_miss
 from brimful.analysis.cost.prices import Prices, usd_at
 from brimful.analysis.meter.habits import Habits
 from brimful.model.item import Item
@@ -39,17 +39,21 @@ class Trajectory:
         self._evidence, self._prices = evidence, prices
         self._steps: list[Step] = []
         self._compactions: list[CompactionView] = []
-        self._counted = 0
+        self._counted = self._elsewhere = 0
 
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self, bill: Bill) -> tuple[Step, ...]:
         thread, steps, prices = self._evidence.thread, self._steps, self._prices
+        if self._elsewhere != (elsewhere := bill.count_elsewhere()):
+            self._elsewhere = elsewhere
+            steps.clear()
         del steps[-1:]  # the last response may have gained lines
         read_usd = steps[-1].read_usd if steps else 0.0
         habit = (steps[-1].edits, steps[-1].lost) if steps else (0, Habits().lost)
         for number in range(len(steps), len(thread.requests)):
             request, point = thread.requests[number], self._evidence.points[number]
             rates = prices.rates(request)
-            read_usd += (rates[1] or 0) if rates else 0
+            inherited = elsewhere > 0 and bill.is_elsewhere(request.key)
+            read_usd += (rates[1] or 0) if rates and not inherited else 0
             habit = thread.habits.series.get(number + 1, habit)
             steps.append(
                 Step(
@@ -66,6 +70,7 @@ class Trajectory:
                     usd=usd_at(rates, request),
                     read_usd=read_usd,
                     miss=cache_miss(thread.requests, number, point.reshaped, prices),
+                    inherited=inherited,
                     edits=habit[0],
                     lost=habit[1],
                 )

@@ -35,14 +35,15 @@ def _first_request(source: Source) -> Request | None:
     return next(found, None)
 
 
-def _began(source: Source) -> float:
-    return next(filter(None, (fold.reader.facts.began for fold in _head(source))), float("inf"))
+def _began(source: Source) -> float | None:
+    return next(filter(None, (fold.reader.facts.began for fold in _head(source))), None)
 
 
 def index_rivals(workspace: Workspace, place: Place) -> Iterator[None]:
     """Bring the sessions that may hold this one's requests into the ledger, a slice at a time.
 
-    A copy starts with a request of its original, so they are those that were under way then.
+    They began before this file did, and were still written to after its first request. That takes
+    in a fork of a fork, whose parent began later than the requests that both of them copied.
     """
     first = _first_request(place.source) if place.root else None
     if not (place.root and first and first.time):
@@ -54,9 +55,9 @@ def index_rivals(workspace: Workspace, place: Place) -> Iterator[None]:
         others = files.neighbours(place.source)
     others = [s for s in others if s.modified >= first.time and s.path != place.source.path]
     with suppress(StoreError):
-        rivals = []
+        rivals, began = [], max(first.time, _began(place.source) or 0)
         for job in indexer.plan(ledger, place.root, others, whole=False):
-            if _began(job.source) <= first.time:
+            if (_began(job.source) or float("inf")) <= began:
                 rivals += [job.source, *files.side_sources(job.source)]
             yield None
         for _ in indexer.index(ledger, indexer.plan(ledger, place.root, rivals, whole=False)):

@@ -165,7 +165,7 @@ class Inspection:
             items=tuple(evidence.items),
             held=tuple(evidence.held),
             prompts=tuple(evidence.calls.prompts),
-            steps=self._trajectory.steps(),
+            steps=self._trajectory.steps(bill),
             compactions=self._trajectory.compactions(),
             subagents=subagents,
             turns=self._turns.turns(bill, subagents) if self._depth in _WITH_TURNS else (),

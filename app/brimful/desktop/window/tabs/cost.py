@@ -98,7 +98,7 @@ class Costs(Tab):
             self.links.settings_asked.emit(f"prices/{unpriced[0]}")
 
     def show_report(self, report: Report) -> None:
-        cost, misses = report.cost, [step.miss for step in report.steps if step.miss]
+        cost, misses = report.cost, report.misses()
         self.plot.show_report(report, misses)
         self._chart.title.say(
             words.joined(words.price(cost), formats.count(cost.requests, "request"))
