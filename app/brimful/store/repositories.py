@@ -1,6 +1,7 @@
 """The repository that each session ran in. It is kept because worktrees and clones get deleted."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from brimful.store.ledger import Ledger
 
@@ -12,16 +13,21 @@ def unseen(ledger: Ledger, session_id: str | None = None) -> list[tuple[str, str
     return ledger.query(f"{sql} AND id = ?", (session_id,)) if session_id else ledger.query(sql)
 
 
-def folders(ledger: Ledger) -> list[tuple[str, str, str, int]]:
-    """A root, one of its sessions, the folder it began in, and whether that was in git.
+class Folder(NamedTuple):
+    """Where sessions of one root began."""
 
-    One session stands for all that share its folder and its repository.
-    """
-    return ledger.query(
-        """SELECT root, min(id), project, count(branch) FROM sessions
+    root: str
+    session: str  # one that stands for all that share the folder and its repository
+    path: str
+    in_git: bool  # one of them recorded a branch
+    main: str | None  # the repository, where it was seen on disk
+
+
+def folders(ledger: Ledger) -> list[Folder]:
+    sql = """SELECT root, min(id), project, count(branch) > 0, repositories.main FROM sessions
         JOIN places ON places.session = id LEFT JOIN repositories ON repositories.session = id
         WHERE project NOT NULL GROUP BY root, project, top"""
-    )
+    return list(map(Folder._make, ledger.query(sql)))
 
 
 def known(ledger: Ledger) -> dict[str, tuple[str, str]]:
