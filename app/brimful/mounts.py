@@ -7,23 +7,22 @@ from pathlib import Path
 
 from brimful import paths
 
-_REMOTE = tuple("9p v9fs drvfs nfs cifs smb fuse. vboxsf virtiofs afpfs webdav autofs".split())
+_SERVED = tuple("nfs cifs smb afpfs webdav autofs fuse.sshfs fuse.rclone fuse.gvfs".split())
+_REMOTE = (*_SERVED, "9p", "v9fs", "drvfs", "fuse.", "vboxsf", "virtiofs")  # or shared by a host
 # A Windows share, as \\host\share or \\?\UNC\host\share. \\?\C:\ is only a local drive's long form.
 _SHARE = re.compile(r"\\\\(?![?.]\\)|\\\\\?\\UNC\\", re.IGNORECASE)
 
 
-def _mounts() -> dict[str, bool]:
-    """Whether each mount point is remote. A later mount hides an earlier one at the same point."""
+def _mounts() -> dict[str, str]:
+    """The file system at each mount point. A later mount hides an earlier one at the same point."""
     if sys.platform == "linux":  # importing psutil would add a tenth to a short command
         lines = Path("/proc/self/mounts").read_text(errors="replace").splitlines()
         rows = (line.split(" ") for line in lines)
-        return {
-            point.replace(r"\040", " "): kind.startswith(_REMOTE) for _, point, kind, *_ in rows
-        }
+        return {point.replace(r"\040", " "): kind for _, point, kind, *_ in rows}
     import psutil
 
     mounts = psutil.disk_partitions(all=True)
-    return {mount.mountpoint: mount.fstype.startswith(_REMOTE) for mount in mounts}
+    return {mount.mountpoint: mount.fstype for mount in mounts}
 
 
 def is_remote(folder: Path) -> bool:
@@ -37,12 +36,18 @@ def is_remote(folder: Path) -> bool:
     except OSError:
         return False
     nearest = max(filter(folder.is_relative_to, mounts), key=len, default=None)
-    return nearest is not None and mounts[nearest]
+    return nearest is not None and mounts[nearest].startswith(_REMOTE)
 
 
 def remote_points() -> set[str]:
-    """The remote mount points, in the form that `os.path.normcase` gives."""
+    """Where file servers are mounted, apart from one that holds the home folder and so is up.
+
+    What a virtual machine's host shares, such as WSL's /mnt/c, does not count.
+    """
+    if sys.platform == "win32":  # a share is known by its path
+        return set()
     try:
-        return {os.path.normcase(point) for point, remote in _mounts().items() if remote}
+        served = [point for point, kind in _mounts().items() if kind.startswith(_SERVED)]
     except OSError:
         return set()
+    return {point for point in served if not paths.real(Path.home()).is_relative_to(point)}

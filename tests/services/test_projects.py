@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from brimful import mounts
+from brimful.clients.claude.controls import launch_from, read_controls
 from brimful.demo.writer import Writer
 from brimful.services.history import history, projects
 from brimful.services.history.history import History
@@ -139,7 +140,6 @@ def test_no_network_path_is_touched(code, start, found, monkeypatch):
     for folder in share / "api", code / "link", code / "tree", "//server/shop", r"\\server\shop":
         start(folder)
     monkeypatch.setattr(mounts, "remote_points", lambda: {str(share)})
-    found()  # reading a transcript looks at its project's settings, wherever those are mounted
     touched = []
     for name in "stat", "lstat", "open", "scandir", "listdir":
         call = getattr(os, name)
@@ -150,6 +150,19 @@ def test_no_network_path_is_touched(code, start, found, monkeypatch):
     assert str(code / "link") in touched
     forbidden = (str(share), f"{code}/link/", "//server", "\\\\server")
     assert [path for path in touched if path.startswith(forbidden)] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no mount points")
+@pytest.mark.parametrize(("kind", "looked_at"), [("nfs4", False), ("9p", True)])
+def test_an_ended_sessions_settings_are_not_read_from_a_file_server(
+    code, monkeypatch, kind, looked_at
+):
+    (settings := code / "share/api/.claude/settings.json").parent.mkdir(parents=True)
+    settings.write_text('{"autoCompactWindow": 150000}')
+    monkeypatch.setattr(mounts, "_mounts", lambda: {str(code / "share"): kind})
+    monkeypatch.setattr(Path, "home", lambda: code / "home")
+    assert (read_controls(None, str(code / "share/api")).windows != ()) is looked_at
+    assert read_controls(None, str(code / "share/api"), launch_from({})).windows
 
 
 def test_labels_are_as_short_as_tells_them_apart():

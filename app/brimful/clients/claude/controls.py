@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from brimful.clients.decoding import typed
 from brimful.clients.files import is_blank, read_json
+from brimful.clients.folders import project_folder
 from brimful.formats import parse_tokens
 from brimful.model.limit import Origin
 from brimful.model.process import Registration
@@ -134,26 +135,23 @@ def launch_of(entry: Registration) -> Launch:
             variables=_named(process.environ()),
             autocompact=_flag(arguments, "--autocompact"),
             model=_flag(arguments, "--model"),
-            settings=_given_settings(_flag(arguments, "--settings"), project_folder(entry.cwd)),
+            settings=_given_settings(
+                _flag(arguments, "--settings"), project_folder(entry.cwd, running=True)
+            ),
             variables_known=True,
             flags_known=True,
         )
     return Launch(entry.started)
 
 
-def project_folder(cwd: str | None) -> Path | None:
-    """A folder that a record names, unless looking there could reach a file server."""
-    if not cwd or "\0" in cwd or cwd.startswith(("\\\\", "//")) or not Path(cwd).is_absolute():
-        return None
-    return Path(cwd)
-
-
-def settings_files(root: Path | None, cwd: str | None) -> list[tuple[str, Path]]:
+def settings_files(
+    root: Path | None, cwd: str | None, running: bool = False
+) -> list[tuple[str, Path]]:
     """The settings files of a session with their names, strongest first. Some may not exist."""
     managed = Path(_MANAGED)
     parts = sorted(managed.glob("managed-settings.d/*.json"), reverse=True)
     files = [("managed settings", path) for path in (*parts, managed / "managed-settings.json")]
-    if folder := project_folder(cwd):
+    if folder := project_folder(cwd, running):
         with suppress(OSError):
             top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), folder)
             for place in dict.fromkeys((top, folder)):
@@ -208,7 +206,7 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
     files: list[tuple[str, _File]] = []
     edits: dict[str, float] = {}
     unreadable: list[str] = []
-    for name, path in settings_files(root, cwd):
+    for name, path in settings_files(root, cwd, launch.variables_known or bool(launch.started)):
         with suppress(OSError):
             if file := read_json(path, _File):
                 edits[name] = max(edits.get(name, 0), path.stat().st_mtime)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from msgspec import Raw, Struct
 
-from brimful.clients.claude.controls import project_folder, settings_files, state_file
+from brimful.clients.claude.controls import settings_files, state_file
 from brimful.clients.claude.tools import server_name
 from brimful.clients.files import open_shared, read_json
+from brimful.clients.folders import project_folder
 from brimful.model.extension import Configured
 
 _INSTALLED = "plugins/installed_plugins.json"

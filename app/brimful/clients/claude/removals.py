@@ -7,9 +7,9 @@ from pathlib import Path
 
 from brimful import formats
 from brimful.clients.claude import extensions
-from brimful.clients.claude.controls import project_folder
 from brimful.clients.claude.switches import Files, switch
 from brimful.clients.claude.tools import mcp_server, server_name
+from brimful.clients.folders import project_folder
 from brimful.model.extension import Configured
 from brimful.model.levers import Removal, Scope, Usage
 from brimful.model.loadout import Key

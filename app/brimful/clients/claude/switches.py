@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from brimful.clients import json_text
-from brimful.clients.claude.controls import project_folder, settings_files
+from brimful.clients.claude.controls import settings_files
 from brimful.clients.files import read_json
+from brimful.clients.folders import project_folder
 from brimful.model.levers import Scope
 from brimful.model.saving import Edit, Switch
 

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from brimful.clients.files import open_shared, read_json
+from brimful.clients.folders import project_folder
 from brimful.model.limit import Origin
 
 _SYSTEM = Path("/etc/codex")
@@ -72,11 +73,11 @@ def _flags(arguments: Sequence[str]) -> Iterator[Layer]:
         yield Layer(_parse(setting) or {key.strip(): value.strip()}, "the -c flag", Origin.FLAG)
 
 
-def project_folders(cwd: str | None) -> list[Path]:
+def project_folders(cwd: str | None, running: bool = False) -> list[Path]:
     """From a session's folder up to the top of its repository."""
-    if not (cwd and Path(cwd).is_absolute()) or "\0" in cwd:
+    if not (start := project_folder(cwd, running)):
         return []
-    folders = [Path(cwd), *Path(cwd).parents]
+    folders = [start, *start.parents]
     tops = (n for n, folder in enumerate(folders) if os.path.lexists(folder / ".git"))
     return folders[: next(tops, 0) + 1]
 
@@ -94,7 +95,7 @@ def layers(root: Path | None, cwd: str | None, arguments: Sequence[str] = ()) ->
         return []
     names = [f"{name}.config.toml" for name in _option(arguments, "-p", "--profile")[:1]]
     user = [layer for name in (*names, "config.toml") for layer in _file(root / name)]
-    folders = project_folders(cwd)
+    folders = project_folders(cwd, running=bool(arguments))
     trusted = folders if _is_trusted(folders, user) else []
     project = [layer for folder in trusted for layer in _file(folder / ".codex/config.toml")]
     system = root if sys.platform == "win32" else _SYSTEM

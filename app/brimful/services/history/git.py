@@ -1,17 +1,14 @@
 """Finds a folder's repository by reading `.git`, as git does. It never looks at another machine."""
 
 # With thousands of folders, Path objects would take most of the time.
-# ruff: noqa: PTH115, PTH117, PTH118, PTH120, PTH208
+# ruff: noqa: PTH118, PTH120, PTH208
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from brimful import mounts
-from brimful.clients.files import open_shared, plain
-
-_MOST_LINKS = 16
+from brimful.clients.files import open_shared
+from brimful.clients.folders import LocalPaths
 
 
 class Checkout(NamedTuple):
@@ -19,43 +16,12 @@ class Checkout(NamedTuple):
     project: str  # the same, or for a worktree the repository's main folder
 
 
-class Disk:
+class Disk(LocalPaths):
     """This machine's own disks at one moment. Each folder is looked at once."""
 
     def __init__(self) -> None:
-        self._remote = mounts.remote_points()
-        self._real: dict[str, str | None] = {}
+        super().__init__()
         self._checkouts: dict[str, Checkout | None] = {}
-
-    def real(self, path: str, links: int = _MOST_LINKS) -> str | None:
-        """A path with its symlinks resolved. None where it is missing or leads off this machine.
-
-        It goes a step at a time, since merely asking about a network path opens a connection.
-        """
-        if path not in self._real:
-            self._real[path] = None
-            if os.path.isabs(path) and not path.replace("\\", "/").startswith(("//", "/??/")):
-                with suppress(OSError, ValueError, RecursionError):
-                    self._real[path] = self._step(path, links)
-        return self._real[path]
-
-    def _step(self, path: str, links: int) -> str | None:
-        above, name = os.path.split(path)
-        if above == path:
-            return (
-                None
-                if os.path.normcase(os.path.normpath(path)) in self._remote
-                else os.path.normpath(path)
-            )
-        if (parent := self.real(above, links)) is None:
-            return None
-        path = os.path.normpath(os.path.join(parent, name))
-        if os.path.normcase(path) in self._remote:
-            return None
-        if not stat.S_ISLNK(os.lstat(path).st_mode):
-            return path
-        target = os.path.join(parent, plain(os.readlink(path)))
-        return self.real(target, links - 1) if links else None
 
     def _lines(self, path: str) -> list[str]:
         with suppress(OSError):
