@@ -7,10 +7,11 @@ from functools import partial
 from msgspec import Struct
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 
 from brimful import formats
 from brimful.desktop import pie
+from brimful.desktop.linux import on_gnome
 from brimful.desktop.steady import in_place
 from brimful.model.now import Group, LiveRow, grouped
 from brimful.redact import preview
@@ -19,6 +20,8 @@ from brimful.services.roots import products_if_mixed
 
 _SNOOZES = {"15 minutes": 15 * 60, "1 hour": 3600, "8 hours": 8 * 3600}
 _MOST_ROWS = 10
+_GNOME_LINE = 37  # pixels
+_GNOME_TAKEN = 13  # lines: the top bar, the fixed entries, separators and room for a submenu
 _OPEN_MS = 60_000  # some panels never say that they have closed the menu
 
 
@@ -56,14 +59,25 @@ def _row_line(row: LiveRow, glance: Glance) -> Line:
     )
 
 
-def _session_lines(glance: Glance) -> list[Line]:
+def _session_lines(glance: Glance, most: int) -> list[Line]:
     lines = [
         Line(each.upper()) if isinstance(each, Group) else _row_line(each, glance)
-        for each in grouped(glance.rows[:_MOST_ROWS])
+        for each in grouped(glance.rows[:most])
     ]
-    if (more := len(glance.rows) - _MOST_ROWS) > 0:
+    if (more := len(glance.rows) - most) > 0:
         lines.append(Line(f"and {more} more, under “Show all sessions”"))
     return lines or [Line("No live session")]
+
+
+def _fitting_session_lines(glance: Glance, other_lines: int) -> list[Line]:
+    """GNOME's menu does not scroll, so a long one would push "Quit" off the screen."""
+    most = _MOST_ROWS
+    if on_gnome():
+        height = min((screen.size().height() for screen in QApplication.screens()), default=0)
+        room = height // _GNOME_LINE - _GNOME_TAKEN - other_lines
+        while most > 1 and len(_session_lines(glance, most)) > room:
+            most -= 1
+    return _session_lines(glance, most)
 
 
 def _foot_lines(glance: Glance) -> list[Line]:
@@ -187,9 +201,10 @@ class Menu(QMenu):
     def _refresh(self) -> None:
         glance, held = self._glance, self._open.isActive() or self.isVisible()
         names = {row.session_id: _name(row) for row in glance.rows}
-        self._summary.show([Line(text) for text in summary(glance)], held)
-        self._sessions.show(_session_lines(glance), held)
-        self._foot.show(_foot_lines(glance), held)
+        head, foot = [Line(text) for text in summary(glance)], _foot_lines(glance)
+        self._summary.show(head, held)
+        self._sessions.show(_fitting_session_lines(glance, len(head) + len(foot)), held)
+        self._foot.show(foot, held)
         self._go_to.show([Line(name, id) for id, name in names.items()], held)
         pins = [Line(name, id, checked=id == glance.pinned) for id, name in names.items()]
         self._pins.show(pins, held)

@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QWidget
 
+from brimful.desktop.linux import on_wayland
+
 _ANSWER_MS = 200  # within which the system has activated a window, if it is going to
 _OWN_DOING = 2.0  # seconds for which a launch, or a click on a notification, explains an activation
 
@@ -26,7 +28,7 @@ def raised(window: QWidget) -> Iterator[None]:
 
     was_open = window.isVisible()
     yield
-    if was_open and QGuiApplication.platformName().startswith("wayland"):
+    if was_open and on_wayland():
         QTimer.singleShot(_ANSWER_MS, window, show_anew)
 
 

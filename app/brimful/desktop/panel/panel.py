@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QCursor, QHideEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QCursor, QEnterEvent, QHideEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from brimful import formats
 from brimful.desktop import theme
+from brimful.desktop.linux import on_wayland
 from brimful.desktop.panel.plans import Plans
 from brimful.desktop.panel.rows import MARGIN
 from brimful.desktop.panel.savings import SavingsLine
@@ -21,6 +22,7 @@ from brimful.services.monitor.glance import Glance
 _GAP = 6  # between the panel and the icon, or the screen's edge
 _DIGITS = 76  # its width, in digits of its font
 _SAME_CLICK = 0.3  # seconds: the click on the icon that has just closed it must not open it again
+_REACH_MS = 3_000  # the time that the pointer has to get to a panel that is far from the icon
 
 
 def beside(icon: QRect, size: QSize, screen: QRect) -> QPoint:
@@ -64,6 +66,9 @@ class Panel(QWidget):
         self.sessions.rearranged.connect(self._fit)
         self._clock = QTimer(self, interval=1_000)  # for the times that the rows give
         self._clock.timeout.connect(lambda: self.show_glance(self._glance))
+        self._far = False  # it opened away from the pointer, which has not been on it yet
+        self._reach = QTimer(self, singleShot=True, interval=_REACH_MS)
+        self._reach.timeout.connect(self._close_if_left)
 
     @property
     def just_left(self) -> bool:
@@ -72,6 +77,7 @@ class Panel(QWidget):
     def present(self, glance: Glance, icon: QRect) -> None:
         """Where the tray does not tell where its icon is, the pointer is on it."""
         self._icon = QRect(QCursor.pos(), QSize(1, 1)) if icon.isEmpty() else icon
+        self._far = on_wayland()  # where the desktop chooses its place
         self.show_glance(glance)
         self.sessions.start_at_top()
         (self.sessions if glance.rows else self.open).setFocus()
@@ -133,14 +139,30 @@ class Panel(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._far = False
+        self._reach.stop()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        if on_wayland():  # it may have lost the focus before the pointer came
+            self._reach.start()
+
     def changeEvent(self, event: QEvent) -> None:
-        left = event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow()
-        if left and self.isVisible() and not QApplication.activePopupWidget():
+        if event.type() != QEvent.Type.ActivationChange:
+            return
+        if self._far:  # where focus follows the pointer, any window on its way takes the focus
+            self._reach.start()
+        else:
+            self._close_if_left()
+
+    def _close_if_left(self) -> None:
+        if self.isVisible() and not (self.isActiveWindow() or QApplication.activePopupWidget()):
             self._left_at = time.monotonic()
             self.close()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._clock.stop()
+        self._reach.stop()
         QTimer.singleShot(0, self, self._let_go)
 
     def _let_go(self) -> None:
