@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -71,10 +72,23 @@ else:
         paths.write_atomically(path, entry)
 
 
+def _command() -> list[str]:
+    return [*launch.tray(), "--background"]
+
+
+def further_step() -> str:
+    """What the user must also do, on a desktop that does not run autostart entries by itself."""
+    desktop = os.environ.get("XDG_CURRENT_DESKTOP", "").partition(":")[0]
+    if desktop not in ("sway", "i3"):
+        return ""
+    line = f"exec {shlex.join(_command())}"
+    return f"Unless {desktop} is set up to run autostart entries, also add to its config: {line}"
+
+
 def set_enabled(enabled: bool) -> None:
     if enabled:
         launch.require_lasting_place()
     try:
-        _set([*launch.tray(), "--background"] if enabled else None)
+        _set(_command() if enabled else None)
     except OSError as error:
         raise BrimfulError(f"Cannot change the start at login: {error.strerror}") from None

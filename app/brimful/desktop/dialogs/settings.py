@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from brimful import formats, paths, settings
 from brimful.desktop.dialogs.controls import Binder, button, label
 from brimful.desktop.dialogs.in_force import InForceList, limit_cells, price_cells
+from brimful.desktop.dialogs.login import StartAtLogin
 from brimful.desktop.dialogs.tables import Roots, Table
 from brimful.desktop.dialogs.wiring import IntegrationSwitches
 from brimful.desktop.worker import Worker
@@ -150,7 +151,7 @@ class SettingsDialog(QDialog):
 
     def _general(self, demo: bool) -> None:
         page, bind = self._page("General"), self.binder
-        login = bind.check("Start Brimful at login", "start_at_login")
+        login = StartAtLogin(bind)
         login.setEnabled(not demo)
         figures = bind.check("Show the fill in the menu bar", "menu_bar_text")
         if sys.platform != "darwin":

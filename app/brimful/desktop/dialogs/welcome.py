@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QLayout, QVBoxLayout
 from brimful import formats
 from brimful.desktop import pie
 from brimful.desktop.dialogs.controls import Binder, button, label
+from brimful.desktop.dialogs.login import StartAtLogin
 from brimful.desktop.dialogs.wiring import IntegrationSwitches
+from brimful.desktop.linux import on_gnome
 from brimful.desktop.worker import Worker
 from brimful.model.status import Level
 from brimful.services.monitor.loop import Monitor
@@ -23,6 +25,7 @@ _WHERE = {
     "win32": "The pie is in the notification area, perhaps behind the ^ arrow: drag it out.",
 }.get(sys.platform, "The pie is in the system tray.")
 _NO_TRAY = "This desktop has no tray, so the pie is in the window. Warnings still reach you."
+_GET_A_TRAY = " To have it in GNOME's top bar, turn on the AppIndicator extension."
 
 
 def _count(monitor: Monitor) -> tuple[int, str]:
@@ -60,6 +63,8 @@ class Welcome(QDialog):
         done.setDefault(True)
 
         where = f"{_WHERE} It fills as a session nears auto-compact. Click it to see why."
+        if not has_tray:
+            where = _NO_TRAY + (_GET_A_TRAY if on_gnome() else "")
         column = QVBoxLayout(self)
         column.setContentsMargins(24, 20, 24, 20)
         column.setSpacing(12)
@@ -67,9 +72,9 @@ class Welcome(QDialog):
         column.addLayout(head)
         for widget in (
             self.found,
-            label(where if has_tray else _NO_TRAY),
+            label(where),
             label(_PRIVACY, "muted"),
-            binder.check("Start Brimful at login", "start_at_login"),
+            StartAtLogin(binder),
             IntegrationSwitches(binder),
             problem,
         ):
