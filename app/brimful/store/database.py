@@ -102,7 +102,7 @@ class Database:
         _create_private(self.path)
         self._inode, self._is_new = self.path.stat().st_ino, False
         connection = sqlite3.connect(
-            self.path, self._wait, isolation_level=None, check_same_thread=False
+            self.path, timeout=self._wait, isolation_level=None, check_same_thread=False
         )
         try:
             connection.execute("PRAGMA page_size = 16384")  # of a new file: fewer, larger writes

@@ -50,7 +50,9 @@ class RedactedDatabase(Database):
     def _scrub_every_copy(self, db: sqlite3.Connection) -> bool:
         for path in self.path.parent.glob(f"{self.path.stem}.v*.backup"):
             try:
-                with closing(sqlite3.connect(path, self._wait, isolation_level=None)) as backup:
+                with closing(
+                    sqlite3.connect(path, timeout=self._wait, isolation_level=None)
+                ) as backup:
                     self._rewrite_at_once(backup)
                     backup.execute("VACUUM")
             except sqlite3.OperationalError:
