@@ -38,8 +38,16 @@ def source_of(path: str, session_id: str, agent: str, client: str) -> Source:
     try:
         status = os.stat(extended(path))  # noqa: PTH116  (Windows' directory listings lag behind appends)
     except (OSError, ValueError):
-        return Source(path, session_id, agent, "missing", 0, 0.0, client)
-    return Source(path, session_id, agent, stamp(status), status.st_size, status.st_mtime, client)
+        return Source(path, session_id, agent, stamp="missing", size=0, modified=0.0, client=client)
+    return Source(
+        path,
+        session_id,
+        agent,
+        stamp=stamp(status),
+        size=status.st_size,
+        modified=status.st_mtime,
+        client=client,
+    )
 
 
 def _inode(status: os.stat_result) -> int:

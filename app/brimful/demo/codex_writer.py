@@ -198,7 +198,15 @@ class CodexWriter:
 
     def _another(self, header: Json, ordinal: int = 0) -> "CodexWriter":
         clock = self.clock and self._tick()
-        return CodexWriter(self.root, self.cwd, self.model, self.version, clock, header, ordinal)
+        return CodexWriter(
+            self.root,
+            self.cwd,
+            self.model,
+            self.version,
+            clock=clock,
+            header=header,
+            ordinal=ordinal,
+        )
 
     def _copy_into(self, other: "CodexWriter") -> "CodexWriter":
         for record in map(json.loads, self.path.read_bytes().splitlines()):

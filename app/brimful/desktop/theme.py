@@ -31,13 +31,35 @@ class Colours(Struct, frozen=True):
 
 
 LIGHT = Colours(
-    "#F7F8FA", "#EEF0F4", "#FFFFFF", "#E4E7EC", "#CDD2DB", "#E9ECF1", "#DCE7FB",
-    "#1A1F29", "#5F6877", "#2160CF", "#2563D4", "#FDF1D6", "#BE2338",
-)  # fmt: skip
+    window="#F7F8FA",
+    sidebar="#EEF0F4",
+    card="#FFFFFF",
+    line="#E4E7EC",
+    border="#CDD2DB",
+    hover="#E9ECF1",
+    selected="#DCE7FB",
+    text="#1A1F29",
+    muted="#5F6877",
+    accent="#2160CF",
+    solid="#2563D4",
+    caution="#FDF1D6",
+    danger="#BE2338",
+)
 DARK = Colours(
-    "#15171C", "#101216", "#1D2027", "#2A2E37", "#3C424E", "#272B34", "#23365A",
-    "#E7EAF0", "#9AA3B2", "#7FB0FF", "#2F6BDB", "#3D3217", "#FF8793",
-)  # fmt: skip
+    window="#15171C",
+    sidebar="#101216",
+    card="#1D2027",
+    line="#2A2E37",
+    border="#3C424E",
+    hover="#272B34",
+    selected="#23365A",
+    text="#E7EAF0",
+    muted="#9AA3B2",
+    accent="#7FB0FF",
+    solid="#2F6BDB",
+    caution="#3D3217",
+    danger="#FF8793",
+)
 
 _SHEET = Template("""
 QToolTip { background: $card; color: $text; border: 1px solid $border; padding: 6px; }

@@ -58,7 +58,7 @@ class Ledger(RedactedDatabase):
             ORDER BY agent = '', path"""
         for path, session, agent, stamp, size, client in self.query(sql):
             found.setdefault(session, []).append(
-                Source(path, session, agent, stamp, size, 0, client)
+                Source(path, session, agent, stamp=stamp, size=size, modified=0, client=client)
             )
         return found
 

@@ -88,12 +88,12 @@ class Inventory:
             tokens = sum(i.tokens for i in items if held) if own or key in deferred else None
             found[key] = Extension(
                 *key,
-                state,
-                source,
-                tokens,
-                uses[key],
-                self._servers.get(key[1]),
-                tuple(held or own),
+                state=state,
+                source=source,
+                tokens=tokens,
+                uses=uses[key],
+                parent=self._servers.get(key[1]),
+                items=tuple(held or own),
             )
 
         servers = {e.parent for e in found.values() if e.parent}
@@ -156,4 +156,6 @@ def _combine(
     known = [member.tokens for member in members if member.tokens is not None]
     items = tuple(chain.from_iterable(member.items for member in members))
     uses = sum(member.uses for member in members)
-    return Extension(kind, name, state, source, sum(known) if known else None, uses, None, items)
+    return Extension(
+        kind, name, state, source, tokens=sum(known) if known else None, uses=uses, items=items
+    )

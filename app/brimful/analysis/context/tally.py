@@ -19,7 +19,7 @@ from brimful.model.request import Request
 _THINKING = CATEGORIES.index(Category.THINKING)
 
 
-class Mark(Struct, frozen=True, array_like=True):
+class Snapshot(Struct, frozen=True, array_like=True):
     """The composition just after the first row of a response. It holds no text."""
 
     ref: int
@@ -35,7 +35,7 @@ class Tally(Evidence):
     Begun anywhere else it is not `whole`, and knows no composition until the next compaction.
     """
 
-    def __init__(self, since: Mark | None = None, whole: bool = True) -> None:
+    def __init__(self, since: Snapshot | None = None, whole: bool = True) -> None:
         super().__init__()
         self.mark = self._since = since
         self._whole = len(since.tokens) == len(CATEGORIES) if since else whole
@@ -59,7 +59,7 @@ class Tally(Evidence):
         elif self.thread.count > count:
             now = self.composition
             tokens = now.fitted(now.total + now.cleared) if self._whole else ()
-            self.mark = Mark(row.ref, row.id, tokens, now.cleared, self.attribution.ratios)
+            self.mark = Snapshot(row.ref, row.id, tokens, now.cleared, self.attribution.ratios)
 
     def prompt(self, row: Row) -> None:
         known, model = row.parent in self.thread.marks, sizing_of(self.thread.model)
@@ -98,7 +98,7 @@ class Tally(Evidence):
         return {category: n for category, n in zip(CATEGORIES, tokens, strict=True) if n > 0}
 
 
-def _restored(mark: Mark) -> Composition:
+def _restored(mark: Snapshot) -> Composition:
     composition = Composition()
     for category, tokens in zip(CATEGORIES, mark.tokens, strict=False):
         if category is Category.UNRECORDED:

@@ -7,7 +7,7 @@ from brimful.analysis.context.tasks import Tasks
 from brimful.analysis.handoff import loss, work
 from brimful.analysis.handoff.sayings import PartsAt
 from brimful.analysis.handoff.standing import Memo, Standing
-from brimful.analysis.handoff.trail import Cut, Saying, Trail, checksum
+from brimful.analysis.handoff.trail import Handover, Saying, Trail, checksum
 from brimful.model.handoff import NO_ROW, Entry, Lost, Topic, Weight
 from brimful.model.part import Action, Kind, Part
 from brimful.redact import preview, shown
@@ -102,7 +102,7 @@ class Gatherer:
             *self._latest(said, project),
         ]
 
-    def remains(self, cut: Cut, hooks: bool = True) -> loss.Remains | None:
+    def remains(self, cut: Handover, hooks: bool = True) -> loss.Remains | None:
         """None where the summary cannot be read. `hooks` counts what hooks gave back."""
         parts = [part for part in self._parts(cut.attached) if part.sent]
         if any(part.kind is Kind.SUMMARY and part.hidden_tokens is not None for part in parts):
@@ -112,10 +112,10 @@ class Gatherer:
         attached = [f"{part.name}\n{part.text}" for part in parts if part.kind in kinds]
         return loss.Remains(summary, attached) if summary.strip() else None
 
-    def _edited(self, cut: Cut, project: str | None) -> list[Entry]:
+    def _edited(self, cut: Handover, project: str | None) -> list[Entry]:
         return [Entry(Topic.EDITED, file) for file in work.files(cut.edited, project)[:_FILES]]
 
-    def _compare(self, cut: Cut, project: str | None) -> list[Entry] | None:
+    def _compare(self, cut: Handover, project: str | None) -> list[Entry] | None:
         if (remains := self.remains(cut)) is None:
             return None
         said = self._standing.entries(self._said(cut.ref))
@@ -127,7 +127,9 @@ class Gatherer:
             if not any(e.ref > entry.ref > NO_ROW and loss.overrides(e, entry) for e in said)
         ]
 
-    def _recall(self, cut: Cut, project: str | None, marks: list[tuple[int, int]]) -> list[Entry]:
+    def _recall(
+        self, cut: Handover, project: str | None, marks: list[tuple[int, int]]
+    ) -> list[Entry]:
         """The entries that an earlier comparison found missing."""
         refs = {ref for ref, _ in marks}
         found = [e for s in self._said() if s.ref in refs for e in self._standing.entries_of(s)]
@@ -136,7 +138,7 @@ class Gatherer:
         by_mark = {_mark(entry): entry for entry in found}
         return [by_mark[mark] for mark in marks if mark in by_mark]
 
-    def lost(self, cut: Cut, project: str | None) -> tuple[Lost, ...] | None:
+    def lost(self, cut: Handover, project: str | None) -> tuple[Lost, ...] | None:
         """Instructions first. None where the summary cannot be read."""
         key = f"{cut.ref} {cut.checksum} {len(cut.attached)}"
         if key not in self._lost:

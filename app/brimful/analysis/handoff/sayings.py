@@ -15,7 +15,7 @@ PartsAt = Callable[[Iterable[int]], Iterator[list[Part]]]
 _LONGEST = 600  # characters of an answer, a reason or a goal
 
 
-class Words(Struct):
+class Said(Struct):
     """What one row says."""
 
     entries: list[Entry] = []
@@ -54,8 +54,8 @@ def _question(text: str) -> str:
     return line if len(line) <= 200 else f"{line[:80]}… {line[-115:]}"  # it ends with its point
 
 
-def read(saying: Saying, parts: Sequence[Part], parts_at: PartsAt) -> Words:
-    words, ref = Words(), saying.ref
+def read(saying: Saying, parts: Sequence[Part], parts_at: PartsAt) -> Said:
+    words, ref = Said(), saying.ref
     for part in parts:
         decision = part.decision
         if part.kind is Kind.TOOL_RESULT and decision:

@@ -7,7 +7,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from brimful.analysis.handoff import sayings
-from brimful.analysis.handoff.sayings import PartsAt, Words
+from brimful.analysis.handoff.sayings import PartsAt, Said
 from brimful.analysis.handoff.trail import Saying
 from brimful.model.handoff import Entry, Topic, Weight
 
@@ -37,7 +37,7 @@ def _key(saying: Saying) -> str:
 class Standing:
     def __init__(self, parts_at: PartsAt, memo: Memo) -> None:
         self._parts_at, self._memo = parts_at, memo
-        self._words: dict[int, Words] = {}
+        self._words: dict[int, Said] = {}
         self._plans: dict[int, list[Entry]] = {}
 
     def _read(self, wanted: Sequence[Saying]) -> None:
@@ -47,7 +47,7 @@ class Standing:
             holds = Holds.PLAN if words.plan else Holds.GOAL if words.goal is not None else weight
             self._memo.holds[_key(saying)] = int(holds)
 
-    def words(self, saying: Saying) -> Words:
+    def words(self, saying: Saying) -> Said:
         if saying.ref not in self._words:
             self._read([saying])
         return self._words[saying.ref]

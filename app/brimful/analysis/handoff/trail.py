@@ -33,7 +33,7 @@ class Saying(Struct, array_like=True, gc=False):
     replied: bool = False  # the model's last word after it was no call
 
 
-class Cut(Struct, array_like=True, gc=False):
+class Handover(Struct, array_like=True, gc=False):
     """A compaction."""
 
     ref: int
@@ -47,7 +47,7 @@ class Cut(Struct, array_like=True, gc=False):
 
 class Trail(Struct, Sink, gc=False):
     sayings: list[Saying] = []
-    cuts: list[Cut] = []
+    cuts: list[Handover] = []
     tasks: dict[
         str, list[int]
     ] = {}  # the rows about each task that is not over; "" is a whole list
@@ -184,5 +184,7 @@ class Trail(Struct, Sink, gc=False):
         edited = [file for file, ref in reversed(self.edited.items()) if ref not in kept]
         stay = [saying.ref for saying in self.sayings if saying.ref in kept]
         self.cuts.append(
-            Cut(row.ref, checksum(row.id or ""), edited=edited, kept=stay, tasks=self.task_rows())
+            Handover(
+                row.ref, checksum(row.id or ""), edited=edited, kept=stay, tasks=self.task_rows()
+            )
         )

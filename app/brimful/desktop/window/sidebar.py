@@ -26,7 +26,7 @@ from brimful.services.roots import products_if_mixed
 _ACTIVITIES = {"busy": "working", "waiting": "waiting for you", "idle": "idle"}
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
     """A heading, or a session as the registry or the ledger knows it."""
 
     key: str
@@ -59,7 +59,7 @@ def _group(updated: float | None, today: date) -> str:
 
 
 class _Rows(QStyledItemDelegate):
-    def __init__(self, model: Model[Entry]) -> None:
+    def __init__(self, model: Model[Listed]) -> None:
         super().__init__(model)
         self._model = model
 
@@ -94,7 +94,7 @@ class _Rows(QStyledItemDelegate):
         write(painter, below.adjusted(0, 0, -used - 6, 0), cell.note, "muted")
 
 
-class _List(Table[Entry]):
+class _List(Table[Listed]):
     _headings: Sequence[int] = ()
 
     def shape_rows(self) -> None:
@@ -121,8 +121,13 @@ class Sidebar(Frame):
         self.search = search_box("Search sessions")
         self.search.textChanged.connect(lambda: self._list(top=True))
         self.search.returnPressed.connect(self._open_first)
-        self.list = _List("Sessions", [Column("", self._cell)], lambda e: e.key, delegate=_Rows)
-        self.list.source.selectable = lambda entry: entry.session is not None
+        self.list = _List(
+            "Sessions",
+            [Column("", self._cell)],
+            lambda e: e.key,
+            delegate=_Rows,
+            selectable=lambda entry: entry.session is not None,
+        )
         self.list.horizontalHeader().hide()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 18)
@@ -155,7 +160,7 @@ class Sidebar(Frame):
 
     def _list(self, top: bool = False) -> None:
         query = self.search.text().lower().split()
-        groups: dict[str, list[Entry]] = {}
+        groups: dict[str, list[Listed]] = {}
         known: dict[str, LiveRow | Session] = {row.session_id: row for row in self._glance.rows}
         known |= {id: session for id, session in self.sessions.items() if id not in known}
         self._products = products_if_mixed(
@@ -167,8 +172,8 @@ class Sidebar(Frame):
                 query, of.name, of.project_name, of.project, of.branch, id
             ):
                 heading = session.group.upper() if isinstance(session, LiveRow) else self._days[id]
-                groups.setdefault(heading, []).append(Entry(id, session))
-        rows = [row for name, group in groups.items() for row in (Entry(f" {name}"), *group)]
+                groups.setdefault(heading, []).append(Listed(id, session))
+        rows = [row for name, group in groups.items() for row in (Listed(f" {name}"), *group)]
         if self._hover.inside and not top:
             rows = in_place(self.list.rows, rows, lambda entry: entry.key)
         if query:
@@ -177,7 +182,7 @@ class Sidebar(Frame):
             empty = "No sessions yet" if self._glance.indexed is None else "Reading sessions…"
         self.list.show_rows(rows, empty, top)
 
-    def _cell(self, entry: Entry) -> Cell:
+    def _cell(self, entry: Listed) -> Cell:
         session = entry.session
         if session is None:
             return Cell(entry.key.strip())

@@ -88,9 +88,10 @@ class Table(QTableView, Generic[T]):
         key: Callable[[T], Hashable],
         links: bool = False,
         delegate: Callable[[Model[Any]], QAbstractItemDelegate] = _Cells,
+        selectable: Callable[[T], bool] = lambda _: True,
     ) -> None:
         super().__init__()
-        self.source, self._key = Model(columns, self), key
+        self.source, self._key = Model(columns, self, selectable), key
         self._given: Sequence[T] = ()
         self._order: tuple[int, bool] | None = None  # the column, and whether it descends
         self._updating = False

@@ -45,11 +45,13 @@ class Column(NamedTuple, Generic[T]):
 class Model(QAbstractTableModel, Generic[T]):
     """Cells are made only when they are looked at, since redacting a preview takes time."""
 
-    def __init__(self, columns: Sequence[Column[T]], parent: QObject) -> None:
+    def __init__(
+        self, columns: Sequence[Column[T]], parent: QObject, selectable: Callable[[T], bool]
+    ) -> None:
         super().__init__(parent)
         self.columns = columns
         self.rows: Sequence[T] = ()
-        self.selectable: Callable[[T], bool] = lambda _: True
+        self._selectable = selectable
         self._cells: dict[tuple[int, int], Cell] = {}
 
     def replace(self, rows: Sequence[T]) -> None:
@@ -82,7 +84,7 @@ class Model(QAbstractTableModel, Generic[T]):
         return 0 if parent.isValid() else len(self.columns)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        usable = 0 <= index.row() < len(self.rows) and self.selectable(self.rows[index.row()])
+        usable = 0 <= index.row() < len(self.rows) and self._selectable(self.rows[index.row()])
         return _FLAGS if usable else Qt.ItemFlag.NoItemFlags
 
     def data(self, index: Index, role: int = _TEXT[0]) -> Any:

@@ -12,7 +12,7 @@ from brimful.model.process import Registration
 from brimful.model.source import Source
 from brimful.model.status import Level
 from brimful.services.session.meter import Meter
-from brimful.services.session.survey import survey
+from brimful.services.session.recent_sessions import index_recent
 from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 
@@ -61,7 +61,7 @@ def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple
     caught_up = meter.reading.advance(BUDGET)
     # Another session may have shown a lower limit, which matters until a warning is due anyway.
     if flags and caught_up and meter.status().level.rank < Level.WARNING.rank:
-        survey(workspace, place, BUDGET)
+        index_recent(workspace, place, BUDGET)
         meter.gauge.refresh()
     if meter.unsaved > _WORTH_SAVING:
         with suppress(StoreError):

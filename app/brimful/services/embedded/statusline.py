@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from brimful import paths
-from brimful.analysis.context.tally import Mark, Tally
+from brimful.analysis.context.tally import Snapshot, Tally
 from brimful.analysis.meter.metered import MeteredThread, metered
 from brimful.clients.claude import payloads
 from brimful.clients.claude.payloads import Payload
@@ -102,7 +102,7 @@ def _catch_up(thread: MeteredThread, payload: Payload) -> bool:
 
 def _starts(fold: Fold[Tally], checkpoint: bytes) -> Iterator[None]:
     """Set the fold to each place that it could start from, the quickest first."""
-    if fold.resume(checkpoint, Mark, Tally):
+    if fold.resume(checkpoint, Snapshot, Tally):
         yield
     for back in 1, 0:  # the cycle before this one holds the rows that the compaction kept
         fold.start_at(fold.cycle_start(back), Tally())
@@ -149,12 +149,12 @@ def read_line(data: bytes) -> Line:
         with suppress(OSError):
             parts = composition(place, status.context.tokens)
     return Line(
-        status,
-        parts,
-        payload.usd,
-        payload.cache_expires or (None if heard else status.cache_expires),
-        shown(payload.cwd) or status.project,
-        workspace.settings,
-        not settings_read,
-        not caught_up,
+        status=status,
+        composition=parts,
+        usd=payload.usd,
+        cache_expires=payload.cache_expires or (None if heard else status.cache_expires),
+        folder=shown(payload.cwd) or status.project,
+        settings=workspace.settings,
+        settings_broken=not settings_read,
+        behind=not caught_up,
     )

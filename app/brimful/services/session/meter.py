@@ -10,14 +10,14 @@ from brimful.errors import BrimfulError, StoreError
 from brimful.fold import Fold
 from brimful.model.status import Status
 from brimful.services.session.gauge import Gauge
-from brimful.services.session.survey import survey
+from brimful.services.session.recent_sessions import index_recent
 from brimful.services.workspace import Place, Running, Workspace, live_places
 from brimful.store import indexer
 from brimful.store.reading import Reading
 
 LONG = 8_000_000  # bytes of a session whose present is worth showing before its past is read
 _NEIGHBOURS = 12
-_SURVEYED = 16_000_000  # bytes of other projects' sessions that one command reads
+_RECENT_BYTES = 16_000_000  # bytes of other projects' sessions that one command reads
 
 
 class Meter:
@@ -108,7 +108,7 @@ def find(workspace: Workspace, session: str | None) -> Place:
             jobs = indexer.plan(workspace.ledger, place.root, others, whole=False)
             for _ in indexer.index(workspace.ledger, jobs):
                 pass
-        survey(workspace, place, _SURVEYED)
+        index_recent(workspace, place, _RECENT_BYTES)
     return place
 
 

@@ -21,7 +21,7 @@ _MARKDOWN = r"\*\*|`|#{2,} |[-|]{3,} ?"
 _GONE = {State.COMPACTED: "compacted", State.REWOUND: "rewound", State.NOT_SENT: "not sent"}
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class Block(Struct, frozen=True, kw_only=True):
     """All of its text is redacted. Two equal entries are drawn the same."""
 
     role: Role
@@ -79,12 +79,12 @@ def _ending(report: Report, turn: Turn) -> str:
     return next((re.sub(_MARKDOWN, "", item.preview) for item in said), "")
 
 
-def _turn(report: Report, turn: Turn, unfolded: bool, moment: int | None) -> Entry:
+def _turn(report: Report, turn: Turn, unfolded: bool, moment: int | None) -> Block:
     items = conversation.prompt_items(report, turn)
     earlier = report.steps[turn.first_request - 1].model if turn.first_request else turn.model
     first = items or conversation.spoken(report.items[turn.start : turn.start + _LOOK_BACK])
     worked = turn.requests or turn.usd
-    return Entry(
+    return Block(
         role=Role.TURN,
         title=f"Turn {turn.number:,}",
         subject=words.joined(
@@ -115,9 +115,9 @@ def _turn(report: Report, turn: Turn, unfolded: bool, moment: int | None) -> Ent
     )
 
 
-def _item(report: Report, item: Item, unfolded: bool, moment: int | None) -> Entry:
+def _item(report: Report, item: Item, unfolded: bool, moment: int | None) -> Block:
     if item.kind is Kind.REPLY:
-        return Entry(
+        return Block(
             role=Role.ITEM,
             gone=_gone(item, moment),
             unfolded=True,
@@ -130,7 +130,7 @@ def _item(report: Report, item: Item, unfolded: bool, moment: int | None) -> Ent
     agent = next((each for each in report.subagents if each.call == item.index), None)
     # "The file has been updated" adds nothing to a diff, but a failure should be seen first.
     shown = items if item.action not in CHANGES else [*answers, item] if failed else [item]
-    return Entry(
+    return Block(
         role=Role.ITEM,
         title=title,
         subject=subject,
@@ -151,7 +151,7 @@ def _item(report: Report, item: Item, unfolded: bool, moment: int | None) -> Ent
     )
 
 
-def entry(rows: Rows, key: int, moment: int | None) -> Entry:
+def entry(rows: Rows, key: int, moment: int | None) -> Block:
     """`moment` is the request that the user is looking back at, or None for now."""
     (role, index), report, unfolded = parts_of(key), rows.report, key in rows.unfolded
     if role is Role.TURN:
@@ -160,7 +160,7 @@ def entry(rows: Rows, key: int, moment: int | None) -> Entry:
         found = _item(report, report.items[index], unfolded, moment)
     elif role is Role.BACKGROUND:
         items = rows.background(rows.turn(key))
-        found = Entry(
+        found = Block(
             role=role,
             title=f"Added by {report.words.product}",
             subject=formats.count(len(items), "item"),
@@ -174,7 +174,7 @@ def entry(rows: Rows, key: int, moment: int | None) -> Entry:
     else:
         view = rows.compactions[key]
         summary = conversation.summary_items(report, view)
-        found = Entry(
+        found = Block(
             role=role,
             title=conversation.compaction_text(view),
             subject="Read the summary" if summary and not unfolded else "",

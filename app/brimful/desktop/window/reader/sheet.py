@@ -22,7 +22,7 @@ from brimful import formats, palette
 from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.reader import typeset
-from brimful.desktop.window.reader.entries import Entry
+from brimful.desktop.window.reader.entries import Block
 from brimful.desktop.window.reader.rows import Role
 from brimful.desktop.window.reader.texts import Loaded
 from brimful.services.session.passages import Form, Passage
@@ -73,7 +73,7 @@ def _from_hit(passage: Passage, sought: str) -> Passage:
 
 
 class Sheet:
-    def __init__(self, entry: Entry, loaded: list[Loaded] | None, width: int, font: QFont) -> None:
+    def __init__(self, entry: Block, loaded: list[Loaded] | None, width: int, font: QFont) -> None:
         self.entry, self.loaded, self.width, self._font = entry, loaded, width, font
         self.bodies: list[Body] = []
         self.links: list[str] = []

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage
 
 from brimful.desktop.window.images import decoded
-from brimful.desktop.window.reader.entries import Entry
+from brimful.desktop.window.reader.entries import Block
 from brimful.desktop.worker import Worker
 from brimful.errors import BrimfulError
 from brimful.model.status import Status
@@ -33,7 +33,7 @@ def _prepared(passage: Passage) -> Loaded:
     return Loaded(Passage(Form.IMAGE), fitted)
 
 
-def _read(status: Status, entries: Sequence[Entry]) -> Iterator[tuple[object, list[Loaded]]]:
+def _read(status: Status, entries: Sequence[Block]) -> Iterator[tuple[object, list[Loaded]]]:
     for entry in entries:
         try:
             found = [_prepared(passage) for passage in passages.read(status, entry.items)]
@@ -50,13 +50,13 @@ class Texts:
         self._known: dict[object, list[Loaded]] = {}
         self._asked: set[object] = set()
 
-    def get(self, entry: Entry) -> list[Loaded] | None:
+    def get(self, entry: Block) -> list[Loaded] | None:
         return self._known.get(entry.source) if entry.unfolded else None
 
-    def lacks(self, entry: Entry) -> bool:
+    def lacks(self, entry: Block) -> bool:
         return entry.unfolded and bool(entry.items) and entry.source not in self._known
 
-    def want(self, status: Status, entries: Sequence[Entry]) -> None:
+    def want(self, status: Status, entries: Sequence[Block]) -> None:
         """Takes the place of what was wanted before, which has scrolled out of sight."""
         missing = [entry for entry in entries if self.lacks(entry)]
         sources: set[object] = {entry.source for entry in missing}

@@ -15,7 +15,7 @@ from brimful.desktop import theme
 from brimful.desktop.window import words
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.reader import entries
-from brimful.desktop.window.reader.entries import Entry
+from brimful.desktop.window.reader.entries import Block
 from brimful.desktop.window.reader.rows import Role, Rows, key_of
 from brimful.desktop.window.reader.scroller import Scroller
 from brimful.desktop.window.reader.sheet import AGENT, MORE, Body, Sheet
@@ -37,7 +37,7 @@ class View(Scroller):
 
     def __init__(self, links: Links) -> None:
         self.rows: Rows | None = None
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, Block] = {}
         self._sheets: dict[int, Sheet] = {}
         super().__init__()
         self._links = links
@@ -68,7 +68,7 @@ class View(Scroller):
         self._entries = {}
         self.show_keys(self.rows.keys() if self.rows else [])
 
-    def entry(self, key: int) -> Entry:
+    def entry(self, key: int) -> Block:
         assert self.rows
         if key not in self._entries:
             self._entries[key] = entries.entry(self.rows, key, self._moment)

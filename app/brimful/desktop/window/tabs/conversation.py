@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from brimful.desktop.dialogs.pin import PinDialog
 from brimful.desktop.window.links import Links, Scope
-from brimful.desktop.window.reader.entries import Entry
+from brimful.desktop.window.reader.entries import Block
 from brimful.desktop.window.reader.view import View
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Frame, Label, column, fill, row
@@ -82,7 +82,7 @@ class Conversation(Tab):
             self.view.land(self._stops[self._stop], self._scope.sought)
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> Block | None:
         return None if (key := self.view.current) is None else self.view.entry(key)
 
     def _offer(self) -> None:

@@ -19,7 +19,7 @@ _MANY_FILES = 300  # listing more than these takes too long to do at every call
 _PAUSE = 60
 
 
-def survey(workspace: Workspace, place: Place, budget: int) -> None:
+def index_recent(workspace: Workspace, place: Place, budget: int) -> None:
     """Read up to `budget` bytes of the other sessions, the newest first. Later calls go on."""
     if not place.root:
         return
