@@ -11,9 +11,9 @@ import subprocess
 import sys
 
 from tests.benchmarks import corpus
+from tests.benchmarks.commands import SIZES
 
-SIZES = {"small": (1, 20), "usual": (50, 1_000), "large": (500, 10_000)}  # session, history in MB
-PARTS = ("commands", "statusline", "mcp_tools", "tray")
+PARTS = ("mcp_tools", "tray")
 
 
 def run(part, *options):
@@ -28,6 +28,8 @@ def main():
     parser.add_argument("--frozen", metavar="EXECUTABLE", help="a bundled brimful")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     arguments, failed = parser.parse_args(), 0
+    for frozen in [[], [f"--frozen={arguments.frozen}"]][: 1 + bool(arguments.frozen)]:
+        failed |= run("commands", *frozen, "--sizes", *arguments.sizes)
     for session, history in map(SIZES.get, arguments.sizes):
         size = f"--session={session}", f"--history={history}"
         for part in PARTS:

@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.codex [--frozen EXECUTABLE] [--history MB] [--parts cost pie warnings]
 
-BRIMFUL_BENCH_SOURCE names a Codex folder of real rollouts. The history is copies of them with new
+BRIMFUL_BENCH_CODEX names a Codex folder of real rollouts. The history is copies of them with new
 ids and times.
 """
 
@@ -28,11 +28,12 @@ from brimful.model.status import Level
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Workspace
 from tests.benchmarks import corpus
-from tests.benchmarks.commands import OFFLINE
+from tests.benchmarks.race import OFFLINE
 
 ID = re.compile(rb"(?<=[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-)[0-9a-f]{4}")
 MILLISECONDS = re.compile(rb'(?m)(?<=^\{"timestamp":".{20})[0-9]{3}')
 RUNS = 5
+SOURCE = "BRIMFUL_BENCH_CODEX"
 
 
 def history(megabytes):
@@ -43,8 +44,8 @@ def history(megabytes):
         partial, written = Path(tempfile.mkdtemp(dir=corpus.KEPT)), 0
         for number in count():
             mark = b"%04x" % number
-            for path in corpus.source().glob("sessions/**/*.jsonl"):
-                name = ID.sub(mark, bytes(path.relative_to(corpus.source()))).decode()
+            for path in corpus.source(SOURCE).glob("sessions/**/*.jsonl"):
+                name = ID.sub(mark, bytes(path.relative_to(corpus.source(SOURCE)))).decode()
                 data = MILLISECONDS.sub(b"%03d" % number, ID.sub(mark, path.read_bytes()))
                 (partial / name).parent.mkdir(parents=True, exist_ok=True)
                 written += (partial / name).write_bytes(data)
@@ -132,7 +133,7 @@ def cycles(workspace, source, root):
 
 def warnings(arguments):
     """Subagents too. No log or settings file is in view, and no session teaches another."""
-    root = corpus.source().resolve()
+    root = corpus.source(SOURCE).resolve()
     with corpus.scratch() as environment:
         os.environ.update(environment)
         with Workspace([root]) as workspace:

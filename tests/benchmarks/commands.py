@@ -1,148 +1,114 @@
-"""Every command beside its peers, in one run: median wall time, and peak memory of one process.
+"""Every command, the status line and the hooks at each size, beside the peers, as Markdown tables.
 
-python -m tests.benchmarks.commands [--frozen EXECUTABLE] [--session MB] [--history MB]
+python -m tests.benchmarks.commands [--frozen EXECUTABLE] [--earlier EXECUTABLE]
+    [--sizes small usual large] [--parts history session statusline codex]
 
-Peers run without a network (`unshare -n`, where that is allowed). codeburn needs Node 24 on PATH.
+It exits with 1 if a command fails, or is over 10% slower than the earlier release. All run without
+a network (`unshare -n`). codeburn needs Node 24 on PATH, and `search` is compared with `rg` there.
 """
 
-import json
+import argparse
 import os
 import shutil
-import statistics
-import subprocess
-import time
+import sys
 from pathlib import Path
 
-from tests.benchmarks import corpus
+from brimful import launch
+from tests.benchmarks import codex as rollouts
+from tests.benchmarks import corpus, statusline
+from tests.benchmarks.race import Bench, peer
 
-OFFLINE = ["unshare", "--net", "--map-root-user"]
-
-
-def measure(command, environment, before):
-    if before:
-        before()
-    start = time.perf_counter()
-    quiet = {
-        "stdout": subprocess.DEVNULL,
-        "stderr": subprocess.DEVNULL,
-        "stdin": subprocess.DEVNULL,
-    }
-    with subprocess.Popen([*OFFLINE, *command], env=environment, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    return None if status else (time.perf_counter() - start, usage.ru_maxrss / 1024)
+SIZES = {"small": (1, 20), "usual": (50, 1_000), "large": (500, 10_000)}  # session, history in MB
+NO_MATCH = "no-such-text"
+NEW = ("turns", "pin", "savings", "sessions --live")  # the first release does not have these
 
 
-def race(environment, entries, runs):
-    """Take turns, so that a change in the machine's load falls on all alike."""
-    entries = [entry for entry in entries if entry[1][0]]
-    rounds = [
-        [measure(command, environment, before) for _, command, before in entries]
-        for _ in range(runs)
-    ]
-    for (name, *_), results in zip(entries, zip(*rounds, strict=True), strict=True):
-        if None in results:
-            print(f"  {name:<34} failed")
-        else:
-            seconds, memory = zip(*results, strict=True)
-            print(
-                f"  {name:<34} {statistics.median(seconds):6.2f} s {max(memory):5.0f} MiB",
-                flush=True,
-            )
+def each(bench, environment, *commands):
+    for command in commands:
+        runs = bench.runs(environment, command.split(), new=command.startswith(NEW))
+        bench.time(f"`{command}`", runs, seconds=2)
 
 
-def plain(brimful, names):
-    return [(name, [*brimful, *name.split()], None) for name in names]
-
-
-def emptying(environment):
-    """Removes whatever any of the programs has stored in the home folder."""
-
-    def empty():
-        for path in Path(environment["HOME"]).iterdir():
-            if path.name != ".claude" and path.is_dir():
-                shutil.rmtree(path)
-
-    return empty
-
-
-def history(brimful, megabytes, runs):
-    print(f"A history of {megabytes:,} MB")
+def history(bench, _, megabytes):
     with corpus.scratch(corpus.history(megabytes)) as environment:
         environment["TOKSCALE_PRICING_CACHE_ONLY"] = "1"
-        empty, cost = emptying(environment), [*brimful, "cost", "--json"]
-        ccusage = [corpus.peer("ccusage"), "claude", "daily", "--offline", "--json"]
-        tokscale = [corpus.peer("tokscale"), "models", "--json", "-c", "claude", "--no-spinner"]
-        entries = [
-            ("ccusage", ccusage, empty),
-            ("tokscale, first", tokscale, None),
-            ("tokscale, again", tokscale, None),
-            ("cost --json, first", cost, None),
-            ("cost --json, again", cost, None),
-        ]
-        race(environment, entries, runs)
-        others = (
-            "cost",
-            "sessions --json",
-            "status --json",
-            "search no-such-text",
-            "compare latest latest",
-            "doctor",
-            "config",
-        )
-        race(environment, plain(brimful, others), min(runs, 3))
-        rows = subprocess.check_output([*cost, "--by", "project"], env=environment)
-        stats = [*brimful, "stats"]
-        one = [*stats, "--project", json.loads(rows)["rows"][-1]["key"]]
-        for name, command in {"stats of one project": one, "stats": stats}.items():
-            race(environment, [(f"{name}, {n}", command, None) for n in ("first", "again")], 1)
+        cost, root = ["cost", "--json"], environment["CLAUDE_CONFIG_DIR"]
+        daily = ["claude", "daily", "--offline", "--json"]
+        ccusage = peer(corpus.peer("ccusage"), daily, environment, first=True)
+        runs = bench.runs(environment, cost, first=True)
+        first = bench.time("First `cost`", runs, seconds=25, ccusage=ccusage)
+
+        models = ["models", "--json", "-c", "claude", "--no-spinner"]
+        if tokscale := peer(corpus.peer("tokscale"), models, environment):
+            tokscale.once()
+        bench.time("`cost` again", bench.runs(environment, cost), seconds=6, tokscale=tokscale)
+
+        rg = peer(shutil.which("rg"), ["-iF", NO_MATCH, root], environment, success=1)
+        runs = bench.runs(environment, ["search", NO_MATCH])
+        bench.time("`search`, with no match", runs, seconds=8, ripgrep=rg)
+        each(bench, environment, "cost", "cost --by month", "sessions --json", "sessions --live")
+        each(bench, environment, "status --json", "compare latest latest", "doctor", "config")
+
+        if megabytes <= 1_000:  # beyond that, these two would take minutes
+            for name in "stats", "savings":
+                runs = bench.runs(environment, [name, "--json"], new=name in NEW)
+                timing = bench.time(f"First `{name}`", runs, seconds=0)
+                bench.beside(f"First `{name}`", timing, "the first `cost`", first)
+                bench.time(f"`{name}` again", runs, seconds=2)
 
 
-def session(brimful, megabytes, runs):
-    print(f"A session of {megabytes:,} MB")
+def session(bench, megabytes, _):
     with corpus.scratch(corpus.single(megabytes)) as environment:
         stub = Path(environment["HOME"], "offline.cjs")
         stub.write_text("globalThis.fetch = () => Promise.reject(new Error('offline'));")
-        codeburn = corpus.peer("codeburn")
-        codeburn = [
-            "node" if codeburn else None,
-            "-r",
-            stub,
-            codeburn,
-            "context",
-            corpus.SINGLE_ID,
-            "--json",
-        ]
-        empty, report, status = (
-            emptying(environment),
-            [*brimful, "report", "--json"],
-            [*brimful, "status", "--json"],
-        )
-        entries = [
-            ("codeburn context", codeburn, empty),
-            ("report --json, first", report, None),
-            ("report --json, again", report, None),
-            ("status --json, first", status, empty),
-            ("status --json, again", status, None),
-        ]
-        race(environment, entries, runs)
-        others = (
-            "report",
-            "evidence",
-            "evidence --json",
-            "top",
-            "timeline",
-            "tools",
-            "skills",
-            "handoff",
-        )
-        race(environment, plain(brimful, others), min(runs, 3))
+        script = corpus.peer("codeburn")
+        context = ["-r", stub, script, "context", corpus.SINGLE_ID, "--json"]
+        codeburn = peer(script and "node", context, environment, first=True)
+        status, report = ["status", "--json"], ["report", "--json"]
+        bench.time("First `status`", bench.runs(environment, status, first=True), seconds=6)
+        bench.time("`status` again", bench.runs(environment, status), seconds=2)
+        runs = bench.runs(environment, report, first=True)
+        bench.time("First `report`", runs, seconds=10 + megabytes / 50, codeburn=codeburn)
+        bench.time("`report` again", bench.runs(environment, report), seconds=4)
+        each(bench, environment, "report", "top", "timeline", "handoff", "pin --list")
+        each(bench, environment, "evidence --json", "tools", "turns")
+        if megabytes <= 50:  # these read as much as the last three
+            each(bench, environment, "evidence", "skills")
+
+
+def codex(bench, _, megabytes):
+    if megabytes > 1_000 or not os.environ.get(rollouts.SOURCE):
+        return
+    with rollouts.scratch(megabytes) as environment:
+        daily = ["codex", "daily", "--offline", "--json"]
+        ccusage = peer(corpus.peer("ccusage"), daily, environment, first=True)
+        runs = bench.runs(environment, ["cost", "--json"], first=True, new=True)
+        bench.time("Codex: first `cost`", runs, seconds=15, ccusage=ccusage)
+        for command in "cost", "status", "report", f"search {NO_MATCH}":
+            runs = bench.runs(environment, [*command.split(), "--json"], new=True)
+            bench.time(f"Codex: `{command}`", runs, seconds=2)
 
 
 def main():
-    arguments = corpus.arguments(__doc__)
-    history(arguments.brimful, arguments.history, 7 if arguments.history <= 1_000 else 2)
-    session(arguments.brimful, arguments.session, 7 if arguments.session <= 50 else 2)
+    parts = {"history": history, "session": session}
+    parts |= {"statusline": statusline.measure, "codex": codex}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frozen", metavar="EXECUTABLE", help="a bundled brimful")
+    parser.add_argument("--earlier", metavar="EXECUTABLE", help="an earlier release's brimful")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    given = parser.parse_args()
+    bench = Bench({"now": [given.frozen] if given.frozen else launch.command_line()})
+    if given.earlier:
+        bench.programs["earlier"] = [given.earlier]
+    try:
+        for bench.size in given.sizes:
+            for part in given.parts:
+                print(f"{part}, {bench.size}", flush=True)
+                parts[part](bench, *SIZES[bench.size])
+    finally:
+        bench.print_tables(given.sizes)
+    sys.exit(bool(bench.faults))
 
 
 if __name__ == "__main__":

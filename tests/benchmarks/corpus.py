@@ -41,9 +41,9 @@ def arguments(description, *more):
     return found
 
 
-def source():
-    if not (folder := os.environ.get("BRIMFUL_BENCH_SOURCE")):
-        sys.exit("Set BRIMFUL_BENCH_SOURCE to a config folder that holds real sessions.")
+def source(variable="BRIMFUL_BENCH_SOURCE"):
+    if not (folder := os.environ.get(variable)):
+        sys.exit(f"Set {variable} to a config folder that holds real sessions.")
     return Path(folder)
 
 

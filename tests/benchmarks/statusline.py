@@ -1,13 +1,7 @@
-"""The status line and a hook on a session that has just grown, beside ccusage.
-
-    python -m tests.benchmarks.statusline [--frozen EXECUTABLE] [--session MB] [--history MB]
-
-The programs take turns, so that a change in the machine's load reaches all of them.
-"""
+"""The status line and the hooks on a session that has just grown. `commands` runs this part."""
 
 import json
 import shutil
-import statistics
 import subprocess
 from pathlib import Path
 
@@ -15,8 +9,8 @@ from brimful.clients.claude import tail
 from brimful.demo.writer import Writer
 from brimful.services.embedded.caller import BUDGET
 from tests.benchmarks import corpus
+from tests.benchmarks.race import Run
 
-RUNS = 9
 SOURCE = "".join(f"total_{n} = cart.price(item, {n})\n" for n in range(100))
 
 
@@ -55,56 +49,59 @@ class Session:
         return json.dumps(fields | more).encode()
 
 
-def measure(title, arguments, *roots):
-    brimful = arguments.brimful
-    commands = {"status line": [*brimful, "statusline"], "hook": [*brimful, "hook"]}
-    if ccusage := corpus.peer("ccusage"):
-        commands["ccusage"] = [ccusage, "claude", "statusline", "--offline", "--no-cache"]
-    with corpus.scratch(*roots) as environment:
-        session = Session(Path(environment["CLAUDE_CONFIG_DIR"]), arguments.session)
+def _prepare(bench, environment, session, megabytes):
+    """Gives `runs(event)`, once the status line has caught up with the session."""
 
-        def once(name):
+    def runs(event=None, first=False):
+        def grown():
             session.grow()
-            event = {"hook_event_name": "PostToolUse"} if name == "hook" else {}
-            return corpus.median_seconds(
-                commands[name], environment, 1, input=session.payload(**event)
-            )
+            return session.payload(**{"hook_event_name": event} if event else {})
 
-        unread = [once("status line") for _ in range(2 + arguments.session * 10**6 // BUDGET)]
-        if roots:  # the ledger is as large as history makes it
-            cost = [*brimful, "cost", "--json"]
-            subprocess.run(cost, env=environment, stdout=subprocess.DEVNULL, check=True)
-        line = subprocess.run(
-            commands["status line"], env=environment, input=session.payload(), capture_output=True
-        ).stdout.decode()
-        assert "requests" in line and "Tool results" in line, f"not the whole line:\n{line}"
-        times = {name: [] for name in commands}
-        for _ in range(3 if roots else RUNS):  # ccusage reads all of history each time
-            for name in commands:
-                times[name].append(once(name))
-        saving, handoffs, compacted = session.payload(hook_event_name="PreCompact"), [], []
-        for _ in range(6):
-            handoffs.append(corpus.median_seconds(commands["hook"], environment, 1, input=saving))
-            session.writer.compact(session.context)
-            compacted.append(once("status line"))
-            session.context = 30_000
+        return bench.runs(environment, ["hook" if event else "statusline"], first, grown)
+
+    for name, run in runs().items():
+        for _ in range(2 + megabytes * 10**6 // BUDGET):
+            run.once()
+        line = subprocess.check_output(run.command, env=run.environment, input=run.before())
+        assert b"requests" in line and b"Tool results" in line, f"{name}: not the whole line"
+    return runs
+
+
+def measure(bench, megabytes, history):
+    with corpus.scratch() as environment:
+        session = Session(Path(environment["CLAUDE_CONFIG_DIR"]), megabytes)
+        first = bench.runs(environment, ["statusline"], first=True, before=session.payload)
+        bench.time("Status line, the very first", first)
+        runs, ccusage = _prepare(bench, environment, session, megabytes), None
+        if executable := corpus.peer("ccusage"):
+            command = [executable, "claude", "statusline", "--offline", "--no-cache"]
+            ccusage = Run(command, environment, session.payload)
+        bench.time("Status line", runs(), seconds=6, ccusage=ccusage)
+        bench.time("Hook after a tool", runs("PostToolUse"), seconds=6, ccusage=ccusage)
+        bench.time("Hook before a compaction, the first", runs("PreCompact"), seconds=0)
+        bench.time("Hook before a compaction", runs("PreCompact"), seconds=2)
+
+        lines = runs()
+
+        def compact_after_a_cycle():
             for _ in range(150):
                 session.grow()
-            once("status line")
+            for run in runs().values():
+                run.once()
+            session.writer.compact(session.context)
+            session.context = 30_000
+            session.grow()
+            return session.payload()
 
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    medians["status line, while catching up"] = statistics.median(unread[:8])
-    medians["status line, very first call"] = unread[0]
-    medians["status line, after a compaction"] = statistics.median(compacted)
-    medians["saving the handoff, first time"] = handoffs[0]
-    medians["saving the handoff, later"] = statistics.median(handoffs[1:])
-    print(title)
-    for name, seconds in medians.items():
-        share = f"{seconds / medians['ccusage']:6.2f} of ccusage" if ccusage else ""
-        print(f"  {name:<32}{seconds * 1000:7.0f} ms{share}")
+        for run in lines.values():
+            run.before = compact_after_a_cycle
+        bench.time("Status line, after a compaction", lines)
 
-
-if __name__ == "__main__":
-    given = corpus.arguments(__doc__)
-    measure(f"A session of {given.session} MB", given)
-    measure(f"With {given.history:,} MB of history", given, corpus.history(given.history))
+    if history <= 1_000:
+        with corpus.scratch(corpus.history(history)) as environment:
+            session = Session(Path(environment["CLAUDE_CONFIG_DIR"]), megabytes)
+            for run in bench.runs(environment, ["cost", "--json"]).values():
+                run.once()  # the ledger is now as large as history makes it
+            runs = _prepare(bench, environment, session, megabytes)
+            bench.time("Status line, beside the history", runs(), seconds=2)
+            bench.time("Hook after a tool, beside the history", runs("PostToolUse"), seconds=2)
