@@ -39,7 +39,7 @@ class Row(Struct, gc=False):
     id: str | None = None
     parent: str | None = None  # the row that it follows. None means the latest.
     time: str | None = None  # ISO 8601, in UTC
-    ref: int = 0  # finds the row again. Later rows have higher ones.
+    ref: int = 0  # finds the row again. Later rows have higher ones, apart from `standing` rows.
 
     def parts(self) -> list[Part]:
         """Everything in it that the model is sent."""
