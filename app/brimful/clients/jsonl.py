@@ -3,14 +3,13 @@
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from io import BufferedReader, FileIO
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
 from brimful.clients.decoding import DECODE_ERRORS, repair, whole_objects
-from brimful.clients.files import extended, open_shared, open_unpacked, plain
+from brimful.clients.files import extended, open_unpacked, plain
 from brimful.model.source import Cursor, Replaced, Source
 from brimful.model.transcripts import LineTest
 
@@ -87,19 +86,6 @@ def cursor_at(path: str, offset: int) -> Cursor:
     with open_unpacked(path) as stream:
         status = os.fstat(stream.fileno())
         return Cursor(offset, _seal(stream, offset), _inode(status), seen=stamp(status))
-
-
-def may_hold(path: str, word: bytes) -> bool:
-    """False only where a plain file does not have a lower-case `word` in any letter case."""
-    if not (word and path.endswith(".jsonl")):
-        return True
-    with suppress(OSError), open_shared(path) as stream:
-        edge = b""
-        while data := stream.raw.read(_BULK):
-            if word in data.lower() or word in (edge + data[: len(word)]).lower():
-                return True
-            edge = data[-len(word) :]
-    return False
 
 
 def _long_line(stream: BinaryIO, start: int) -> tuple[bytes | None, int]:

@@ -68,5 +68,6 @@ def _follow_parent() -> None:
             parent.join()
         os._exit(1)
 
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing numpy starts a thread for each core
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

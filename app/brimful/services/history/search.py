@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from brimful import clients
-from brimful.clients.jsonl import may_hold
+from brimful.clients.sifting import holds_quickly, may_hold
 from brimful.errors import BrimfulError
 from brimful.fold import SLICE
 from brimful.model.events import Row, Sink
@@ -24,7 +24,7 @@ from brimful.store import pool
 
 LONGEST_QUERY = 500
 _FILES_PER_JOB = 40
-_SIFTED_AT_ONCE = 4_000_000  # bytes
+_SIFTED_AT_ONCE, _WORTH_NUMPY = 4_000_000, 250_000_000  # bytes
 
 
 class Hit(Struct, frozen=True):
@@ -56,6 +56,8 @@ def _sifted(
     test, paths = partial(may_hold, word=word), [source.path for source in sources]
     if parallel and word and pool.is_worth_it([source.size for source in sources]):
         with pool.processes(workspace.ledger) as others:
+            if sum(source.size for source in sources) > _WORTH_NUMPY:
+                test = partial(test, test=holds_quickly)
             yield others.map(test, paths, chunksize=_FILES_PER_JOB)
     else:
         # A large file goes straight to the search proper, which stops between slices.
