@@ -19,6 +19,7 @@ from shiboken6 import isValid
 from brimful import __version__, autostart, heap, launch, logs, paths
 from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
+from brimful.desktop.linux import reaching_fcitx
 from brimful.desktop.messenger import Messenger
 from brimful.desktop.notifier import Action, Notification, Notifier
 from brimful.desktop.raising import Reopening, raised
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 WELCOMED = "welcomed"
 _PIXMAP_KIB = 512  # Qt would keep every pie that it has shown, up to 10 MiB
 _WELCOME_MS = 300  # the pie comes first
-_TRAY_WAIT_MS = 8_000  # at login the panel may start after us
 _SAVINGS_MS = 300  # and the panel is drawn before its savings are looked for
 
 
@@ -318,11 +318,12 @@ def run(
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Brimful.Brimful")
     instance = Instance()
-    application = QApplication(["brimful"])
+    QApplication.setDesktopFileName("brimful")  # first, since Qt tells the portal as it starts
+    with reaching_fcitx():
+        application = QApplication(["brimful"])
     Interpreter(application)
     application.setApplicationName("Brimful")
     application.setApplicationVersion(__version__)
-    application.setDesktopFileName("brimful")
     QPixmapCache.setCacheLimit(_PIXMAP_KIB)
     application.setQuitOnLastWindowClosed(False)
     if not instance.claim():
@@ -345,8 +346,8 @@ def run(
             app.tray.menu.triggered.connect(reopening.expect_activation)
         if show:
             QTimer.singleShot(0, app.open)
-        else:
-            QTimer.singleShot(_TRAY_WAIT_MS if background else 0, app.open_if_no_tray)
+        elif not background:
+            QTimer.singleShot(0, app.open_if_no_tray)
         if not (demo or background):
             QTimer.singleShot(_WELCOME_MS, app.greet)
         with _quitting_on_signals():

@@ -29,7 +29,7 @@ def tray(parser: Parser) -> Run:
     parser.add_argument(
         "--background",
         action="store_true",
-        help="as at login: wait for the tray, and raise nothing",
+        help="as at login: open no window",
     )
 
     def run(arguments: Arguments) -> int:
