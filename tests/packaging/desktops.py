@@ -78,7 +78,7 @@ def click_warning(login, session, fill):
     login.click(place)
     login.wait_for(WINDOW)
     login.screenshot(f"window-{fill * 100:.0f}")
-    assert login.name == "sway" or not login.find("Hard at work")  # sway puts them side by side
+    assert not login.find("Hard at work")
 
 
 def copy_command(login):
@@ -128,7 +128,6 @@ def test_pie_panel_warning_copy_and_next_login(name):
     with next_login(name) as login:
         live_session(login)
         wait_for_pie(login, "ok")
-        time.sleep(10)  # longer than Brimful waits for a tray
         login.screenshot("next-login")
         assert not login.find(WINDOW)
 
@@ -151,9 +150,13 @@ def test_gnome_without_a_tray():
 
     with next_login("gnome-no-tray") as login:
         session = live_session(login)
-        time.sleep(15)
+        time.sleep(12)
         login.screenshot("next-login")
+        assert not login.find(WINDOW)
         click_warning(login, session, 0.88)
+
+        login.run("gnome-extensions", "enable", "ubuntu-appindicators@ubuntu.com")
+        wait_for_pie(login, "warning")
 
 
 @pytest.mark.parametrize("name", ["plasma-x11", "sway"])

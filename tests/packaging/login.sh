@@ -66,6 +66,7 @@ case $1 in
     echo 'window#waybar { background: #333; }' >waybar.css
     cat >sway.conf <<END
 output X11-1 resolution 1280x800
+workspace_layout tabbed
 exec waybar --config waybar.json --style waybar.css
 exec mako
 exec dex --autostart --environment sway

@@ -170,6 +170,7 @@ class Menu(QMenu):
         self.aboutToShow.connect(self._opening)
         # The chosen entry is triggered after the menu has closed, and must not have moved by then.
         self.aboutToHide.connect(lambda: self._open.start(200))
+        self.triggered.connect(lambda: self._open.start(200))  # waybar tells of no other closing
         self.show_snooze(None)
         self._refresh()
 
