@@ -194,7 +194,7 @@ def smoke(arguments: "list[str]") -> None:
 
 def prove(proofs: "list[str]") -> None:
     clean = ["debootstrap", "git"]
-    needs = {"readme": clean, "deb": clean, "pip": ["git"], "tar": []}
+    needs = {"readme": clean, "deb": clean, "desktops": clean, "pip": ["git"], "tar": []}
     needs |= {"windows": [*WINE, "git"], "wine-tests": WINE}
     check_choice(proofs or [""], needs)
     for proof in proofs:

@@ -114,6 +114,9 @@ jobs:
         shell: pwsh
         run: |
           Start-Process (Get-Item dist/*-setup.exe).FullName -ArgumentList /S -Wait
+          $menu = (New-Object -ComObject Shell.Application).NameSpace([Environment]::GetFolderPath('Programs'))
+          $id = $menu.ParseName('Brimful.lnk').ExtendedProperty('System.AppUserModel.ID')
+          if ($id -ne 'Brimful.Brimful') { throw "The shortcut's AppUserModelID is '$id'." }
           python build/dev.py smoke "$env:LOCALAPPDATA/Programs/Brimful"
       - name: Smoke-test the disk image
         if: runner.os == 'macOS'

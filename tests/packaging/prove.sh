@@ -14,7 +14,7 @@ version=$("$python" -c 'import brimful; print(brimful.__version__)')
 release_commit=6d75453 # version 0.1.0, which users upgrade from
 export BRIMFUL_PROOF=$1
 
-if [[ $1 == @(readme|deb) && $$ != 1 ]]; then
+if [[ $1 == @(readme|desktops|deb) && $$ != 1 ]]; then
   ((EUID == 0)) || { echo "This proof needs root." >&2; exit 1; }
   exec unshare --mount --pid --fork --kill-child --mount-proc bash "$repo/tests/packaging/prove.sh" "$1"
 fi
@@ -53,17 +53,19 @@ inside() {
     PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive bash -ec "$2"
 }
 
+# Of RELEASE, or else of the host's release.
 clean_system() {
-  local release mirror base
+  local host release mirror base
   # shellcheck source=/dev/null
-  release=$(. /etc/os-release && echo "$VERSION_CODENAME")
+  host=$(. /etc/os-release && echo "$VERSION_CODENAME")
+  release=${1:-$host}
   base=$repo/dist/work/$release.tar
   mkdir -p "$system" "${base%/*}"
   if [[ -f $base ]]; then
     tar -xf "$base" -C "$system"
   else
     # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $host" | sed -n 1p)
     debootstrap --variant=minbase "$release" "$system" "$mirror" >/dev/null
     tar -cf "$base.partial" -C "$system" . && mv "$base.partial" "$base"
   fi
@@ -140,6 +142,21 @@ prove_deb() {
   cp "$old" "$TMPDIR/released.deb"
   inside root "apt-get -qq install --no-install-recommends '$TMPDIR/released.deb' >/dev/null"
   desktop "$python" -m pytest tests/packaging/upgrade.py
+}
+
+# The desktops are the clean system's, so the host gains none of their services.
+prove_desktops() {
+  build deb
+  clean_system trixie
+  cp "dist/brimful_${version}_$(dpkg --print-architecture).deb" "$system/brimful.deb"
+  inside root 'useradd --uid 1000 --create-home user
+    apt-get -qq install --no-install-recommends /brimful.deb >/dev/null \
+      gnome-session gnome-shell gnome-shell-extension-appindicator xdg-desktop-portal-gnome \
+      plasma-desktop plasma-workspace kwin-wayland kwin-x11 qt6-wayland xdg-desktop-portal-kde \
+      sway waybar mako-notifier dex fcitx5 fcitx5-chinese-addons foot xterm \
+      dbus dbus-x11 fonts-dejavu-core libgl1-mesa-dri libglib2.0-bin xwayland \
+      tesseract-ocr wl-clipboard xclip xdotool xvfb'
+  BRIMFUL_SYSTEM=$system "$python" -m pytest tests/packaging/desktops.py
 }
 
 prove_tar() {
