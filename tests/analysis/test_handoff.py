@@ -120,7 +120,8 @@ def test_a_paste_is_not_taken_for_the_users_words(session, pasted):
     "prompt",
     [
         f"{RULE}\n\nZebra is counted twice\n\nHigh Severity\n\nThe zebra must be reset.",
-        f"{RULE}\n\nThe zebra lacks tests.\n\nThis is a good point, can you add some?",
+        f"{RULE}\n\nThe zebra also lacks tests.\n\nThis is a good point, can you add some?",
+        f"The total of the cart is wrong whenever a coupon is applied to it\\\n\\\n{RULE}",
         f"It fails.  {RULE}\nTypeError: zebra\n    at div",
         f"TypeError: zebra\n    at div\n\n{RULE}\nTypeError: zebra",
     ],
@@ -180,6 +181,14 @@ def test_the_request_is_the_latest_that_asked_for_work(session):
     assert carried(session, Topic.REQUEST)[0].startswith("Rewrite the rounding")
     say(session, "yes, do both", "coupon.py")
     assert carried(session, Topic.REQUEST) == []
+
+
+def test_a_correction_comes_after_a_rule_that_was_given_with_the_request(session):
+    say(session, "Build the page for the cart. Use pnpm, not npm.")
+    say(session, "Actually, use bun instead.")
+    said = text.after_compaction(report_of(session).handoff)
+    assert said.count("pnpm") == 1 and said.index("pnpm") < said.index("bun")
+    assert carried(session, Topic.REQUEST)[0].startswith("Build the page for the cart.")
 
 
 def test_the_work_in_hand(session):

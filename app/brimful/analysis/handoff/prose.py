@@ -33,6 +33,7 @@ _SPLICE = r"(?i)(?<=[.!?])(?: {2,}| (?=\[\w+\] ))|(?:(?<=console:)|(?<=output:))
 _COMMENTS_ON_QUOTE = (
     r"(?i)(?:i think )?this is (?:an? )?(?:good|valid|fair) (?:point|feedback|comment|suggestion)"
 )
+_OWN_VOICE = r"(?im)\b(?:i|we|please)\b|(?:^|[.!] )(?:never|always|do not|don['’]t|use|keep)\b"
 _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<!\b\w\.)\s+|(?<=[。！？])"
 
 
@@ -53,11 +54,12 @@ def _sounds_typed(text: str) -> bool:
 
 def _paragraphs(text: str) -> list[str]:
     """Without code, tags, and a comment of someone else's that the user then gives a view on."""
+    text = text.replace("\\\n", "\n")  # a backslash is how a new line is typed in a terminal
     if " Severity" in text:
         text = re.sub(_REVIEW, "", text)
     found = re.split(r"\n\s*\n", re.sub(_BLOCKS, "\n\n```\n\n", text).strip("\n"))
     if re.match(_COMMENTS_ON_QUOTE, found[-1]):
-        return [*filter(_sounds_typed, found[:-1]), found[-1]]
+        return [*(each for each in found[:-1] if re.search(_OWN_VOICE, each)), found[-1]]
     return found
 
 
@@ -65,7 +67,7 @@ def _typed_lines(text: str) -> Iterator[str]:
     """Within a paragraph that is largely a paste, even lines that read well belong to it."""
     announced = in_paste = False
     for paragraph in _paragraphs(text):
-        lines = [line.removesuffix("\\") for line in paragraph.split("\n") if line.strip()]
+        lines = [line for line in paragraph.split("\n") if line.strip()]
         if not lines:
             continue
         pasted = [line == "```" or _is_pasted(line) for line in lines]

@@ -34,6 +34,12 @@ def _asked(sentences: list[str]) -> str:
     return clipped(text, _LONGEST_REQUEST)
 
 
+def _without_rules(sentences: list[str], entries: Sequence[Entry]) -> list[str]:
+    """Rules stay in order among the user's words, where a later correction is seen to win."""
+    rules = {entry.text for entry in entries if entry.weight is Weight.RULE}
+    return [each for each in sentences if each not in rules or cues.is_request(each)] or sentences
+
+
 def _asks_for_work(sentences: list[str], edits: int) -> bool:
     """The edits that followed show that a short order, or a report of a fault, was meant so."""
     text = " ".join(sentences)
@@ -66,6 +72,8 @@ def request(said: Sequence[Saying], standing: Standing) -> Entry | None:
             continue
         sentences = [sentence for sentence, _ in prose.sentences(words.typed)]
         if _asks_for_work(sentences, edits):
+            if saying is not said[-1]:
+                sentences = _without_rules(sentences, words.entries)
             return Entry(Topic.REQUEST, _asked(sentences), ref=saying.ref, about=state)
         passed, state = passed + 1, "the user has said more since"
         if edits or passed >= _LOOK_BACK or re.match(_DONE, words.typed):
