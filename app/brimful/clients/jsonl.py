@@ -3,7 +3,8 @@
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from io import BufferedReader, FileIO
+from io import BufferedReader, BytesIO, FileIO
+from itertools import accumulate
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
@@ -160,6 +161,23 @@ class Lines(Generic[R]):
             add(record, offset)
         return size
 
+    def _read_exactly(
+        self, stream: BinaryIO, offset: int, add: Callable[[R, int], object], most: int
+    ) -> int:
+        """The same within `most` bytes, and each record is given the offset of its own line."""
+        lines = BytesIO(stream.read(min(most, _BULK))).readlines()
+        if lines and lines[-1][-1] != _NEWLINE:
+            lines.pop()
+        try:
+            records = list(map(self._decoder.decode, lines))
+        except DECODE_ERRORS:
+            records = lines = []
+        *starts, end = accumulate(map(len, lines), initial=offset)
+        stream.seek(end)
+        for record, start in zip(records, starts, strict=True):
+            add(record, start)
+        return end - offset
+
     def read(
         self,
         path: str,
@@ -182,10 +200,14 @@ class Lines(Generic[R]):
             stop = offset + (budget or 2**62)
             readline, decode = stream.readline, self._decoder.decode
             line: bytes | None
-            singly_until = stop if exact else offset
+            singly_until = stop if wanted else offset
             while offset < stop:
                 if offset >= singly_until:
-                    if size := self._read_bulk(stream, offset, add):
+                    if exact:
+                        size = self._read_exactly(stream, offset, add, stop - offset)
+                    else:
+                        size = self._read_bulk(stream, offset, add)
+                    if size:
                         offset += size
                         continue
                     singly_until = offset + _BULK

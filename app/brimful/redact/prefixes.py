@@ -25,14 +25,14 @@ _RESTS = {
     }.items()
     for prefix in prefixes.split()
 }
-_SHORTEST = 15  # text with no word this long holds no token
+_SHORTEST = 14  # no token is shorter
 
 
 def find(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
-    if max(map(len, text.split(None, 40)), default=0) < _SHORTEST:
+    if not (long_words := " ".join([word for word in text.split() if len(word) >= _SHORTEST])):
         return spans
-    for prefix in filter(text.__contains__, _RESTS):
+    for prefix in filter(long_words.__contains__, _RESTS):
         at = text.find(prefix)
         while at >= 0:
             if _starts_a_word(text[max(0, at - 3) : at]) and (

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from operator import add, mul
 
+from brimful.analysis.context.characters import count
 from brimful.model.catalog import Model
 from brimful.model.part import Part
 
@@ -35,69 +36,14 @@ _PATCH = 28
 _IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API takes
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
 _CHUNK = 1 << 14
-_BITS = [1 << n for n in range(8)]
-_LOWER, _UPPER, _DIGIT, _BREAK, _PUNCTUATION, _LETTER, _SPACE, _CONSONANT = _BITS
-_WIDE = bytes(range(0xE3, 0x100))  # the first byte of such a character
-
-
-def _classify(byte: int) -> int:
-    if 97 <= byte <= 122:
-        return _LOWER | _LETTER | (0 if chr(byte) in "aeiouy" else _CONSONANT)
-    if 0xC0 <= byte < 0xE2:  # other alphabets count as lower case
-        return _LOWER | _LETTER
-    if byte >= 0x80 and byte != 0xE2:
-        return 0
-    if 65 <= byte <= 90:
-        return _UPPER | _LETTER
-    if 48 <= byte <= 57:
-        return _DIGIT
-    return _SPACE if byte == 32 else _BREAK if byte < 32 else _PUNCTUATION
-
-
-_CLASSES = bytes(map(_classify, range(256)))
-_ONES = int.from_bytes(b"\1" * _CHUNK)
-_lower, _upper, _digit, _break, _punctuation, _letter, _space, _consonant = (
-    _ONES * bit for bit in _BITS
-)
-
-
-def _count(data: bytes) -> tuple[int, ...]:
-    """Each byte becomes its class bits in one big integer.
-
-    A shift then compares every byte with those before it, at C speed.
-    """
-    now = int.from_bytes(data.translate(_CLASSES), "little")
-    before = now << 8
-    second = now & before
-    fourth = second & (second << 16)
-    starts = now ^ second
-    spaced = before & _space
-    words = (starts & _letter).bit_count()
-    return (
-        (now & _lower).bit_count(),
-        (now & _upper).bit_count(),
-        (now & _break).bit_count(),
-        (now & _punctuation).bit_count(),
-        words,
-        words - (now & (spaced >> 1)).bit_count(),
-        (now & _upper & (before << 1)).bit_count(),
-        (second & _consonant & (second << 8)).bit_count(),
-        (fourth & _lower & (fourth << 24)).bit_count(),
-        (starts & _digit).bit_count(),
-        (now & (spaced >> 4)).bit_count(),
-        (fourth & _digit).bit_count(),
-        (starts & _punctuation).bit_count(),
-        (second & _space & (starts << 8)).bit_count(),
-        0 if data.isascii() else len(data) - len(data.translate(None, _WIDE)),
-    )
 
 
 def features(part: Part) -> tuple[int, ...]:
     """How many a part has of each thing in WEIGHTS."""
     data = part.text.encode(errors="replace")
-    counts = _count(data[:_CHUNK])
+    counts = count(data[:_CHUNK])
     for start in range(_CHUNK, len(data), _CHUNK):
-        counts = tuple(map(add, counts, _count(data[start : start + _CHUNK])))
+        counts = tuple(map(add, counts, count(data[start : start + _CHUNK])))
     if part.call:
         return *counts, 0, 1, len(part.call.arguments)
     return *counts, not part.listed, 0, 0  # the lines of a listing share one message's wrapping

@@ -56,7 +56,6 @@ def _emit(
 
 
 def report(parser: Parser) -> Run:
-    from brimful.cli.text import report as report_text
     from brimful.services.session import serialize
 
     _about_thread(parser)
@@ -66,7 +65,12 @@ def report(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         found = _read(arguments, recent=not arguments.full)
-        output.print_json(serialize.report(found)) if arguments.json else report_text.report(found)
+        if arguments.json:
+            output.print_json(serialize.report(found))
+        else:
+            from brimful.cli.text import report as report_text
+
+            report_text.report(found)
 
     return run
 

@@ -201,7 +201,7 @@ def blocks(record: Record) -> Sequence[Block]:
 def calls(record: Record) -> list[Call]:
     found = []
     for block in blocks(record):
-        if block.type == "tool_use" or (block.type or "").endswith("_tool_use"):
+        if block.type and block.type.endswith("tool_use"):
             value = typed(block.input)
             arguments = value if isinstance(value, dict) else {}
             found.append(tools.read_call(block.id, block.name or "", arguments))

@@ -1,6 +1,7 @@
 """Claude Code's records as neutral rows, which decode their content only when asked."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import field
 
@@ -12,9 +13,15 @@ from brimful.model.events import Row
 from brimful.model.part import Action, Call, Outcome, Part
 
 
+@lru_cache(maxsize=256)
+def _tool(name: str) -> tuple[str, Action, str | None]:
+    return name, action_of(name), mcp_server(name)
+
+
 class RecordRow(Row, gc=False):
     record: Record = field(default_factory=Record)
     known_calls: list[Call] | None = None  # the meter and the evidence both ask for them
+    known_outcomes: list[Outcome] | None = None  # and the meter and the trail for these
 
     def parts(self) -> list[Part]:
         return content.parts(self.record, self.known_calls)
@@ -25,11 +32,14 @@ class RecordRow(Row, gc=False):
         return self.known_calls
 
     def tools(self) -> Sequence[tuple[str, Action, str | None]]:
-        names = [block.name for block in content.blocks(self.record) if block.name]
-        return [(name, action_of(name), mcp_server(name)) for name in names]
+        if self.known_calls == []:
+            return ()
+        return [_tool(block.name) for block in content.blocks(self.record) if block.name]
 
     def outcomes(self) -> Sequence[Outcome]:
-        return content.outcomes(self.record)
+        if self.known_outcomes is None:
+            self.known_outcomes = content.outcomes(self.record)
+        return self.known_outcomes
 
     def command(self) -> str | None:
         return content.command_name(content.first_text(self.record) or "")
