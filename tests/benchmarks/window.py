@@ -99,7 +99,8 @@ def has_chart(window):
 
 
 def whole(page):
-    return page.report and not page.report.partial
+    """Whether all has been read that the window reads without being asked."""
+    return page.report and not page.report.pending
 
 
 def memory():
@@ -193,6 +194,7 @@ def session(megabytes):
         use_reader(page, name)
         append(page, continued(Path(page.report.status.path)), name)
         say(f"{name}: memory, every tab visited", memory(), 200, "MiB")
+        say(f"{name}: CPU time so far", 1000 * time.process_time())
         opened[0].close()
         pause(6)
         say(f"{name}: memory, window closed", memory(), None, "MiB")

@@ -107,7 +107,8 @@ def told(bus):
             yield name, kind.strip()
 
 
-def run(sessions, seconds, rate, environment, report=print):
+def run(sessions, seconds, rate, environment):
+    """True if every notification came, and came once."""
     environment = environment | {"CODEX_HOME": str(Path(environment["HOME"], ".codex"))}
     with ExitStack() as stack:
         screen = stack.enter_context(desktop("sni", environment))
@@ -131,11 +132,14 @@ def run(sessions, seconds, rate, environment, report=print):
             if step <= steps and not step % (steps // REPORTS):
                 memory = f"{app.memory_info().rss / 2**20:.0f} MiB, {app.cpu_percent():.0f}% CPU"
                 handles = f"{app.num_threads()} threads, {app.num_fds()} files"
-                report(f"{time.monotonic() - start:5.0f} s: {memory}, {handles}")
+                print(f"{time.monotonic() - start:5.0f} s: {memory}, {handles}", flush=True)
                 screen.notifications()
         time.sleep(8)
         counts.update(told(bus))
-        return Counter({(each.name, kind): each.cycles for each in loads for kind in KINDS}), counts
+        due = Counter({(each.name, kind): each.cycles for each in loads for kind in KINDS})
+        missed, extra = dict(due - counts), dict(counts - due)
+        print(f"{due.total()} notifications were due. Missed: {missed}. Extra: {extra}", flush=True)
+        return not (missed or extra)
 
 
 if __name__ == "__main__":
@@ -145,13 +149,5 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=5, help="tool calls a second in each file")
     arguments = parser.parse_args()
     with corpus.scratch() as scratch:
-        wanted, got = run(
-            arguments.sessions,
-            round(arguments.minutes * 60),
-            arguments.rate,
-            scratch,
-            lambda line: print(line, flush=True),
-        )
-    missed, extra = dict(wanted - got), dict(got - wanted)
-    print(f"{wanted.total()} notifications were due. Missed: {missed}. Extra: {extra}")
-    sys.exit(+wanted != +got)
+        passed = run(arguments.sessions, arguments.minutes * 60, arguments.rate, scratch)
+    sys.exit(not passed)

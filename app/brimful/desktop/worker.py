@@ -136,6 +136,10 @@ class Worker(QThread):
         if self._jobs.pop(key, None):
             self._monitor.post(partial(self._scheduler.cancel, (key,)))
 
+    def read_whole(self) -> None:
+        """Have the followed thread's earlier cycles itemised too."""
+        self._monitor.post(self._open.read_whole)
+
     def follow(
         self, session_id: str | None, agent: str, then: Callback, failed: Callable[[str], object]
     ) -> None:

@@ -129,6 +129,8 @@ class Report(Struct, frozen=True):
     turns: tuple[Turn, ...] = ()
     handoff: tuple[Entry, ...] = ()  # as much as a note holds
     partial: bool = False  # earlier cycles lack their items; a whole report numbers them anew
+    pending: bool = False  # a fuller report is being read
+    present_only: bool = False  # it tells what is in context, and nothing of the past or the cost
 
     def in_context(self, request: int | None = None) -> list[Item]:
         """The items in the window now, or as an earlier request held them."""

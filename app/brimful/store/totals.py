@@ -71,6 +71,11 @@ def sessions(ledger: Ledger) -> list[Known]:
     return list(map(Known._make, ledger.query(f"SELECT {columns} FROM sessions")))
 
 
+def title_of(ledger: Ledger, session_id: str) -> str | None:
+    rows = ledger.query("SELECT title FROM sessions WHERE id = ?", (session_id,))
+    return rows[0][0] if rows else None
+
+
 def roots_of_sessions(ledger: Ledger) -> list[tuple[str, str]]:
     return ledger.query("SELECT root, session FROM places")
 

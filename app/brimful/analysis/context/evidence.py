@@ -308,7 +308,10 @@ class Evidence(Observer):
         if len(self.cuts) == len(self.outlined.cuts):
             return False
         kept = (*boundary.kept, *(boundary.kept_span or ()))
-        return any(id in self._outlined_ids for id in kept)
+        return any(
+            id in self._outlined_ids or (id and id not in self._refs and self.thread.forgot(id))
+            for id in kept
+        )
 
     def compacted(self, row: Row, boundary: Boundary) -> None:
         if self._keeps_outlined(boundary):

@@ -75,9 +75,11 @@ class Bill:
     def __init__(self, prices: Prices, session_id: str) -> None:
         self.prices, self._session_id = prices, session_id
         self.requests: dict[str, Request] = {}
+        self.journal: list[str] = []  # the key of each request that came, changed or went
         self._sums: defaultdict[tuple[bool, int, str, str, Rates | None], _Sum] = defaultdict(_Sum)
 
     def _enter(self, request: Request, sign: int) -> None:
+        self.journal.append(request.key)
         rates = self.prices.rates(request)
         usd, counted = usd_at(rates, request), request.session == self._session_id
         sums = self._sums[

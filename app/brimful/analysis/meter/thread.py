@@ -106,7 +106,7 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
             return True
         if time:
             # An old time alone proves nothing, since the clock may have been set back.
-            if time < self.horizon and id and _checksums([id]) in self.forgotten:
+            if time < self.horizon and id and self.forgot(id):
                 raise NeedsPast
             self.updated = time
         return False
@@ -128,7 +128,13 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
     def _position(self, parent: str | None) -> int:
         if not parent:
             return self.at
-        return self.marks.get(parent, _FORGOTTEN if self.trimmed else self.at)
+        if (position := self.marks.get(parent)) is not None:
+            return position
+        return _FORGOTTEN if self.trimmed or self.forgot(parent) else self.at
+
+    def forgot(self, id: str) -> bool:
+        """Whether a row is among the forgotten. Very seldom, this says so of another."""
+        return bool(self.forgotten) and _checksums([id]) in self.forgotten
 
     def linked(self, id: str, parent: str | None, ref: int) -> None:
         marks = self.marks
@@ -306,11 +312,22 @@ class Thread(Struct, Sink, gc=False):  # without the collector, setting a field 
         """Forget old rows, keeping four bytes of each. An event that needs one raises NeedsPast."""
         drop = len(self.requests) - _KEPT_REQUESTS
         if drop >= _KEPT_REQUESTS and len(self.recent(_KEPT_REQUESTS, since=drop)) > SAMPLE:
-            if time := max(request.time or 0 for request in self.requests[: drop + 1]):
-                moment = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
-                self.horizon = max(self.horizon, moment[:23])
+            self.forget_rows(before=self.trimmed + drop, starts_too=True)
             self.trimmed += drop
             del self.requests[:drop]
-            kept = {id: at for id, at in self.marks.items() if at >= self.trimmed or at == self.at}
-            self.forgotten += _checksums(filterfalse(kept.__contains__, self.marks))
-            self.marks = kept
+
+    def forget_rows(self, before: int, starts_too: bool = False) -> None:
+        """Keep only four bytes of each row that came before the request with this number.
+
+        The rows at the start of a cycle follow no request, and go only with `starts_too`.
+        """
+        reach = self.requests[: before - self.trimmed + 1]
+        if time := max((request.time or 0 for request in reach), default=0):
+            moment = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
+            self.horizon = max(self.horizon, moment[:23])
+        lowest = _FORGOTTEN if starts_too else 0
+        kept = {
+            id: at for id, at in self.marks.items() if not lowest <= at < before or at == self.at
+        }
+        self.forgotten += _checksums(filterfalse(kept.__contains__, self.marks))
+        self.marks = kept

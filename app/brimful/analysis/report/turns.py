@@ -1,14 +1,13 @@
 """Divides a thread into turns, and gives each dollar of its bill to one of them."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from msgspec.structs import replace
 
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.cost.bill import Bill, dollars
-from brimful.analysis.cost.prices import usd_at
 from brimful.model.figure import Basis
 from brimful.model.part import Kind
 from brimful.model.report import Subagent
@@ -23,7 +22,9 @@ class Turns:
 
     def __init__(self, evidence: Evidence, session_id: str) -> None:
         self._evidence, self._session_id = evidence, session_id
-        self._priced: dict[str, tuple[Request, float | None]] = {}
+        self._prices: dict[int, list[float | None]] = {}  # of the requests that each turn made
+        self._others: dict[str, tuple[Request, float | None]] = {}  # those that no turn made
+        self._journal_read = 0
         self._openings: list[int] = []  # the first item of each row that the user typed
         self._scanned = 0
         self._turns: list[Turn] = []
@@ -72,7 +73,10 @@ class Turns:
         own = requests[first : None if following is None else items[following].first]
         prompt = None if opening is None else items[self._prompt_in(opening, stop)]
         growth = 0
+        self._prices.pop(position, None)
         for request in own:
+            self._prices.pop(self._made_in.get(request.key, position), None)
+            self._others.pop(request.key, None)
             self._made_in[request.key] = position
             before = requests[request.previous].total if request.previous >= 0 else request.context
             growth += request.total - before
@@ -106,33 +110,42 @@ class Turns:
                 found[agent.id] = found[agent.parent]
         return found
 
-    def _charges(self, bill: Bill) -> Iterator[tuple[Request, float | None]]:
-        """The requests that count under this session, each with its price."""
-        for key, request in bill.requests.items():
-            if request.session == self._session_id:
-                priced = self._priced.get(key)
-                if priced is None or priced[0] is not request:
-                    usd = usd_at(bill.prices.rates(request), request)
-                    priced = self._priced[key] = request, usd
-                yield priced
+    def _counted(self, bill: Bill, key: str) -> Request | None:
+        """None for a request that counts under another session, or was withdrawn."""
+        request = bill.requests.get(key)
+        return request if request and request.session == self._session_id else None
+
+    def _price_changes(self, bill: Bill) -> None:
+        """Price again only what has changed, so that an append costs little in a long session."""
+        for key in bill.journal[self._journal_read :]:
+            self._others.pop(key, None)
+            if key in self._made_in:
+                self._prices.pop(self._made_in[key], None)
+            elif request := self._counted(bill, key):
+                self._others[key] = request, bill.prices.usd(request)
+        self._journal_read, requests = len(bill.journal), self._evidence.thread.requests
+        for position, turn in enumerate(self._turns):
+            if position not in self._prices:
+                own = requests[turn.first_request : turn.first_request + turn.requests]
+                keys = {each.key for each in own if self._made_in.get(each.key) == position}
+                counted = filter(None, (self._counted(bill, key) for key in keys))
+                self._prices[position] = [bill.prices.usd(request) for request in counted]
 
     def _charge(self, bill: Bill, subagents: Sequence[Subagent]) -> None:
         """A request that no turn made or delegated, such as a compaction's, goes by its time."""
-        turns, made_in, starters = self._turns, self._made_in, self._starters(subagents)
+        self._price_changes(bill)
+        turns, starters = self._turns, self._starters(subagents)
         times = list(accumulate((turn.time or 0 for turn in turns), max))
-        amounts: list[list[float]] = [[] for _ in turns]
-        unpriced = [0] * len(turns)
-        for request, usd in self._charges(bill):
-            position = made_in.get(request.key)
-            if position is None and (position := starters.get(request.agent)) is None:
+        others: dict[int, list[float | None]] = {}
+        for request, usd in self._others.values():
+            if (position := starters.get(request.agent)) is None:
                 position = max(0, bisect_right(times, request.time or times[-1]) - 1)
-            if usd is None:
-                unpriced[position] += 1
-            else:
-                amounts[position].append(usd)
-        for position, (turn, own, missing) in enumerate(zip(turns, amounts, unpriced, strict=True)):
-            usd = dollars(own) if own or missing else 0.0
-            inherited = bool(turn.requests and not own and not missing)
+            others.setdefault(position, []).append(usd)
+        for position, turn in enumerate(turns):
+            prices = self._prices[position] + others.get(position, [])
+            missing = prices.count(None)
+            usd = dollars([each for each in prices if each is not None]) if prices else 0.0
+            inherited = bool(turn.requests and not prices)
             if (usd, missing, inherited) != (turn.usd, turn.unpriced_requests, turn.inherited):
                 turns[position] = replace(
                     turn, usd=usd, unpriced_requests=missing, inherited=inherited

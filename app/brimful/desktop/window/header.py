@@ -190,6 +190,7 @@ class Header(QWidget):
         level = _LEVELS.get(status.level, status.level.capitalize())
         self.level.say(level if status.live else "Ended")
         self.compact.setVisible(status.live)
+        self.handoff.setEnabled(not report.present_only)
         if status.live:
             self.go_to.say("Go to", "Bring its terminal to the front (Ctrl+G)")
         else:
@@ -237,7 +238,9 @@ class Header(QWidget):
         facts = (
             _runway(status),
             _burn(status),
-            (words.price(cost), words.lines(priced, LIST_PRICES, words.unpriced(cost))),
+            ("being read…", "The cost takes the whole session.")
+            if self._report.present_only
+            else (words.price(cost), words.lines(priced, LIST_PRICES, words.unpriced(cost))),
             _request_cost(status),
             _cache(status),
             _plan(self._links.worker.glance, status),
@@ -260,7 +263,7 @@ class Header(QWidget):
     def _copy_compact(self) -> None:
         if report := self._report:
             # Pins and the user's words belong to the session, also while a subagent is shown.
-            own = None if report.status.agent else report
+            own = None if report.status.agent or report.present_only else report
             CompactDialog(self._links.worker, report.status.session_id, self, own).open()
 
     def _show_pins(self) -> None:

@@ -13,8 +13,18 @@ from brimful.desktop.window.tabs import TABS
 from brimful.desktop.window.tabs.conversation import Conversation
 from brimful.desktop.window.tabs.evidence import Evidence
 from brimful.desktop.window.tabs.tab import Tab
-from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, tab_strip
+from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, row, tab_strip
 from brimful.model.report import Report
+
+_READ_ALL = (
+    "This session is very long. Its cost and its chart cover all of it, but earlier cycles list "
+    "only their prompts, tasks and subagents. Reading all their items takes time and memory."
+)
+
+
+def _numbering(report: Report) -> object:
+    """Items are numbered anew whenever this changes."""
+    return report.partial, report.present_only
 
 
 class SessionPage(QStackedWidget):
@@ -28,6 +38,7 @@ class SessionPage(QStackedWidget):
         self.agent = ""
         self.report: Report | None = None
         self._moment: int | None = None
+        self._awaited: int | None = None  # a moment whose cycle is still being read
         self._offset: int | None = None
         self._sought = ""
         self._pages = [Lazy(partial(kind, links)) for kind in TABS]
@@ -36,8 +47,11 @@ class SessionPage(QStackedWidget):
         self.tabs: QTabWidget = tab_strip("Views of the session")
         for kind, page in zip(TABS, self._pages, strict=True):
             self.tabs.addTab(page, kind.title)
-        self.reading = Label("Reading earlier cycles…", "caption")
-        self.tabs.setCornerWidget(self.reading)
+        self.reading = Label(role="caption")
+        self.read_all = Button("Read all", links.worker.read_whole, "link", _READ_ALL)
+        self._corner = QWidget()
+        fill(self._corner, row(self.reading, self.read_all, gap=2))
+        self.tabs.setCornerWidget(self._corner)
         self.tabs.currentChanged.connect(self._show_tab)
         self._body, below = QWidget(), column(self.tabs)
         below.setContentsMargins(16, 0, 16, 14)
@@ -79,7 +93,7 @@ class SessionPage(QStackedWidget):
         self._sought = words
 
     def _say(self, title: str, text: str = "") -> None:
-        self.report = self._moment = None
+        self.report = self._moment = self._awaited = None
         self.header.show_report(None)
         self.notice.say(title, text)
         self._retry.setVisible(bool(text))
@@ -97,10 +111,12 @@ class SessionPage(QStackedWidget):
         self.unreadable.emit()
 
     def _show(self, report: Report) -> None:
-        if self.report and self.report.partial != report.partial:  # items are numbered anew
+        if self.report and _numbering(self.report) != _numbering(report):
             self._clear_tabs()
         self.report = report
-        self.reading.setVisible(report.partial)
+        self._show_depth(report)
+        if self._awaited is not None and not report.partial:
+            self._moment, self._awaited = self._awaited, None
         if self._moment is not None and self._moment >= len(report.steps):
             self._moment = None
         self.header.show_report(report, self._moment)
@@ -110,9 +126,13 @@ class SessionPage(QStackedWidget):
                 number
             ):
                 self.tabs.setTabText(number, text)
+        if report.present_only and self.tabs.currentIndex():
+            return  # only the overview has anything to show yet
         self.setCurrentWidget(self._body)
         self.reported.emit(report)
-        if self._offset is not None and not report.partial:
+        if self._offset is not None and report.partial:
+            self._links.worker.read_whole()
+        elif self._offset is not None:
             offset, self._offset = self._offset, None
             later = (item for item in report.items if item.offset >= offset)
             found = min(later, key=attrgetter("offset"), default=None)
@@ -122,33 +142,46 @@ class SessionPage(QStackedWidget):
             self._sought = ""
         self._show_tab()
 
+    def _show_depth(self, report: Report) -> None:
+        reading = "Reading earlier cycles…" if report.pending else "Items of recent cycles only"
+        self.reading.say(reading if report.partial else None)
+        self.read_all.setVisible(report.partial and not report.pending)
+        self._corner.setVisible(report.partial)
+        self.tabs.tabBar().setEnabled(not report.present_only)
+
     @property
     def tab(self) -> Tab:
         return self._pages[self.tabs.currentIndex()].get()
 
     def _show_tab(self) -> None:
-        if self.report and (
+        if self.report and self.report.present_only and self.tabs.currentIndex():
+            self.setCurrentWidget(self.notice)  # a link or a key led here
+        elif self.report and (
             (tab := self.tab).report is not self.report or tab.moment != self._moment
         ):
             tab.report, tab.moment = self.report, self._moment
             tab.show_report(self.report)
 
     def show_moment(self, request: int | None) -> None:
-        if self.report and request != self._moment:
+        report, self._awaited = self.report, None
+        if report and request is not None and not report.explains_last(len(report.steps) - request):
+            self._awaited = request
+            self._links.worker.read_whole()
+        elif report and request != self._moment:
             self._moment = request
-            self._show(self.report)
+            self._show(report)
 
     def show_conversation(self, scope: Scope) -> None:
         self.tabs.setCurrentIndex(TABS.index(Conversation))
         self._show_tab()
-        if self.report and isinstance(tab := self.tab, Conversation):
+        if isinstance(tab := self.tab, Conversation) and tab.report:
             tab.lead_to(scope)
 
     def show_evidence(self, scope: Scope | None) -> None:
         """With no scope, this goes to the search box."""
         self.tabs.setCurrentIndex(TABS.index(Evidence))
         self._show_tab()
-        if self.report and isinstance(tab := self.tab, Evidence):
+        if isinstance(tab := self.tab, Evidence) and tab.report:
             if scope is None:
                 tab.search.setFocus()
             else:

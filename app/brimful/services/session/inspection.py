@@ -38,6 +38,7 @@ class Depth(Enum):
 
     WHOLE = "every cycle"
     RECENT = "the last two cycles of a long session, after an outline of the earlier ones"
+    RECENT_TURNS = "the same, with the turns that the window shows"
     FIRST_SIGHT = "the same, but sooner, since a new outline leaves out work habits"
     # These two read nothing else, so they have no cost or subagents. That is enough for alerts.
     LAST_TWO_CYCLES = "the last two cycles alone"
@@ -45,8 +46,14 @@ class Depth(Enum):
 
 
 _CYCLES_BACK = {Depth.LAST_CYCLE: 0, Depth.LAST_TWO_CYCLES: 1}
-_WITH_TURNS = (Depth.WHOLE, Depth.FIRST_SIGHT)  # alerts and hooks would only be slowed by them
-_OUTLINED_AS = {Depth.RECENT: MeteredThread, Depth.FIRST_SIGHT: Thread}
+_MARKED_REQUESTS = 1_000  # the latest of an outline, whose rows a later one may well refer to
+# Alerts and hooks would only be slowed by turns.
+_WITH_TURNS = (Depth.WHOLE, Depth.RECENT_TURNS, Depth.FIRST_SIGHT)
+_OUTLINED_AS = {
+    Depth.RECENT: MeteredThread,
+    Depth.RECENT_TURNS: MeteredThread,
+    Depth.FIRST_SIGHT: Thread,
+}
 
 
 class _MainEvidence(Evidence):
@@ -112,6 +119,8 @@ class Inspection:
             if not earlier.advance(budget):
                 return False
             evidence, outline = self._fold.sink, earlier.sink
+            if self._depth is Depth.RECENT_TURNS:  # it stays open, and rows' ids take much memory
+                outline.thread.forget_rows(before=max(0, outline.thread.count - _MARKED_REQUESTS))
             refs = dict.fromkeys(mark.ref for mark in outline.notes.bookmarks)
             evidence.follow(outline, earlier.reader.recall(refs, evidence))
             self._fold.reader = earlier.reader

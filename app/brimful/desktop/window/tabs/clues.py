@@ -13,6 +13,8 @@ from brimful.model.report import Clue, Report
 from brimful.services.monitor import open_session
 
 _MORE = 10  # clues of one kind that each click on "more" adds
+_LOOKING = "Clues follow once the earlier cycles have been read."
+_NONE = "Nothing to act on. A clue appears here when something wastes room or money."
 
 
 class Entry(QWidget):
@@ -129,11 +131,7 @@ class Clues(Card):
             if number < len(rows):
                 entry.show_clue(*rows[number])
             entry.setVisible(number < len(rows))
-        self.none.say(
-            None
-            if rows
-            else "Nothing to act on. A clue appears here when something wastes room or money."
-        )
+        self.none.say(None if rows else _LOOKING if report and report.present_only else _NONE)
 
     def expand(self, kind: str) -> None:
         self._shown[kind] = self._shown.get(kind, 1) + _MORE

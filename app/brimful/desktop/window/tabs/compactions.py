@@ -122,10 +122,14 @@ class Compactions(Tab):
             "dropped": f"{number} dropped",
             "kept": f"{number} kept or attached again",
         }
+        empty = f"Nothing that the transcript records was {side}."
+        if not report.explains_last(len(report.steps) - view.request + 1):
+            titles["dropped"], titles["kept"], items = "Dropped", "Kept", []
+            empty = "The items of this cycle have not been read. “Read all”, above, reads them."
         self._items.title.say(titles[side])
         self._sides.setCurrentWidget(self.missing if side == "missing" else self.items)
         self.missing.show_lost(view.lost)
-        self.items.show_rows(items, f"Nothing that the transcript records was {side}.", top)
+        self.items.show_rows(items, empty, top)
         self.summary.show_item(report, None if view.summary is None else report.items[view.summary])
 
     def clear(self) -> None:

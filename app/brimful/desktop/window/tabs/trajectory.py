@@ -60,7 +60,10 @@ class Trajectory(Plot):
         )
         self._report, self._moment = report, moment
         self.x_axis.word(None if by_time else "{:,.0f}".format, whole=True)
-        self.show_empty("" if steps else "The chart begins with the first request.")
+        if report and report.present_only:
+            self.show_empty("Reading earlier cycles…")
+        else:
+            self.show_empty("" if steps else "The chart begins with the first request.")
         if by_time != self._by_time or report is None:
             self._by_time = by_time
             self.reset_zoom()
