@@ -46,9 +46,20 @@ def _slots(since: float | None, until: float | None) -> tuple[float, float]:
     return first, (until or 1e12) // SLOT
 
 
-def spend(ledger: Ledger, since: float | None, until: float | None) -> list[Spend]:
-    sql = f"SELECT {', '.join(Spend._fields)} FROM spend WHERE slot >= ? AND slot < ?"
-    return list(map(Spend._make, ledger.query(sql, _slots(since, until))))
+def _among(column: str, ids: Collection[str] | None) -> tuple[str, tuple[str, ...]]:
+    """A condition with its parameters, for some sessions. None stands for all."""
+    if ids is None:
+        return "TRUE", ()
+    listed = msgspec.json.encode(list(ids)).decode()
+    return f"{column} IN (SELECT value FROM json_each(?))", (listed,)
+
+
+def spend(
+    ledger: Ledger, since: float | None, until: float | None, only: Collection[str] | None = None
+) -> list[Spend]:
+    among, ids = _among("session", only)
+    sql = f"SELECT {', '.join(Spend._fields)} FROM spend WHERE slot >= ? AND slot < ? AND {among}"
+    return list(map(Spend._make, ledger.query(sql, (*_slots(since, until), *ids))))
 
 
 def sums(
@@ -66,9 +77,16 @@ def sums(
     return Sums(requests, Tokens(*tokens), dict(zip(CHARGES, money, strict=True)), Misses(*misses))
 
 
-def sessions(ledger: Ledger) -> list[Known]:
+def sessions(ledger: Ledger, only: Collection[str] | None = None) -> list[Known]:
+    among, ids = _among("id", only)
     columns = 'id, project, branch, title, version, started, updated, first, peak, "limit", client'
-    return list(map(Known._make, ledger.query(f"SELECT {columns} FROM sessions")))
+    return list(
+        map(Known._make, ledger.query(f"SELECT {columns} FROM sessions WHERE {among}", ids))
+    )
+
+
+def session_count(ledger: Ledger) -> int:
+    return int(ledger.query("SELECT count(*) FROM sessions")[0][0])
 
 
 def title_of(ledger: Ledger, session_id: str) -> str | None:
@@ -80,12 +98,16 @@ def roots_of_sessions(ledger: Ledger) -> list[tuple[str, str]]:
     return ledger.query("SELECT root, session FROM places")
 
 
-def transcripts(ledger: Ledger) -> dict[str, tuple[str, str, int]]:
+def transcripts(
+    ledger: Ledger, only: Collection[str] | None = None
+) -> dict[str, tuple[str, str, int]]:
     """The path, stamp and skipped lines of each session whose transcript still exists."""
+    among, ids = _among("session", only)
     # Of several files, the one written last is the transcript. A stamp is `<size>:<time>`.
     rows = ledger.query(
-        """SELECT session, path, stamp, skipped FROM files WHERE agent = ''
-        ORDER BY CAST(substr(stamp, instr(stamp, ':') + 1) AS INTEGER), path"""
+        f"""SELECT session, path, stamp, skipped FROM files WHERE agent = '' AND {among}
+        ORDER BY CAST(substr(stamp, instr(stamp, ':') + 1) AS INTEGER), path""",
+        ids,
     )
     return {session: (path, stamp, skipped) for session, path, stamp, skipped in rows}
 

@@ -63,9 +63,7 @@ class Tools:
         self, project: Project = None, since: Day = None, limit: Limit = None, client: Client = None
     ) -> Answer:
         """List sessions, newest first."""
-        return answers.sessions(
-            self._desk.history(_filter(project, since, None, client)).sessions, limit
-        )
+        return answers.sessions(self._desk.sessions(_filter(project, since, None, client)), limit)
 
     def analyze_session(self, session: Session = None) -> Answer:
         """A session's fill, composition, largest items, cost and clues."""

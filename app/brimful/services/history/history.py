@@ -27,8 +27,19 @@ from brimful.store import totals
 from brimful.store.totals import Known, Spend
 
 __all__ = [
-    "UNKNOWN", "By", "Filter", "History", "Session", "parse_day", "parse_last_day", "prune_cache",
-    "read", "refresh", "tidy", "troubles",
+    "UNKNOWN",
+    "By",
+    "Filter",
+    "History",
+    "Session",
+    "newest_first",
+    "parse_day",
+    "parse_last_day",
+    "prune_cache",
+    "read",
+    "refresh",
+    "tidy",
+    "troubles",
 ]  # fmt: skip
 By = Literal["day", "week", "month", "project", "model", "client", "session"]
 GROUPINGS: tuple[By, ...] = get_args(By)
@@ -65,6 +76,10 @@ class Session(Struct, frozen=True):
         return self.title or short_id(self.session_id)
 
 
+def newest_first(session: Session) -> tuple[float, str]:
+    return -(session.updated or 0), session.session_id
+
+
 def read(
     workspace: Workspace, filter: Filter, parallel: bool = False
 ) -> Generator[float, None, "History"]:
@@ -92,10 +107,11 @@ class History:
         if self.filter.client is not None:
             ids = {id for id in ids if self._client_of(id) == self.filter.client}
         self.ids = ids
+        self._only: set[str] | None = None
         self._read_spend()
 
     def _read_spend(self) -> None:
-        found = totals.spend(self.workspace.ledger, *self.filter.span())
+        found = totals.spend(self.workspace.ledger, *self.filter.span(), self._only)
         self._spend = [row for row in found if row.session in self.ids]
         self._left_out = {row.session for row in found} - self.ids
 
@@ -108,9 +124,24 @@ class History:
         other._read_spend()
         return other
 
+    def again(self, ids: set[str]) -> "History":
+        """A few of the sessions as the ledger has them now, in the projects that they had."""
+        totals.sum_up(self.workspace.ledger, self.workspace.prices)
+        other = copy(self)
+        other._only, other.ids, other._projects = ids, self.ids & ids, self._projects
+        for name in "sums", "sessions", "_sessions":
+            vars(other).pop(name, None)
+        other._read_spend()
+        return other
+
+    def has_folders_of(self, earlier: "History") -> bool:
+        """Whether each session is still in the folder that its project was worked out from."""
+        was = earlier._sessions
+        return all(id in was and was[id].cwd == now.cwd for id, now in self._sessions.items())
+
     @cached_property
     def _sessions(self) -> dict[str, Known]:
-        known = totals.sessions(self.workspace.ledger)
+        known = totals.sessions(self.workspace.ledger, self._only)
         return {row.id: row for row in known if row.id in self._in_roots}
 
     @cached_property
@@ -199,7 +230,7 @@ class History:
     def sessions(self) -> list[Session]:
         """Newest first. One that never made a request is listed only while it is live."""
         ledger, spend = self.workspace.ledger, self._groups("session")
-        files, counts = totals.transcripts(ledger), totals.compaction_counts(ledger)
+        files, counts = totals.transcripts(ledger, self._only), totals.compaction_counts(ledger)
         live, dated = self._live(files), self.filter.since or self.filter.until
         found = []
         for id, known in self._sessions.items():
@@ -238,7 +269,7 @@ class History:
                     skipped_lines=skipped,
                 )
             )
-        return sorted(found, key=lambda session: (-(session.updated or 0), session.session_id))
+        return sorted(found, key=newest_first)
 
     def find(self, session: str) -> Session:
         """Any name that `Workspace.locate` takes, also where the transcript has gone."""

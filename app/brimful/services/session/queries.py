@@ -13,7 +13,8 @@ from brimful.model.report import Report
 from brimful.model.status import Status
 from brimful.services.finding import is_path, session_name
 from brimful.services.history import history
-from brimful.services.history.history import Filter, History
+from brimful.services.history.history import Filter, History, Session
+from brimful.services.history.session_list import SessionList
 from brimful.services.session import inspection, meter
 from brimful.services.session.credit import index_rivals
 from brimful.services.session.inspection import Inspection
@@ -38,6 +39,7 @@ class Queries:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._open: dict[str, Inspection] = {}  # by path, the latest used last
+        self._all = SessionList(workspace)
         self.named_caller: str | None = None  # the session that the present request says it is from
 
     def refresh(self) -> None:
@@ -111,6 +113,9 @@ class Queries:
         opened.advance()
         self._open = dict([*self._open.items(), (path, opened)][-_KEPT_OPEN:])
         return opened.report()
+
+    def sessions(self, filter: Filter) -> list[Session]:
+        return finished(self._all.read()) if filter == Filter() else self.history(filter).sessions
 
     def history(self, filter: Filter) -> History:
         return read_history(self.workspace, filter, parallel=True)
