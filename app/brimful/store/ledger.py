@@ -4,8 +4,10 @@ It outlives the transcripts, and holds none of their text beyond a redacted titl
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
+
+import msgspec
 
 from brimful import paths
 from brimful.model.source import Source
@@ -48,8 +50,16 @@ class Ledger(RedactedDatabase):
         return {row[0]: row[1:] for row in self.query(f"{_STAMPS} WHERE root = ?", (root,))}
 
     def stamps_of(self, files: Iterable[str]) -> dict[str, tuple[str, int]]:
-        rows = (row for path in files for row in self.query(f"{_STAMPS} WHERE path = ?", (path,)))
+        sql = f"{_STAMPS} WHERE path IN (SELECT value FROM json_each(?))"
+        rows = self.query(sql, (msgspec.json.encode(list(files)).decode(),))
         return {row[0]: row[1:] for row in rows}
+
+    def paths_under(self, root: str) -> Iterator[list[str]]:
+        """A root's known files, some at a time. The ledger may be written in between."""
+        sql = "SELECT path FROM files WHERE path > ? AND +root = ? ORDER BY path LIMIT 1000"
+        found = [""]
+        while found := [path for (path,) in self.query(sql, (found[-1], root))]:
+            yield found
 
     def sources(self) -> dict[str, list[Source]]:
         """Each session's files as they were last read. Its subagents' come before its own."""

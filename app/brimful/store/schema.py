@@ -53,6 +53,7 @@ MIGRATIONS = (
     """
     ALTER TABLE files ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
     ALTER TABLE files ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    CREATE INDEX files_by_format ON files (client, format);
     CREATE INDEX main_files ON files (root, session) WHERE agent = '';
     ALTER TABLE compactions ADD COLUMN model_change INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';

@@ -94,8 +94,9 @@ def title_of(ledger: Ledger, session_id: str) -> str | None:
     return rows[0][0] if rows else None
 
 
-def roots_of_sessions(ledger: Ledger) -> list[tuple[str, str]]:
-    return ledger.query("SELECT root, session FROM places")
+def roots_of_sessions(ledger: Ledger, only: Collection[str] | None = None) -> list[tuple[str, str]]:
+    among, ids = _among("session", only)
+    return ledger.query(f"SELECT root, session FROM places WHERE {among}", ids)
 
 
 def transcripts(

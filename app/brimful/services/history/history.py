@@ -94,11 +94,15 @@ def read(
 class History:
     """What the ledger holds under a filter, read once. `refresh` brings the ledger up to date."""
 
-    def __init__(self, workspace: Workspace, filter: Filter | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, filter: Filter | None = None, only: set[str] | None = None
+    ) -> None:
+        """`only` names the sessions to read. Projects are then told apart among those alone."""
+        self._only = only
         self.workspace, self.filter = workspace, filter or Filter()
         ledger = workspace.ledger
         totals.sum_up(ledger, workspace.prices)
-        places = totals.roots_of_sessions(ledger)
+        places = totals.roots_of_sessions(ledger, only)
         wanted = roots_in_view(workspace, {root for root, _ in places})
         self._in_roots = ids = {session for root, session in places if root in wanted}
         if self.filter.project is not None:
@@ -107,7 +111,6 @@ class History:
         if self.filter.client is not None:
             ids = {id for id in ids if self._client_of(id) == self.filter.client}
         self.ids = ids
-        self._only: set[str] | None = None
         self._read_spend()
 
     def _read_spend(self) -> None:

@@ -60,9 +60,8 @@ def _follow_copies(workspace: Workspace) -> None:
 def prune_cache(workspace: Workspace) -> None:
     with closing(Cache()) as evidence:
         if evidence.path.exists():
-            found = totals.transcripts(workspace.ledger)
-            cached = evidence.sessions() & found.keys()
-            evidence.keep_only({id for id in cached if os.path.lexists(extended(found[id][0]))})
+            found = totals.transcripts(workspace.ledger, evidence.sessions())
+            evidence.keep_only({id for id in found if os.path.lexists(extended(found[id][0]))})
 
 
 def troubles(workspace: Workspace) -> list[Trouble]:

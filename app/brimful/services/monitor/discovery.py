@@ -10,6 +10,7 @@ from typing import Protocol
 from brimful import paths
 from brimful.model.source import Source
 from brimful.mounts import is_remote
+from brimful.services.monitor.listing import Listing
 from brimful.services.monitor.scheduler import Priority, Scheduler
 from brimful.services.monitor.watcher import Watcher
 from brimful.services.workspace import Workspace
@@ -24,7 +25,7 @@ class Findings(Protocol):
     def written(self, source: Source, root: Path) -> None:
         """A transcript has changed or gone."""
 
-    def listed(self, listings: dict[Path, list[Source]]) -> Iterator[None]:
+    def listed(self, listings: dict[Path, Listing]) -> Iterator[None]:
         """Take in every root's transcripts, a slice at a time."""
 
     def tick_soon(self) -> None:
@@ -94,10 +95,10 @@ class Discovery:
             self._scheduler.start(self, self._scan(), Priority.SCAN)
 
     def _scan(self) -> Iterator[None]:
-        listings: dict[Path, list[Source]] = {root: [] for root in self._workspace.roots}
+        listings = {root: Listing() for root in self._workspace.roots}
         for root, found in listings.items():
             listing = self._workspace.client_of(root).files.list_sources(root)
             while more := list(islice(listing, _FILES_PER_SLICE)):
-                found += more
+                found.add(more)
                 yield None
         yield from self._findings.listed(listings)

@@ -21,6 +21,7 @@ from brimful.services.monitor.backlog import Backlog
 from brimful.services.monitor.changes import Changes
 from brimful.services.monitor.discovery import Discovery
 from brimful.services.monitor.glance import Glance
+from brimful.services.monitor.listing import Listing
 from brimful.services.monitor.live import LiveSessions
 from brimful.services.monitor.needs import Needs
 from brimful.services.monitor.outbox import Outbox
@@ -34,7 +35,6 @@ from brimful.settings import Settings
 from brimful.store import cache, feed, shown_alerts
 
 _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes for the interpreter
-_FILES_PER_SLICE = 100
 
 
 def roots_of_launch(given: Iterable[str | Path]) -> list[Path]:
@@ -238,20 +238,22 @@ class Monitor:
         if source.agent or source.session_id not in self.live.sessions:
             self.changes.announce({source.session_id})
 
-    def listed(self, listings: dict[Path, list[Source]]) -> Iterator[None]:
-        places = [Place(s, root) for root, found in listings.items() for s in found if not s.agent]
-        places.sort(key=lambda place: -place.source.modified)
-        for number, place in enumerate(places):
-            assert place.root
-            self.live.written(place.source, place.root)
-            if not number % _FILES_PER_SLICE:
+    def listed(self, listings: dict[Path, Listing]) -> Iterator[None]:
+        last: Place | None = None
+        for root, listing in listings.items():
+            for sources in listing.newest_first():
+                places = [Place(source, root) for source in sources if not source.agent]
+                for place in places:
+                    self.live.written(place.source, root)
+                if not (self.live.sessions or self.live.last):
+                    last = self.workspace.latest([last, *places] if last else places)
                 yield None
         self._backlog.add_roots(listings)
         self.scheduler.later(self._settle, 0)
         self.changes.announce(None)
         feed.prune()
         shown_alerts.prune()
-        if not (self.live.sessions or self.live.last) and (last := self.workspace.latest(places)):
+        if last and not (self.live.sessions or self.live.last):
             self.live.last = yield from read_status(self.workspace, last)
 
     def _settle(self) -> None:

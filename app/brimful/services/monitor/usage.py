@@ -119,8 +119,11 @@ class Usage:
         from brimful.services.history.history import Filter, History
 
         question, today = self._question(revision), date.today()
-        history = History(self._workspace, Filter(since=today, until=today))
-        self.today = history.cost().usd
+        ledger, dates = self._workspace.ledger, Filter(since=today, until=today)
+        totals.sum_up(ledger, self._workspace.prices)
+        active = {row.session for row in totals.spend(ledger, *dates.span())}
+        yield None
+        self.today = History(self._workspace, dates, only=active).cost().usd
         users = {}
         for outlook in (view.outlook for view in self.plans):
             yield None
