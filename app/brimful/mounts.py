@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+import time
+from functools import lru_cache
 from pathlib import Path
 
 from brimful import paths
@@ -13,12 +15,18 @@ _REMOTE = (*_SERVED, "9p", "v9fs", "drvfs", "fuse.", "vboxsf", "virtiofs")  # or
 _SHARE = re.compile(r"\\\\(?![?.]\\)|\\\\\?\\UNC\\", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1)
+def _linux_mounts(moment: float) -> dict[str, str]:
+    """`moment` only ends the cached answer's life."""
+    lines = Path("/proc/self/mounts").read_text(errors="replace").splitlines()
+    rows = (line.split(" ") for line in lines)
+    return {point.replace(r"\040", " "): kind for _, point, kind, *_ in rows}
+
+
 def _mounts() -> dict[str, str]:
     """The file system at each mount point. A later mount hides an earlier one at the same point."""
     if sys.platform == "linux":  # importing psutil would add a tenth to a short command
-        lines = Path("/proc/self/mounts").read_text(errors="replace").splitlines()
-        rows = (line.split(" ") for line in lines)
-        return {point.replace(r"\040", " "): kind for _, point, kind, *_ in rows}
+        return _linux_mounts(time.monotonic() // 2)
     import psutil
 
     mounts = psutil.disk_partitions(all=True)

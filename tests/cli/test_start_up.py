@@ -9,7 +9,9 @@ import pytest
 from brimful.deferred import Deferred
 from tests.helpers import payload, use
 
-SLOW = set("inspect psutil PySide6 rich shutil statistics textwrap threading numpy".split())
+SLOW = set(
+    "inspect platform psutil PySide6 rich shutil statistics textwrap threading numpy".split()
+)
 
 
 def imported(*arguments, input=""):
@@ -23,7 +25,7 @@ def imported(*arguments, input=""):
 
 @pytest.mark.parametrize(
     ("arguments", "most"),
-    [(["statusline"], 125), (["hook"], 120), (["cost", "--json"], 105)],
+    [(["statusline"], 135), (["hook"], 130), (["cost", "--json"], 105)],
     ids=["statusline", "hook", "cost"],
 )
 def test_a_short_command_imports_little(session, arguments, most):
@@ -45,7 +47,7 @@ def test_a_deferred_module_is_imported_when_it_is_used():
 
 
 def test_msgspec_still_makes_schemas_after_a_light_import():
-    code = """from brimful.cli import haste; haste.import_msgspec()
+    code = """from brimful.cli import haste; haste.import_libraries()
 import msgspec
 class Pie(msgspec.Struct):
     "A pie."

@@ -10,17 +10,22 @@ from typing import Any
 from brimful.deferred import Deferred
 
 
-def import_msgspec() -> None:
-    """Import it without three modules that would take a fifth of a status line's time.
+def import_libraries() -> None:
+    """Import msgspec and pathlib without modules that would take a quarter of a status line's time.
 
-    It has no need of typing_extensions on Python 3.11 and later. The others make JSON schemas.
+    msgspec has no need of typing_extensions on Python 3.11 and later. The others load if they are
+    ever used.
     """
-    stand_ins: dict[str, Any] = {"typing_extensions": None}
-    stand_ins |= {name: Deferred(name) for name in ("msgspec.inspect", "textwrap")}
+    unused = "ipaddress", "msgspec.inspect", "platform", "textwrap"
+    stand_ins: dict[str, Any] = {name: Deferred(name) for name in unused}
+    stand_ins["typing_extensions"] = None
+    if sys.platform == "linux":  # all that uuid, which msgspec imports, asks of it
+        stand_ins["platform"].system = lambda: "Linux"
     stand_ins = {name: each for name, each in stand_ins.items() if name not in sys.modules}
     sys.modules.update(stand_ins)
     try:
         import_module("msgspec")
+        import_module("pathlib")
     finally:
         for name in stand_ins:
             del sys.modules[name]

@@ -112,7 +112,7 @@ def main(argv: list[str] | None = None) -> int:
         return _main(argv)
     streams.restart_in_utf8()
     heap.pause()  # most commands end before a collection would be worth its time
-    haste.import_msgspec()
+    haste.import_libraries()
     arguments = sys.argv[1:]
     if arguments and arguments[0] in COMMANDS and COMMANDS[arguments[0]][0] in _SHORT_LIVED:
         return haste.without_teardown(lambda: _main(arguments))

@@ -12,6 +12,8 @@ from brimful.errors import BrimfulError
 Arguments = argparse.Namespace
 Run = Callable[[Arguments], int | None]
 SESSION = "an id, a unique prefix, `latest` or a transcript's path"
+# Brimful speaks only English, and looking for argparse's translations takes two milliseconds.
+vars(argparse)["_"] = lambda message: message
 
 
 class Parser(argparse.ArgumentParser):

@@ -13,7 +13,7 @@ from typing import Any
 from brimful.clients.decoding import typed
 
 PACKED = ".zst"
-_SETTLED = 60  # seconds
+_COARSEST, _SETTLED = 3, 60  # seconds
 _LARGEST_JSON = 100_000_000
 _LONG, _LONG_SHARE = "\\\\?\\", "\\\\?\\UNC\\"
 
@@ -103,7 +103,9 @@ def folder_version(folder: str | Path) -> float:
         changed, now = os.stat(extended(folder)).st_mtime, time.time()  # noqa: PTH116
     except OSError:
         return 0.0
-    return changed if now - changed > _SETTLED else now
+    if now - changed > _SETTLED:
+        return changed
+    return changed + now // 1 if now - changed > _COARSEST else now  # another clock may differ
 
 
 def can_open(path: str) -> bool:

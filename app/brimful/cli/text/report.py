@@ -12,7 +12,6 @@ from brimful.model.extension import KINDS, Extension, Loading
 from brimful.model.figure import Basis
 from brimful.model.item import Category, Item
 from brimful.model.report import CompactionView, Hog, Report, Step
-from brimful.services.session.handoff import verdict
 
 _BAR = 24
 _SEVERITY = {"high": ("▲", "critical"), "medium": ("◆", "warning"), "low": ("●", "unknown")}
@@ -59,6 +58,8 @@ def _clues(found: Report) -> None:
 
 
 def _lost(view: CompactionView) -> None:
+    from brimful.services.session.handoff import verdict  # most sessions have no compaction
+
     say(f"Compaction {view.number}: {verdict(view.lost)}")
     for each in view.lost or ():
         say((f"  {each.kind}: ", "dim"), each.text)

@@ -4,9 +4,10 @@ Both read transcripts, so each is a generator that yields the share done and ret
 """
 
 import zlib
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,6 +33,8 @@ from brimful.store.cache import DIGESTS, Cache
 
 T = TypeVar("T")
 Work = Generator[float, None, T]
+_JOBS = 100  # for other processes, each of which opens a workspace
+_SAVED_AT_ONCE = 50
 
 
 class Compared(Struct, frozen=True):
@@ -68,19 +71,22 @@ def _read(workspace: Workspace, place: Place) -> Iterator[Digest | None]:
         yield digests.digest_of(inspection.report())
 
 
-def _read_apart(roots: list[Path], settings: Settings, place: Place) -> list[Digest]:
+def _read_apart(roots: list[Path], settings: Settings, places: list[Place]) -> list[list[Digest]]:
     with Workspace(roots, settings) as workspace:
-        return list(filter(None, _read(workspace, place)))
+        return [list(filter(None, _read(workspace, place))) for place in places]
 
 
 @contextmanager
 def _readings(
-    workspace: Workspace, cache: Cache, places: Collection[Place], parallel: bool
+    workspace: Workspace, cache: Cache, places: list[Place], parallel: bool
 ) -> Iterator[Iterable[Iterable[Digest | None]]]:
     """What `_read` gives for each place, from other processes where that is worth it."""
     if parallel and pool.is_worth_it([place.source.size for place in places]):
+        size = 1 + len(places) // _JOBS
+        jobs = [places[start : start + size] for start in range(0, len(places), size)]
+        read = partial(_read_apart, workspace.roots, workspace.settings)
         with pool.processes(workspace.ledger, cache) as others:
-            yield others.map(partial(_read_apart, workspace.roots, workspace.settings), places)
+            yield chain.from_iterable(others.map(read, jobs))
     else:
         yield (_read(workspace, place) for place in places)
 
@@ -105,14 +111,20 @@ def _digests(
             except (BrimfulError, ValueError):
                 unread[id] = place
             yield 0
-        with _readings(workspace, cache, unread.values(), parallel) as readings:
+        batch: list[tuple[str, str, bytes]] = []
+        with _readings(workspace, cache, list(unread.values()), parallel) as readings:
             for number, (id, reading) in enumerate(zip(unread, readings, strict=True)):
                 for digest in reading:
                     if digest:
                         found[id] = digest
-                        with suppress(BrimfulError):
-                            cache.put(DIGESTS, id, stamp(unread[id]), msgspec.json.encode(digest))
+                        batch.append((id, stamp(unread[id]), msgspec.json.encode(digest)))
                     yield (number + bool(digest)) / len(unread)
+                if len(batch) == _SAVED_AT_ONCE or number + 1 == len(unread):
+                    # A session may have been forgotten since it was read.
+                    with suppress(BrimfulError):
+                        gone = workspace.ledger.forgotten(row[0] for row in batch)
+                        cache.put_all(DIGESTS, [row for row in batch if row[0] not in gone])
+                    batch = []
     return [found.get(session.session_id) for session in sessions]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -27,10 +28,12 @@ from brimful.redact import shown
 from brimful.services.session.credit import Credit, index_rivals
 from brimful.services.session.earlier_cycles import EarlierCycles
 from brimful.services.session.gauge import Gauge
-from brimful.services.session.handoff import Carrier
 from brimful.services.session.meter import LONG, find
 from brimful.services.session.subagents import Subagents
 from brimful.services.workspace import Place, Workspace
+
+if TYPE_CHECKING:
+    from brimful.services.session.handoff import Carrier
 
 
 class Depth(Enum):
@@ -103,7 +106,7 @@ class Inspection:
         evidence = Evidence(self._agent) if alone else _MainEvidence(self._subagents)
         if not self._has_trail:
             evidence.trail = Sink()
-        self._carrier = Carrier(self.workspace, place, bool(self._agent))
+        self._carrier: Carrier | None = None
         self._bill = Bill(prices, place.session_id)
         self._credit = Credit(self.workspace, place, whole=not self._agent)
         self._trajectory = Trajectory(evidence, prices)
@@ -192,7 +195,11 @@ class Inspection:
             inheritance=bill.inheritance(),
         )
         wanted = handoff or status.live
-        report = self._carrier.add_to(report, evidence.trail, self._fold, wanted)
+        if self._has_trail and (wanted or thread.compactions or self._fold.source.size > LONG):
+            from brimful.services.session import handoff as carrying  # most reports do without
+
+            self._carrier = self._carrier or carrying.Carrier(workspace, place, bool(self._agent))
+            report = self._carrier.add_to(report, evidence.trail, self._fold, wanted)
         dismissed: set[str] = set()
         if place.root:
             with suppress(StoreError):
