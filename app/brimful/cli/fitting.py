@@ -53,6 +53,15 @@ def widths(names: Sequence[str], rows: Sequence[Sequence[Text]], room: int) -> d
     return found
 
 
+def line(row: Sequence[Text], widths: dict[int, int], names: Sequence[str]) -> Text:
+    """Laid out here, since the widths are known and rich's tables take 10 ms to import and draw."""
+    cells = [cut(row[place], width, names[place]) for place, width in widths.items()]
+    for cell, (place, width) in zip(cells, widths.items(), strict=True):
+        pad = cell.pad_left if ">" in marks(names[place]) else cell.pad_right
+        pad(width - cell.cell_len)
+    return Text(" " * _GAP).join(cells)
+
+
 def cut(text: Text, width: int, name: str) -> Text:
     if text.cell_len > width and "~" in marks(name):
         end = text[-(width // 2) :]

@@ -94,20 +94,13 @@ def columns() -> int:
 
 def table(names: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """The marks that a column's name can start with are explained in `fitting`."""
-    from rich.table import Table
-
     from brimful.cli import fitting
 
     texts = [[_text(cell) for cell in row] for row in rows]
     widths = fitting.widths(names, texts, columns())
-    grid = Table(box=None, pad_edge=False, header_style="dim")
-    for place in widths:
-        right = ">" in fitting.marks(names[place])
-        title = _text(fitting.title(names[place]))
-        grid.add_column(title, justify="right" if right else "left", no_wrap=True)
-    for row in texts:
-        grid.add_row(*(fitting.cut(row[n], width, names[n]) for n, width in widths.items()))
-    _console().print(grid)
+    titles = [_text((fitting.title(name), "dim")) for name in names]
+    lines = [fitting.line(row, widths, names) for row in (titles, *texts)]
+    _console().print(_text("\n").join(lines), no_wrap=True, overflow="ellipsis")
 
 
 def iso(seconds: float | None) -> str | None:

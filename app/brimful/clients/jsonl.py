@@ -171,7 +171,7 @@ class Lines(Generic[R]):
         try:
             records = list(map(self._decoder.decode, lines))
         except DECODE_ERRORS:
-            records = lines = []
+            records, lines = [], []
         *starts, end = accumulate(map(len, lines), initial=offset)
         stream.seek(end)
         for record, start in zip(records, starts, strict=True):
