@@ -1,116 +1,98 @@
-"""Fuzzes the record reader, through to a report, and the /context parser.
+"""Reads damaged transcripts of both clients, and checks what must hold for any input.
 
-pip install atheris && python -m tests.soak.fuzz records|context [-max_total_time=120]
+python -m tests.soak.fuzz records|commands|context [INPUTS] [SEED]
+
+`records` reads each input in memory, into the next of the sinks in turn. It gives one in 100 to all
+of them, and one in 5,000 to the commands as well. `commands` does that with every input. `context`
+damages what Claude Code prints about its window. The first input that shows each fault is kept.
 """
 
 import os
+import random
 import sys
 import tempfile
-from functools import partial
+import time
+import traceback
+from collections import Counter
 from pathlib import Path
 
-import atheris
-import msgspec
+from brimful.clients.claude import remarks
+from brimful.clients.claude.records import Record
+from tests.soak import invariants, seeds
+from tests.soak.mutations import Mutator
 
-with atheris.instrument_imports(include=["brimful"]):
-    from brimful.analysis.report import handoff
-    from brimful.clients.claude import remarks
-    from brimful.clients.claude.records import Record
-    from brimful.demo.writer import Writer
-    from brimful.services.history import history
-    from brimful.services.session import inspection, meter, serialize
-    from brimful.services.workspace import Workspace
-
-from tests.helpers import LONG_AGO, use
-
-CONTEXT = "## Context Usage\n**Tokens:** 23.3k / 400k (6%)\n| Autocompact buffer | 33k |"
+_CLIENTS = {"claude": seeds.claude, "codex": seeds.codex}
+_COMMANDS_EVERY = {"records": 5000, "commands": 1}
 
 
-def seeds(root):
-    """Short transcripts that between them hold every kind of row."""
-    image = {"type": "image", "source": {"data": "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"}}
-    for write in (
-        lambda s: s.prompt([image, {"type": "text", "text": "<command-name>/a</command-name>"}]),
-        lambda s: use(
-            s,
-            900,
-            "TodoWrite",
-            [{"type": "tool_reference", "tool_name": "a"}],
-            todos=[{"content": "a"}],
-        ),
-        lambda s: use(s, 900, "Bash", "Exit code 1", True, command="cat a"),
-        lambda s: s.compact(900, postTokens=5, preservedMessages={"uuids": [s.tip]}),
-        lambda s: s.shape("system", {"mcp__a__b": "text"}),
-        lambda s: s.attach("instructions", "text", files=[{"path": "a", "content": "b"}]),
-        lambda s: s.attach("skill_listing", content="- a: b"),
-        lambda s: s.attach("model_call", sent={"model": "m"}, came={"usage": {"output_tokens": 1}}),
-        lambda s: s.row(
-            "system", subtype="local_command", content=f"<local-command-stdout>{CONTEXT}"
-        ),
-        lambda s: s.row("progress", data={"agentId": "a", "message": s.reply(700)}),
-    ):
-        session = Writer(root, clock=LONG_AGO)
-        session.reply(500)
-        write(session)
-        session.reply(1500)
-        yield session.path.read_bytes()
-        session.path.unlink()
+class Fuzzer:
+    """The commands run on `home`, `claude` and `codex` in `folder`: see `environment`."""
+
+    def __init__(self, folder, seed):
+        self.folder, self.faults = folder, Counter()
+        self._random = random.Random(seed).random
+        self._clients = [
+            (name, Mutator(name, write(folder / "seeds"), self._random), invariants.InMemory(name))
+            for name, write in _CLIENTS.items()
+        ]
+
+    def _try(self, data, check, *arguments):
+        try:
+            check(*arguments, data)
+        except Exception as error:
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
+            if fault not in self.faults:
+                (self.folder / fault).write_bytes(data)
+                print(f"Kept as {self.folder / fault}", traceback.format_exc(-6), flush=True)
+            self.faults[fault] += 1
+
+    def transcript(self, number, commands_every):
+        turn, which = divmod(number, len(self._clients))
+        client, mutator, file = self._clients[which]
+        data, sinks = mutator.transcript(), invariants.SINKS
+        whole = turn % commands_every == 0
+        for check in sinks if whole or turn % 100 == 0 else [sinks[turn % len(sinks)]]:
+            file.hold(data)
+            self._try(data, check, file)
+        if whole:
+            self._try(data, invariants.commands, self.folder, client)
+
+    def context(self, number):
+        text, mutator = seeds.REMARKS[number % len(seeds.REMARKS)], self._clients[0][1]
+        for _ in range(1 + number % 4):
+            text = mutator.text(text)
+        self._try(f"<local-command-stdout>{text}".encode(), _read_remark)
 
 
-def read(workspace, path, data):
-    path.unlink(missing_ok=True)
-    path.write_bytes(data)
-    report = inspection.report(workspace, str(path))
-    assert sum(share.tokens for share in report.composition) == (report.status.context.tokens or 0)
-    assert all(share.tokens > 0 for share in report.composition)
-    msgspec.json.encode(
-        [serialize.report(report), [serialize.item(report, i) for i in report.items]]
-    )
-    handoff.note(report).encode()
-    meter.status(workspace, str(path))
-    with workspace.ledger.transaction() as db:
-        db.execute("DELETE FROM files")
-    history.History(workspace).cost()
-    with workspace.ledger.transaction() as db:
-        for table in "requests", "spend", "sessions", "compactions":
-            db.execute(f"DELETE FROM {table}")
-
-
-def parse(data):
-    text = data.decode(errors="replace")
-    remark = remarks.read_remark(
-        Record(tag="auto_compact_window" if len(data) % 7 == 0 else None), text
-    )
+def _read_remark(data):
+    record = Record(tag="auto_compact_window" if len(data) % 7 == 0 else None)
+    remarks.chosen_model(data.decode())
+    remark = remarks.read_remark(record, data.decode())
     if remark and remark.window:
         assert 50_000 <= remark.window <= 10**8 and (remark.buffer or 0) < remark.window
 
 
-def main():
-    target, *options = sys.argv[1:]
+def environment(folder):
+    names = {"BRIMFUL_HOME": "home", "CLAUDE_CONFIG_DIR": "claude", "CODEX_HOME": "codex"}
+    return {"HOME": str(folder)} | {name: str(folder / each) for name, each in names.items()}
+
+
+def main(target, inputs="1000000", seed="1"):
     folder = Path(tempfile.mkdtemp(prefix="brimful-fuzz-"))  # kept: it holds what is found
-    os.environ["BRIMFUL_HOME"] = str(folder / "home")
-    (inputs := folder / "inputs").mkdir()
-    texts = [
-        f"<local-command-stdout>{text}".encode()
-        for text in (CONTEXT, "Auto-compact window set to 1m tokens")
-    ]
-    for number, data in enumerate(texts if target == "context" else seeds(folder)):
-        (inputs / str(number)).write_bytes(data)
-    path = folder / "projects" / "-work-shop" / "fuzz.jsonl"
-    test = parse if target == "context" else partial(read, Workspace([folder]), path)
-    atheris.Setup(
-        [
-            sys.argv[0],
-            str(inputs),
-            f"-artifact_prefix={folder}/",
-            "-max_total_time=120",
-            "-timeout=10",
-            *options,
-        ],
-        test,
-    )
-    atheris.Fuzz()
+    os.environ.clear()
+    os.environ.update(environment(folder))
+    fuzzer, start = Fuzzer(folder, int(seed)), time.process_time()
+    for done in range(1, int(inputs) + 1):
+        if target == "context":
+            fuzzer.context(done)
+        else:
+            fuzzer.transcript(done, _COMMANDS_EVERY[target])
+        if done % 20_000 == 0 or done == int(inputs):
+            each = (time.process_time() - start) / done * 1000
+            print(f"{done:,} inputs, {each:.2f} ms of CPU each: {dict(fuzzer.faults)}", flush=True)
+    return bool(fuzzer.faults)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main(*sys.argv[1:]))
