@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from brimful.clients import jsonl
+from brimful.demo.codex_writer import message
 from brimful.demo.writer import Writer
 from tests.helpers import report_of, run_json, status_of, use
 
@@ -142,3 +143,34 @@ def test_a_bad_line_is_counted_and_hides_nothing(any_session, number):
     any_session.reply(30_000)
     for status in status_of(any_session), report_of(any_session).status:
         assert (status.requests, status.context.tokens, status.skipped_lines) == (2, 30_100, 1)
+
+
+def test_an_unknown_record_in_a_subagents_file_is_not_taken_for_a_nested_one(session):
+    session.reply(20_000)
+    agent = Writer(session.root, session.session_id, clock=session.clock, agent="a")
+    agent.reply(10_000)
+    agent.row("some-new-type")
+    agent.reply(11_000)
+    assert run_json("savings", "--since", "2000-01-01") == []
+    assert run_json("cost")["requests"] == 3
+
+
+def test_a_rollout_that_has_lost_its_start_resumes_within_its_first_response(codex):
+    codex.path.write_bytes(b"")
+    codex.item(message("assistant", "Done."))
+    status_of(codex)
+    codex.reply(20_000, content=[])
+    assert status_of(codex).context.tokens == 20_100
+
+
+def test_request_ids_that_sqlite_treats_specially_are_merged_with_their_copies(session):
+    stem = "msg_0123456789abcdefgh"
+    ids = [stem + end for end in ("", "\0", "\0a", "\0b", "%00", "%2500", "'", '"', "\\u0000")]
+    ids += ["0" * 30 + "7", "0" * 31 + "7"]
+    fork = Writer(session.root, clock=session.clock + 100)
+    for writer, output in (session, 100), (fork, 200):
+        for id in ids:
+            writer.reply(20_000, output, message={"id": id})
+    cost = run_json("cost")
+    assert (cost["requests"], cost["tokens"]["output"]) == (len(ids), 200 * len(ids))
+    assert report_of(session).cost.requests + report_of(fork).cost.requests == len(ids)

@@ -2,7 +2,7 @@
 
 python -m tests.soak.fuzz records|commands|context [INPUTS] [SEED]
 
-`records` reads each input in memory, into the next of the sinks in turn. It gives one in 100 to all
+`records` reads each input in memory, into the next of the sinks in turn. It gives one in 101 to all
 of them, and one in 5,000 to the commands as well. `commands` does that with every input. `context`
 damages what Claude Code prints about its window. The first input that shows each fault is kept.
 """
@@ -52,7 +52,7 @@ class Fuzzer:
         client, mutator, file = self._clients[which]
         data, sinks = mutator.transcript(), invariants.SINKS
         whole = turn % commands_every == 0
-        for check in sinks if whole or turn % 100 == 0 else [sinks[turn % len(sinks)]]:
+        for check in sinks if whole or turn % 101 == 0 else [sinks[turn % len(sinks)]]:
             file.hold(data)
             self._try(data, check, file)
         if whole:

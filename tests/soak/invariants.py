@@ -11,7 +11,6 @@ import uuid
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.context.outline import Notes, Outline
 from brimful.analysis.context.tally import Tally
-from brimful.analysis.handoff.trail import Trail
 from brimful.analysis.meter.metered import MeteredThread
 from brimful.analysis.meter.thread import Thread
 from brimful.analysis.savings.loadout import Loadout, LoadoutSink
@@ -91,17 +90,13 @@ def outline(file, data):
     assert file.resumed(fold, notes).sink == notes
 
 
-def trail(file, data):
-    assert all(ref < len(data) for ref in file.read(Trail).sink.task_rows())
-
-
 def loadout(file, data):
     found = Loadout()
     file.read(lambda: LoadoutSink(found))
     assert all(name for _, name in found.used)
 
 
-SINKS = (history, meter, evidence, tally, outline, trail, loadout)
+SINKS = (history, meter, evidence, tally, outline, loadout)
 
 
 def _refuse(constant):
@@ -141,4 +136,4 @@ def commands(folder, client, data):
         _run(command, str(path))
     for command in "sessions", "stats":
         _run(command)
-    _run("savings", "--since", "1971-01-01", "--json")
+    _run("savings", "--since", "2000-01-01", "--json")

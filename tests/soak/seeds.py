@@ -1,5 +1,6 @@
 """Short, sound transcripts for the fuzzer to damage. Each is a list of lines."""
 
+import re
 import tarfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ _RECORDINGS = Path(__file__).parents[1] / "fixtures" / "recordings"
 _PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
 _PATCH = "*** Begin Patch\n*** Update File: a.py\n+b\n*** End Patch"
 _LONGEST_LINE = 1500
+_LONG_TEXT = re.compile(rb"([a-z ]{40})[a-z ]+")  # the recordings' text is filler
 
 
 def _use(session, tool, output="ok", **arguments):
@@ -108,9 +110,9 @@ def _recorded(folder, kept):
         with tarfile.open(archive) as tar:
             for member in tar:
                 if member.name.endswith(".jsonl"):
-                    lines = tar.extractfile(member).readlines()
+                    lines = [_LONG_TEXT.sub(rb"\1", line) for line in tar.extractfile(member)]
                     short = [line for line in lines[kept:60] if len(line) < _LONGEST_LINE]
-                    yield from (lines[:kept] + short[n : n + 4] for n in range(0, len(short), 4))
+                    yield from (lines[:kept] + short[n : n + 3] for n in range(0, len(short), 3))
 
 
 def claude(root):
@@ -131,8 +133,9 @@ def codex(root):
     for version in "0.120.0", "0.177.4":
         for scene in _CODEX:
             session = CodexWriter(root, version=version, clock=LONG_AGO)
+            session.turn = "turn"  # under way already, which saves a line
             session.prompt("Never push.")
             scene(session)
-            session.reply(1500, content=[])
+            session.count({"input_tokens": 1500, "output_tokens": 9})
             written.append(_lines(session))
     return written, list(_recorded(_RECORDINGS / "codex", kept=1))

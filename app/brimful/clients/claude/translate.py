@@ -59,7 +59,9 @@ class Translator(Struct, array_like=True, gc=False):
                 self._note(record, ref)
                 return
             sink.linked(record.uuid, record.parent_uuid, ref)  # old clients chain rows through it
-            if (not record.data or record.data.message) and (inner := content.nested(record)):
+            # In a subagent's own file, every record is a sidechain's without being nested.
+            may_nest = record.data.message if record.data else not self.agent
+            if may_nest and (inner := content.nested(record)):
                 self.billing.add_nested(*inner)
                 self.pass_on(*inner, record.parent_tool_use_id, ref)
             return

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from brimful import paths
@@ -35,6 +36,7 @@ def other_roots() -> Iterator[tuple[Path, str]]:
     return ((root, "another account") for root in found)
 
 
+@lru_cache(maxsize=256)  # it is asked after every append
 def root_of(path: str) -> Path | None:
     """The root that a rollout lies in."""
     folders = Path(path).parents[:4]

@@ -48,11 +48,13 @@ class _Past:
 
     def rows_at(self, ref: int) -> list[Row]:
         path, offset = self._place(ref)
-        if offset <= 0:
-            return [rows.InstructionsRow(ref=ref, path=self._path)] if offset == 0 else []
+        if offset < 0:
+            return []
         with open_unpacked(path) as stream:
             records = LINES.records_at(stream, offset)
-        return [row for record in records for row in rows.rows_of(record, ref, self._path)]
+        found = [row for record in records for row in rows.rows_of(record, ref, self._path)]
+        # The first line is the header, unless the file has lost its start.
+        return found if offset or found else [rows.InstructionsRow(ref=ref, path=self._path)]
 
 
 class _Progress(Struct, array_like=True):
