@@ -4,24 +4,18 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-import msgspec
-
 from brimful.model.request import Request, credit, merge
+from brimful.store.among import AMONG, among
 from brimful.store.database import Database
 from brimful.store.rows import REQUEST_COLUMNS, Stored, Update, Values, insert, request_row, stored
 
 _SELECT = f"SELECT {', '.join(REQUEST_COLUMNS)} FROM requests"
-_WITH_KEYS = "id IN (SELECT value FROM json_each(?))"
 # Nearly every request is new. For the rest, `clashed` notes the key and leaves the row alone.
-_INSERT = (
-    f"{insert('requests', REQUEST_COLUMNS)} ON CONFLICT DO UPDATE SET id = id WHERE clashed(id)"
-)
+# It takes bytes, because text would reach it cut off at a NUL.
+_INSERT = f"""{insert("requests", REQUEST_COLUMNS)}
+    ON CONFLICT DO UPDATE SET id = id WHERE clashed(CAST(id AS BLOB))"""
 _UPDATE = f"UPDATE requests SET {', '.join(f'{c} = ?' for c in REQUEST_COLUMNS[1:])} WHERE id = ?"
 _TRANSFERS = "transfers"
-
-
-def _json(keys: Collection[str]) -> tuple[str]:
-    return (msgspec.json.encode(list(keys)).decode(),)
 
 
 def _guests(db: sqlite3.Connection) -> set[str]:
@@ -56,7 +50,7 @@ def _merge_clashes(
     db: sqlite3.Connection, rows: list[Values], outdated: Collection[tuple[str, str]]
 ) -> set[str]:
     """Merge rows with the stored ones of the same keys. Gives the sessions that this changes."""
-    found = db.execute(f"{_SELECT} WHERE {_WITH_KEYS}", _json({row[0] for row in rows}))
+    found = db.execute(f"{_SELECT} WHERE id {AMONG}", (among({row[0] for row in rows}),))
     before = {row[0]: row for row in found}
     merged: dict[str, Stored] = {}
     guests = _guests(db)
@@ -96,7 +90,7 @@ def save(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
         for key in update.withdrawn:
             db.execute("DELETE FROM requests WHERE id = ? AND session = ?", (key, session))
     clashes: set[str] = set()
-    db.create_function("clashed", 1, clashes.add)
+    db.create_function("clashed", 1, lambda key: clashes.add(key.decode()))
     rows = list(chain.from_iterable(update.requests for update in updates))
     db.executemany(_INSERT, rows)
     if clashes:
@@ -119,11 +113,11 @@ def find(ledger: Database, keys: Collection[str], format: int) -> list[Request]:
     """Without those that an older translator read from a file which is yet to be read again."""
     current = """(format >= ? OR (session, source) NOT IN
         (SELECT session, agent FROM files WHERE format < ?))"""
-    sql = f"{_SELECT} WHERE {_WITH_KEYS} AND {current}"
+    sql = f"{_SELECT} WHERE id {AMONG} AND {current}"
     if not keys:
         return []
     with ledger.connect() as db:
         guests = _guests(db)
         return [
-            _read(row, guests).request for row in db.execute(sql, (*_json(keys), format, format))
+            _read(row, guests).request for row in db.execute(sql, (among(keys), format, format))
         ]

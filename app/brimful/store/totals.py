@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
-
 from brimful.model.cost import BUCKETS, CHARGES, Misses, Sums, Tokens
+from brimful.store.among import AMONG, among
 from brimful.store.ledger import Ledger
 from brimful.store.summing import PRICED, SLOT, sum_up, sums_of
 
@@ -50,8 +49,7 @@ def _among(column: str, ids: Collection[str] | None) -> tuple[str, tuple[str, ..
     """A condition with its parameters, for some sessions. None stands for all."""
     if ids is None:
         return "TRUE", ()
-    listed = msgspec.json.encode(list(ids)).decode()
-    return f"{column} IN (SELECT value FROM json_each(?))", (listed,)
+    return f"{column} {AMONG}", (among(ids),)
 
 
 def spend(
@@ -68,8 +66,8 @@ def sums(
     """Of the priced requests of all but some sessions."""
     sql = f"""SELECT {sums_of(("requests", *BUCKETS, *PRICED))} FROM spend
         WHERE slot >= ? AND slot < ? AND usd NOT NULL
-        AND session NOT IN (SELECT value FROM json_each(?))"""
-    (row,) = ledger.query(sql, (*_slots(since, until), msgspec.json.encode(list(without)).decode()))
+        AND session NOT {AMONG}"""
+    (row,) = ledger.query(sql, (*_slots(since, until), among(without)))
     if row[0] is None:
         return Sums(0, Tokens(), {}, Misses())
     requests, *rest = (round(value, 9) for value in row)
