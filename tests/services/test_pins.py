@@ -89,3 +89,13 @@ def test_forget_names_and_removes_the_pins_of_what_goes(root):
     ):
         assert f'the pin "{text}"' in run("forget", *arguments, "--yes").stdout
         assert len(store.files()) == left
+
+
+def test_a_pin_names_its_codex_session_apart_from_one_begun_just_after(codex):
+    later = type(codex)(codex.root, clock=codex.clock)
+    for session in codex, later:
+        session.prompt("Cart work")
+        session.reply(20_000)
+    said = run("pin", "Use pnpm.", "--session", codex.thread).stdout
+    named = said.split()[3]
+    assert run_json("status", named)["session_id"] == codex.thread

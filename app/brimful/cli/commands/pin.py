@@ -5,7 +5,7 @@ import sys
 from brimful.cli import output
 from brimful.cli.options import SESSION, Arguments, Parser, Run
 from brimful.errors import BrimfulError
-from brimful.formats import basename, count
+from brimful.formats import basename, count, short_id
 from brimful.model.handoff import Pin
 from brimful.redact import plain, shown
 from brimful.services.history import history
@@ -22,7 +22,7 @@ def _scope(workspace: Workspace, arguments: Arguments) -> pins.Scope:
 
 def _whose(owner: Pin | pins.Scope) -> str:
     project = shown(basename(owner.project or "")) or "no project"
-    return f"session {shown(owner.session[:8])} of {project}" if owner.session else project
+    return f"session {shown(short_id(owner.session))} of {project}" if owner.session else project
 
 
 def _json(number: int, pin: Pin) -> dict[str, object]:
