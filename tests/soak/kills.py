@@ -1,6 +1,9 @@
 """Kills the indexer at random moments, and checks that the totals still come out the same.
 
-python -m tests.soak.kills [KILLS]
+python -m tests.soak.kills [KILLS] [MB]
+
+The history has MB of each client's sessions, multiplied from BRIMFUL_BENCH_SOURCE and
+BRIMFUL_BENCH_CODEX.
 """
 
 import random
@@ -10,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.benchmarks import corpus
+from tests.benchmarks import codex, corpus
 from tests.helpers import BRIMFUL
 
 COST = [*BRIMFUL, "cost", "--by", "session", "--json"]
@@ -36,8 +39,11 @@ def check(environment, kills, seed=1):
     return ledgers
 
 
+def main(kills=200, megabytes=150):
+    with corpus.scratch(corpus.history(megabytes)) as scratch:
+        ledgers = check(scratch | {"CODEX_HOME": str(codex.history(megabytes))}, kills)
+    print(f"{kills} kills on {ledgers} ledgers: the totals were identical every time")
+
+
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 200
-    with corpus.scratch(corpus.history(300)) as scratch:
-        ledgers = check(scratch, count)
-    print(f"{count} kills on {ledgers} ledgers: the totals were identical every time")
+    main(*map(int, sys.argv[1:]))
