@@ -76,16 +76,16 @@ def plain_period(since, prices):
     return entry
 
 
-def add_fast_mode(model, entries):
-    """Fast mode is the priority tier. Its latest multiple is taken for earlier periods too."""
-    variants = [v for v in model.price_variants or () if v.when == {"service_tier": "priority"}]
+def add_tier(model, entries, tier, name):
+    """A service tier's latest multiple is taken for earlier periods too."""
+    variants = [v for v in model.price_variants or () if v.when == {"service_tier": tier}]
     if variants:
-        fast = max(variants, key=start_of).prices.input_mtok
-        multiple = round(base(fast) / entries[-1]["rates"][0], 4)
+        rate = max(variants, key=start_of).prices.input_mtok
+        multiple = round(base(rate) / entries[-1]["rates"][0], 4)
         for entry in entries:
-            entry["fast"] = multiple
-            if hasattr(fast, "tiers"):
-                entry["fast_long"] = True
+            entry[name] = multiple
+            if hasattr(rate, "tiers"):
+                entry[f"{name}_long"] = True
 
 
 def openai_table():
@@ -97,7 +97,8 @@ def openai_table():
             entries = [plain_period(start_of(each), each.prices) for each in model.prices]
         else:
             entries = [plain_period("", model.prices)]
-        add_fast_mode(model, entries)
+        add_tier(model, entries, "priority", "fast")
+        add_tier(model, entries, "flex", "flex")
         names = [model.id, f"{model.id}-codex", f"{model.id}-codex-max", f"{model.id}-latest"]
         names.append(model.id.removesuffix("-sol"))
         table |= {name: entries for name in names if model.is_match(name)}

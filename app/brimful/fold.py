@@ -19,7 +19,7 @@ from brimful.model.transcripts import Reader
 S = TypeVar("S", bound=Sink)
 State = TypeVar("State", bound=Struct)
 SLICE = 400_000  # bytes read before other work gets a turn
-_LAYOUT = 2  # raise it when a stored sink's fields change their meaning
+_LAYOUT = 3  # raise it when a stored sink's fields change their meaning
 
 
 class _Checkpoint(Struct, array_like=True):

@@ -53,6 +53,7 @@ class Request(Struct, array_like=True, kw_only=True, gc=False):
     thinking: int = 0
     searches: int = 0
     fast: bool = False
+    flex: bool = False  # it ran on the slower, cheaper tier
     us_only: bool = False
     final: bool = True  # otherwise the output is the placeholder of a stream's start
     attempt: int = 0  # rises each time that another model takes over in mid-stream

@@ -66,7 +66,7 @@ _PLAIN = (
     "searches",
     "cached",
 )
-_FLAGS = ("fast", "us_only", "extra")
+_FLAGS = ("fast", "flex", "us_only", "extra")
 # `id` holds the request's key. `source` is the `agent` of the file that is credited with it, and
 # `format` that of the translator which read that file.
 REQUEST_COLUMNS = ("id", *_PLAIN, "attempt", *_FLAGS, "source", "format")
@@ -75,7 +75,7 @@ _plain = attrgetter("key", *_PLAIN, "attempt")
 
 def request_row(request: Request, source: str, format: int) -> Values:
     # SQLite binds an int much faster than a bool.
-    flags = +request.fast, +request.us_only, +request.extra
+    flags = +request.fast, +request.flex, +request.us_only, +request.extra
     return (*_plain(request), *flags, source, format)
 
 

@@ -58,6 +58,7 @@ MIGRATIONS = (
     ALTER TABLE compactions ADD COLUMN model_change INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude';
     ALTER TABLE requests ADD COLUMN attempt INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE requests ADD COLUMN flex INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE requests ADD COLUMN source TEXT NOT NULL DEFAULT '';
     ALTER TABLE requests ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
     UPDATE requests SET source = iif(agent = 'compaction', 'model-calls', agent)

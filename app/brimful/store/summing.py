@@ -26,6 +26,7 @@ class _Alike(NamedTuple):
     model: str
     top: int  # the largest context that has their rates
     fast: int
+    flex: int
     us_only: int
     lines: int  # also those that are billed within another request
     requests: int
@@ -56,6 +57,7 @@ def _priced(prices: Prices, alike: _Alike) -> Values | None:
         output=alike.output,
         searches=alike.searches,
         fast=bool(alike.fast),
+        flex=bool(alike.flex),
         us_only=bool(alike.us_only),
     )
     rates = prices.rates(request)
@@ -105,7 +107,7 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
         db.execute(f"DELETE FROM spend WHERE {stale}")
         groups = db.execute(
             f"""SELECT session, ifnull(CAST(time / {SLOT} AS INTEGER), 0), model,
-                CASE {tiers} END, fast, us_only,
+                CASE {tiers} END, fast, flex, us_only,
                 count(*), sum(NOT extra), sum(searches), sum(missed > 0),
                 sum(missed * NOT hour), sum(missed * hour), {sums_of(BUCKETS)}
             FROM (
@@ -113,7 +115,7 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
                     cache_write_1h > cache_write_5m AS hour
                 FROM requests WHERE {stale}
             )
-            GROUP BY 1, 2, 3, 4, 5, 6{buckets_used} ORDER BY 1, 2, 3, 4, 5, 6"""
+            GROUP BY 1, 2, 3, 4, 5, 6, 7{buckets_used} ORDER BY 1, 2, 3, 4, 5, 6, 7"""
         )
         db.executemany(insert("spend", _COLUMNS), list(_spend_rows(prices, groups)))
         db.execute("DELETE FROM stale_spend")

@@ -109,15 +109,29 @@ def test_cached_input_is_billed_once(tmp_path):
         ("gpt-6.3-astra", "priority", 100_000, 16),
         ("gpt-6.3-astra", "fast", 300_000, 32),
         ("gpt-5.5", "priority", 300_000, 12.5),
+        ("gpt-5.5", "flex", 100_000, 2.5),
+        ("gpt-5.5", "flex", 300_000, 5),
     ],
 )
-def test_fast_mode_and_long_prompts_have_their_rates(codex, model, tier, context, rate):
+def test_service_tiers_and_long_prompts_have_their_rates(codex, model, tier, context, rate):
     codex.model = model
     codex.event("thread_settings_applied", thread_settings={"service_tier": tier})
     codex.prompt("Go")
     codex.reply(context, 0)
     usd = pytest.approx(context * rate / 1e6)
     assert report_of(codex).cost.usd == usd and run_json("cost")["usd"] == usd
+
+
+def test_a_flex_request_is_unpriced_where_its_model_has_no_flex_rate(codex):
+    codex.model = "gpt-5.1-codex-mini"
+    codex.prompt("Go")
+    codex.reply(20_000)
+    standard = run_json("cost")["usd"]
+    codex.event("thread_settings_applied", thread_settings={"service_tier": "flex"})
+    codex.reply(21_000)
+    cost = run_json("cost")
+    assert (cost["usd"], cost["unpriced_models"]) == (standard, [codex.model])
+    assert report_of(codex).cost.usd == pytest.approx(standard)
 
 
 def test_the_long_rate_goes_by_each_request_and_not_by_their_sum(codex):

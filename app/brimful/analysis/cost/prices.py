@@ -32,6 +32,8 @@ class _Period(msgspec.Struct, frozen=True):
     long: tuple[float, ...] = ()  # multiples for a prompt above that
     fast: float | None = None  # the multiple for fast mode
     fast_long: bool = False  # whether a long prompt's multiples apply in fast mode too
+    flex: float | None = None  # the same two for the flex tier
+    flex_long: bool = False
     hours: tuple[int, int] = (0, _DAY)  # the seconds of each UTC day in which it holds
 
 
@@ -94,7 +96,7 @@ class Prices:
     def __init__(self, overrides: Mapping[str, PriceOverride]) -> None:
         self.overrides = dict(overrides)
         self._by_key = {model_key(name): override for name, override in overrides.items()}
-        self._rates: dict[tuple[str, int, int, int, bool, bool], Rates | None] = {}
+        self._rates: dict[tuple[str, int, int, int, bool, bool, bool], Rates | None] = {}
 
     @property
     def date(self) -> str:
@@ -110,26 +112,30 @@ class Prices:
         size = bisect_left(tier_tops(), request.context)
         hourly = _listed_as(request.model) in _table().others.by_the_hour
         second = int(request.time or 0) % _DAY // _QUARTER * _QUARTER if hourly else 0
-        key = (request.model, era, second, size, request.fast, request.us_only)
+        key = (request.model, era, second, size, request.fast, request.flex, request.us_only)
         try:
             return self._rates[key]
         except KeyError:
             return self._rates.setdefault(key, self._look_up(*key))
 
     def _look_up(
-        self, model: str, era: int, second: int, size: int, fast: bool, us_only: bool
+        self, model: str, era: int, second: int, size: int, fast: bool, flex: bool, us_only: bool
     ) -> Rates | None:
         when = datetime.fromtimestamp(_changes()[era], UTC).isoformat()
         begun = (each for each in _periods(model) if each.since <= when)
         period = [each for each in begun if each.hours[0] <= second < each.hours[1]][-1]
         override = self._by_key.get(model_key(model), PriceOverride())
-        multiples = [_US_ONLY if us_only else 1.0] * len(BUCKETS)
+        speed: float | None = 1.0
+        has_long_rates = True
         if fast:
-            if (dearer := override.fast or period.fast) is None:
-                return None
-            multiples = [multiple * dearer for multiple in multiples]
+            speed, has_long_rates = override.fast or period.fast, period.fast_long
+        elif flex:
+            speed, has_long_rates = period.flex, period.flex_long
+        if speed is None:
+            return None
+        multiples = [speed * (_US_ONLY if us_only else 1.0)] * len(BUCKETS)
         is_long = period.long_above and tier_tops()[size] > period.long_above
-        if is_long and (period.fast_long or not fast):
+        if is_long and has_long_rates:
             multiples = [a * b for a, b in zip(multiples, period.long, strict=True)]
         own = [getattr(override, bucket) for bucket in BUCKETS]
         merged = [

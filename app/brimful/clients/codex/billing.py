@@ -22,6 +22,7 @@ class Billing(Struct, array_like=True, gc=False):
     agent: str = ""
     model: str = "unknown"
     fast: bool = False
+    flex: bool = False
     inherited: bool = False  # the lines being read are another thread's
     has_records: bool = False
     total: int | None = None  # the running sum in the last `token_count`
@@ -46,6 +47,7 @@ class Billing(Struct, array_like=True, gc=False):
             thinking=usage.reasoning_output_tokens or 0,
             searches=self.searches,
             fast=self.fast,
+            flex=self.flex,
             claim=_COPY if not own else _SUBAGENT if self.agent else _OWN,
             agent=self.agent,
         )

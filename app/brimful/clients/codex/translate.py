@@ -236,7 +236,8 @@ class Translator(Struct, array_like=True, gc=False):
 
     def _settings(self, record: Record, payload: Payload, ref: int) -> None:
         if payload.thread_settings:
-            self.billing.fast = payload.thread_settings.service_tier in _FAST_TIERS
+            tier = payload.thread_settings.service_tier
+            self.billing.fast, self.billing.flex = tier in _FAST_TIERS, tier == "flex"
 
     def _turn_ended(self, record: Record, payload: Payload, ref: int) -> None:
         self.release(auto=False)
