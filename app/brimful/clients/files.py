@@ -62,9 +62,9 @@ else:
         return os.open(path, flags | os.O_NONBLOCK)  # opening a FIFO would wait for ever
 
 
-def open_shared(path: str | Path) -> "BufferedReader[FileIO]":
+def open_shared(path: str | Path, buffer: int = 1 << 16) -> "BufferedReader[FileIO]":
     """Open a regular file for reading. Others may write, move and delete it meanwhile."""
-    stream = BufferedReader(FileIO(os.fspath(path), opener=_opener), 1 << 16)
+    stream = BufferedReader(FileIO(os.fspath(path), opener=_opener), buffer)
     if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
         stream.close()
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))

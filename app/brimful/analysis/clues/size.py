@@ -22,9 +22,8 @@ def _start(case: Case) -> int | None:
     """What a cycle starts with: as after this thread's compactions, or else as at its start."""
     report = case.report
     if after := [each.after for each in report.compactions if each.after]:
-        from statistics import median  # slow to import
-
-        return round(median(after))
+        ordered = sorted(after)  # for the median: `statistics` is slow to import
+        return round((ordered[len(after) // 2] + ordered[(len(after) - 1) // 2]) / 2)
     # A larger first request held conversation too, as where a file begins in the middle of one.
     return min(report.steps[0].context, _LARGEST_START) + _USUAL_SUMMARY if report.steps else None
 

@@ -34,6 +34,7 @@ _BY_TOKENIZER = tuple(zip(*WEIGHTS.values(), strict=True))
 _TYPICAL_SCHEMA = 771
 _PATCH = 28
 _IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API takes
+_PNG = "iVBORw0KGgo"
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
 _CHUNK = 1 << 14
 
@@ -75,7 +76,7 @@ def _image_tokens(base64: str, old_tokenizer: bool) -> int:
 
     import imagesize
 
-    data = image_bytes(base64)
+    data = image_bytes(base64[:64] if base64.startswith(_PNG) else base64)  # its size comes first
     if data.startswith(b"%PDF"):
         return _PDF_PAGE * max(1, len(re.findall(rb"/Type ?/Page\b", data)))
     # A broken image has no size of its own. Its step's total still counts once the API reports it.

@@ -58,6 +58,7 @@ class Trail(Struct, Sink, gc=False):
     failed: int = NO_ROW  # the last result that was an error
     last_reply: tuple[int, str | None] = (NO_ROW, None)
     awaited: dict[str | None, list[str]] = {}  # the files that each call changes; none for a task's
+    followed: set[int] = set()  # checksums of every saying's `follows`, to spare a search
     noted: set[int] = set()  # checksums of ids, since clients write old rows again
 
     def _is_new(self, row: Row) -> bool:
@@ -90,6 +91,7 @@ class Trail(Struct, Sink, gc=False):
             self._rewind(undone)
             last_row = None
         follows = (row.parent or last_row, self.last_reply[1])
+        self.followed.update(checksum(id) for id in follows if id)
         self.sayings.append(Saying(row.ref, row.id, follows=follows))
         self._pass(row)
 
@@ -100,6 +102,8 @@ class Trail(Struct, Sink, gc=False):
         if parent == self.last_reply[1]:  # the usual case, and then only a retyped prompt fits
             last = self.sayings[-1] if self.sayings else None
             return last.ref if last and last.follows[:1] == (parent,) else None
+        if checksum(parent) not in self.followed:
+            return None
         return next((each.ref for each in self.sayings if parent in each.follows), None)
 
     def _rewind(self, ref: int) -> None:

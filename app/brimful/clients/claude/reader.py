@@ -18,6 +18,7 @@ from brimful.model.source import Cursor, Source
 from brimful.model.transcripts import LineTest
 
 FORMAT = 2
+_ONE_LINE = 1 << 13  # bytes to read ahead, where lines are picked from all over a file
 
 
 class Reader:
@@ -45,7 +46,7 @@ class Reader:
     def recall(self, refs: Iterable[int], sink: Sink) -> Iterator[Row]:
         translator = self._translator
         translator.sink = sink
-        with open_shared(translator.path) as stream:
+        with open_shared(translator.path, _ONE_LINE) as stream:
             for ref in refs:
                 for record in LINES.records_at(stream, ref):
                     if not translator.agent and (inner := content.nested(record)):
@@ -76,7 +77,7 @@ def cycle_start(source: Source, back: int) -> int:
 
 
 def parts_at(path: str, refs: Iterable[int]) -> Iterator[list[Part]]:
-    with open_shared(path) as stream:
+    with open_shared(path, _ONE_LINE) as stream:
         for ref in refs:
             found: list[Part] = []
             for record in LINES.records_at(stream, ref):
