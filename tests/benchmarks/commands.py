@@ -20,7 +20,7 @@ from tests.benchmarks.race import Bench, peer
 
 SIZES = {"small": (1, 20), "usual": (50, 1_000), "large": (500, 10_000)}  # session, history in MB
 NO_MATCH = "no-such-text"
-NEW = ("turns", "pin", "savings", "sessions --live")  # the first release does not have these
+NEW = ("turns", "pin", "savings", "sessions --live", "cost --by month")  # since the first release
 
 
 def each(bench, environment, *commands):
