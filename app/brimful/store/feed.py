@@ -28,9 +28,9 @@ def mark_file(session_id: str) -> Path:
     return folder() / f"mark-{Path(session_id).name}.msgpack"
 
 
-def survey_file(session_id: str) -> Path:
+def next_listing_file(session_id: str) -> Path:
     """Holds the time before which the root's other sessions are not looked at again."""
-    return folder() / f"survey-{Path(session_id).name}.json"
+    return folder() / f"listing-{Path(session_id).name}.json"
 
 
 def read_feed(session_id: str) -> Feed | None:
@@ -60,7 +60,7 @@ def write_plan(root: Path, allowances: list[Allowance]) -> None:
 def drop_feed(session_id: str) -> None:
     _file(session_id).unlink(missing_ok=True)
     mark_file(session_id).unlink(missing_ok=True)
-    survey_file(session_id).unlink(missing_ok=True)
+    next_listing_file(session_id).unlink(missing_ok=True)
 
 
 def wake_tray() -> None:

@@ -23,7 +23,7 @@ def index_recent(workspace: Workspace, place: Place, budget: int) -> None:
     """Read up to `budget` bytes of the other sessions, the newest first. Later calls go on."""
     if not place.root:
         return
-    note, now = feed.survey_file(place.session_id), time.time()
+    note, now = feed.next_listing_file(place.session_id), time.time()
     if now < (read_json(note, float) or 0) <= now + _PAUSE:
         return
     listed = list(clients.of_root(place.root).files.list_sources(place.root))

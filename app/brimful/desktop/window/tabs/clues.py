@@ -17,8 +17,8 @@ _LOOKING = "Clues follow once the earlier cycles have been read."
 _NONE = "Nothing to act on. A clue appears here when something wastes room or money."
 
 
-class Entry(QWidget):
-    """Entries are used again for other clues, so that an update moves neither focus nor scroll."""
+class ClueCard(QWidget):
+    """Cards are used again for other clues, so that an update moves neither focus nor scroll."""
 
     def __init__(self, panel: "Clues") -> None:
         super().__init__()
@@ -104,7 +104,7 @@ class Clues(Card):
         super().__init__("Clues", self.area, self.dismissed)
         self.setMinimumWidth(250)
         self.links = links
-        self.entries: list[Entry] = []
+        self.entries: list[ClueCard] = []
         self._report: Report | None = None
         self._shown: dict[str, int] = {}  # how many of a kind, where the user asked for more
         self.dismissed.clicked.connect(lambda: self.show_report(self._report))
@@ -125,7 +125,7 @@ class Clues(Card):
             *first, last = same[: self._shown.get(kind, 1)]
             rows += [*((clue, 0) for clue in first), (last, len(same) - len(first) - 1)]
         while len(self.entries) < len(rows):
-            self.entries.append(Entry(self))
+            self.entries.append(ClueCard(self))
             self._list.insertWidget(len(self.entries), self.entries[-1])
         for number, entry in enumerate(self.entries):
             if number < len(rows):
