@@ -40,7 +40,7 @@ class Tray(QSystemTrayIcon):
     def _escape(self, text: str) -> str:
         """Qt's menus take "&" for a mnemonic, and those that a panel draws over D-Bus take "_"."""
         # Only an icon that Qt draws itself has a geometry.
-        if sys.platform == "linux" and self.isSystemTrayAvailable() and self.geometry().isEmpty():
+        if sys.platform == "linux" and self.geometry().isEmpty():
             return text.replace("_", "__").replace("&", "&&", 1)  # Qt converts only the first
         return text.replace("&", "&&")
 
