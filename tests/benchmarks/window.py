@@ -186,9 +186,11 @@ def session(megabytes):
         opened = []
         ready = timed(lambda: opened.append(open_window(worker)), lambda: has_chart(opened[0]))
         page = opened[0].session
-        first, rest = timed(int, lambda: page.report), timed(int, lambda: whole(page))
+        began, first = time.process_time(), timed(int, lambda: page.report)
+        cpu, rest = time.process_time() - began, timed(int, lambda: whole(page))
         say("Window open, with its chart built", ready, 600)
         say(f"{name}: first seen, after that", first, 500)
+        say(f"{name}: the same, in CPU time", 1000 * cpu)
         say(f"{name}: earlier cycles too, after that", rest)
         use_tabs(page, name)
         use_reader(page, name)

@@ -46,7 +46,7 @@ def test_the_last_cycles_alone_give_the_same_present(tmp_path, monkeypatch, vers
         session = work(session, 2).fork()
     whole = report_of(work(session, 4))
     with Workspace([session.root]) as workspace:
-        for depth in Depth.RECENT, Depth.RECENT, Depth.FIRST_SIGHT:  # the second from a checkpoint
+        for depth in Depth.RECENT, Depth.RECENT, Depth.RECENT_TURNS:  # the second from a checkpoint
             part = inspection.report(workspace, str(session.path), depth=depth)
             assert part.partial and part.status.context == whole.status.context
             assert (part.cost, part.open_tasks) == (whole.cost, whole.open_tasks)

@@ -5,15 +5,17 @@ import json
 import pytest
 
 from brimful.services.monitor import open_session
-from brimful.services.session import inspection
+from brimful.services.session import earlier_cycles, inspection
 from tests.helpers import report_of, use
 
 
 @pytest.fixture
 def huge(session, monkeypatch):
     monkeypatch.setattr(open_session, "HUGE", 0)
+    monkeypatch.setattr(open_session, "LONG", 0)
     monkeypatch.setattr(inspection, "LONG", 0)
-    monkeypatch.setattr(inspection, "_MARKED_REQUESTS", 2)
+    monkeypatch.setattr(earlier_cycles, "_MARKED_REQUESTS", 2)
+    monkeypatch.setattr(earlier_cycles, "_MOST_MARKS", 0)
     session.title("Cart work")
     for cycle in range(4):
         session.prompt(f"Read the files of part {cycle}.")

@@ -48,7 +48,7 @@ class SessionPage(QStackedWidget):
         for kind, page in zip(TABS, self._pages, strict=True):
             self.tabs.addTab(page, kind.title)
         self.reading = Label(role="caption")
-        self.read_all = Button("Read all", links.worker.read_whole, "link", _READ_ALL)
+        self.read_all = Button("Read earlier cycles", links.worker.read_whole, "link", _READ_ALL)
         self._corner = QWidget()
         fill(self._corner, row(self.reading, self.read_all, gap=2))
         self.tabs.setCornerWidget(self._corner)
@@ -143,8 +143,7 @@ class SessionPage(QStackedWidget):
         self._show_tab()
 
     def _show_depth(self, report: Report) -> None:
-        reading = "Reading earlier cycles…" if report.pending else "Items of recent cycles only"
-        self.reading.say(reading if report.partial else None)
+        self.reading.say("Reading earlier cycles…" if report.pending else None)
         self.read_all.setVisible(report.partial and not report.pending)
         self._corner.setVisible(report.partial)
         self.tabs.tabBar().setEnabled(not report.present_only)

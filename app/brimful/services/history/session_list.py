@@ -56,7 +56,8 @@ class SessionList:
         # Another process may write to the ledger at any time, so the stamps are noted first.
         self._setting, self._stamps = self._setting_now(), {}
         for root in workspace.roots:
-            self._stamps |= {p: row[0] for p, row in workspace.ledger.stamps(str(root)).items()}
+            stored = workspace.ledger.stamps(str(root))
+            self._stamps |= {extended(path): row[0] for path, row in stored.items()}
         known = History(workspace)
         self._sessions, self._history = known.sessions, known
         return self._sessions
@@ -86,8 +87,8 @@ class SessionList:
         workspace, ledger = self._workspace, self._workspace.ledger
         ids = {each.session_id for each in self._sessions if each.live} | workspace.clients().keys()
         stamps = self._stamps.items()
-        for path in [path for path, was in stamps if stamp(os.stat(extended(path))) != was]:  # noqa: PTH116
-            place = workspace.source_at(path)
+        for path in [path for path, was in stamps if stamp(os.stat(path)) != was]:  # noqa: PTH116
+            place = workspace.source_at(plain(path))
             if not (place and place.root and place.session_id):
                 return False
             jobs = indexer.plan(ledger, place.root, [place.source], whole=False)

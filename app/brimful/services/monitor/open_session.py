@@ -14,6 +14,7 @@ from brimful.services.monitor.problems import explain
 from brimful.services.monitor.scheduler import Priority
 from brimful.services.session.credit import index_rivals
 from brimful.services.session.inspection import Depth, Inspection, inspect
+from brimful.services.session.meter import LONG
 from brimful.services.workspace import Place
 from brimful.store import totals
 
@@ -50,8 +51,8 @@ def _present_of(report: Report, title: str | None) -> Report:
 class _Thread:
     """The thread on screen, and what was last sent of it.
 
-    A long session is sent twice: with an outline of its earlier cycles, and then whole. A huge one
-    is sent first as its present alone, and stops at the outline until `wants_whole` is set.
+    A long session is sent first as its present alone, and then whole. A huge one gets only an
+    outline of its earlier cycles, until `wants_whole` is set.
     """
 
     def __init__(
@@ -75,18 +76,17 @@ class _Thread:
             workspace = self._monitor.workspace
             place, known = workspace.locate(self.session_id), self._inspection
             if known is None or known.gauge.place.source.path != place.source.path:
-                if self._agent or place.source.size <= HUGE:
-                    self.wants_whole = True
-                else:
+                self.wants_whole |= bool(self._agent) or place.source.size <= HUGE
+                if not self._agent and place.source.size > LONG:
                     self._present = self._present or self._show_present(place)
                     for _ in self._present:  # `yield from` would close it along with this update
                         yield None
                 yield from index_rivals(workspace, place)
-                depth = Depth.FIRST_SIGHT if self.wants_whole else Depth.RECENT_TURNS
+                depth = Depth.WHOLE if self.wants_whole else Depth.RECENT_TURNS
                 known = inspect(workspace, place, self._agent, depth)
             yield from self._show(known, place)
             if known.partial and self.wants_whole:
-                yield None  # for the interface to draw the outline first
+                yield None  # for the interface to say that it is reading
                 known = inspect(workspace, place, self._agent)
                 yield from self._show(known, place)
         except Exception as error:

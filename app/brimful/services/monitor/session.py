@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from brimful import clients
 from brimful.analysis.meter import alerts
 from brimful.analysis.meter.metered import metered
-from brimful.errors import BrimfulError
+from brimful.errors import BrimfulError, StoreError
 from brimful.fold import SLICE
 from brimful.model.alert import Alert
 from brimful.model.now import LiveRow
@@ -22,6 +22,9 @@ from brimful.services.session.live import Rows
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Place, Running, Workspace
 
+# Bytes of a first reading between saves. All of a huge session's requests at once would take tens
+# of megabytes, and their commit would hold up the pie.
+_UNSAVED = 64_000_000
 _SUMMARY_LAG = 2  # seconds by which the summary may be written after the compaction itself
 
 
@@ -45,6 +48,7 @@ class LiveSession:
         self.glimpse: LiveRow | None = None  # what is shown until then
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
+        self._save_at = _UNSAVED
         self.name_project()
 
     @property
@@ -95,6 +99,10 @@ class LiveSession:
         """Read a slice of what has been appended."""
         if self.behind and self._meter.reading.advance(2 * SLICE):
             self.behind, self.row = False, self._rows.row(self._meter.status())
+        elif self.behind and self._meter.unsaved >= self._save_at:
+            with suppress(StoreError):
+                self._meter.save_part()
+            self._save_at = self._meter.unsaved + _UNSAVED  # so that a failure is not tried at once
 
     def finish(self) -> Status | None:
         """The last status of a session that has ended, if its end is near and can be read."""

@@ -6,13 +6,15 @@ from msgspec import Struct
 
 from brimful.analysis.context.outline import Notes, Outline
 from brimful.analysis.meter.metered import MeteredThread
-from brimful.analysis.meter.thread import Thread
 from brimful.errors import StoreError
 from brimful.fold import Fold
 from brimful.model.events import NeedsPast
 from brimful.model.request import Billed
 from brimful.services.workspace import Place, Workspace
 from brimful.store.cache import OUTLINES, Cache
+
+# The ids of rows take much memory. Later rows seldom refer to any but those of the latest requests.
+_MOST_MARKS, _MARKED_REQUESTS = 20_000, 1_000
 
 
 class _OutlineWithTrail(Struct, array_like=True):
@@ -22,13 +24,8 @@ class _OutlineWithTrail(Struct, array_like=True):
 
 
 class EarlierCycles(Fold[Outline]):
-    """`depth` is the thread to read them into where no checkpoint is stored.
-
-    A plain `Thread` is quicker, but has no work habits, and so is not stored.
-    """
-
-    def __init__(self, workspace: Workspace, place: Place, until: int, depth: type[Thread]) -> None:
-        super().__init__(place.source, lambda: Outline(depth(place.source.agent)))
+    def __init__(self, workspace: Workspace, place: Place, until: int) -> None:
+        super().__init__(place.source, lambda: Outline(MeteredThread(place.source.agent)))
         self._workspace, self._place, self._until = workspace, place, until
         if place.root:
             with suppress(StoreError), closing(Cache(wait=False)) as cache:
@@ -60,6 +57,8 @@ class EarlierCycles(Fold[Outline]):
         while (left := self._until - self.cursor.offset) > 0:
             if self.reader.advance(self.sink, min(left, budget or left)):
                 raise NeedsPast
+            if len((thread := self.sink.thread).marks) > _MOST_MARKS:
+                thread.forget_rows(before=max(0, thread.count - _MARKED_REQUESTS))
             if budget and self.cursor.offset < self._until:
                 return False
         self._save()

@@ -12,8 +12,6 @@ from brimful.analysis.clues import find_clues
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.context.inventory import Inventory
 from brimful.analysis.cost.bill import Bill
-from brimful.analysis.meter.metered import MeteredThread
-from brimful.analysis.meter.thread import Thread
 from brimful.analysis.report.trajectory import Trajectory
 from brimful.analysis.report.turns import Turns
 from brimful.errors import BrimfulError, StoreError
@@ -42,21 +40,15 @@ class Depth(Enum):
     WHOLE = "every cycle"
     RECENT = "the last two cycles of a long session, after an outline of the earlier ones"
     RECENT_TURNS = "the same, with the turns that the window shows"
-    FIRST_SIGHT = "the same, but sooner, since a new outline leaves out work habits"
     # These two read nothing else, so they have no cost or subagents. That is enough for alerts.
     LAST_TWO_CYCLES = "the last two cycles alone"
     LAST_CYCLE = "the last cycle alone"
 
 
 _CYCLES_BACK = {Depth.LAST_CYCLE: 0, Depth.LAST_TWO_CYCLES: 1}
-_MARKED_REQUESTS = 1_000  # the latest of an outline, whose rows a later one may well refer to
 # Alerts and hooks would only be slowed by turns.
-_WITH_TURNS = (Depth.WHOLE, Depth.RECENT_TURNS, Depth.FIRST_SIGHT)
-_OUTLINED_AS = {
-    Depth.RECENT: MeteredThread,
-    Depth.RECENT_TURNS: MeteredThread,
-    Depth.FIRST_SIGHT: Thread,
-}
+_WITH_TURNS = (Depth.WHOLE, Depth.RECENT_TURNS)
+_OUTLINED = (Depth.RECENT, Depth.RECENT_TURNS)
 
 
 class _MainEvidence(Evidence):
@@ -89,13 +81,13 @@ class Inspection:
         self._fold = Fold(own or main, self._begin, within="" if own else agent)
         self.path = self._fold.source.path
         self._earlier: EarlierCycles | None = None
-        outlines = depth in _OUTLINED_AS and not agent and main.size > LONG
+        outlines = depth in _OUTLINED and not agent and main.size > LONG
         with suppress(OSError):
             if depth in _CYCLES_BACK:
                 self._fold.start_at(self._fold.cycle_start(_CYCLES_BACK[depth]), self._fold.sink)
                 self.partial = True
             elif outlines and (until := self._fold.cycle_start(back=1)):
-                self._earlier = EarlierCycles(workspace, gauge.place, until, _OUTLINED_AS[depth])
+                self._earlier = EarlierCycles(workspace, gauge.place, until)
                 self.partial = True
 
     def _begin(self) -> Evidence:
@@ -122,8 +114,6 @@ class Inspection:
             if not earlier.advance(budget):
                 return False
             evidence, outline = self._fold.sink, earlier.sink
-            if self._depth is Depth.RECENT_TURNS:  # it stays open, and rows' ids take much memory
-                outline.thread.forget_rows(before=max(0, outline.thread.count - _MARKED_REQUESTS))
             refs = dict.fromkeys(mark.ref for mark in outline.notes.bookmarks)
             evidence.follow(outline, earlier.reader.recall(refs, evidence))
             self._fold.reader = earlier.reader

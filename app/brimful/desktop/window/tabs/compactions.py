@@ -125,7 +125,7 @@ class Compactions(Tab):
         empty = f"Nothing that the transcript records was {side}."
         if not report.explains_last(len(report.steps) - view.request + 1):
             titles["dropped"], titles["kept"], items = "Dropped", "Kept", []
-            empty = "The items of this cycle have not been read. “Read all”, above, reads them."
+            empty = "Choose “Read earlier cycles”, above, to list this cycle's items."
         self._items.title.say(titles[side])
         self._sides.setCurrentWidget(self.missing if side == "missing" else self.items)
         self.missing.show_lost(view.lost)

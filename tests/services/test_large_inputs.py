@@ -1,0 +1,40 @@
+"""The worker takes a large history or a long session in parts, and the result is the same."""
+
+import pytest
+
+from brimful.demo.writer import Writer
+from brimful.services.history.history import History
+from brimful.services.monitor import backlog, listing
+from brimful.services.monitor import session as live_session
+from tests.helpers import LONG_AGO, report_of, use, wait_until
+from tests.monitoring import running
+
+
+def test_a_history_of_many_slices_is_read_whole(root, workspace, monkeypatch):
+    monkeypatch.setattr(listing, "_FILES_PER_SLICE", 2)
+    monkeypatch.setattr(backlog, "_SUMMED_EVERY", 3)
+    writers = [Writer(root, clock=LONG_AGO + 100 * (number * 3 % 7)) for number in range(7)]
+    for writer in writers:
+        writer.reply(20_000)
+    with running() as tray:
+        tray.until(lambda glance: glance.indexed is None and glance.shown)
+        assert tray.glance.shown.session_id == max(writers, key=lambda w: w.clock).session_id
+    writers[3].path.unlink()
+    with running() as tray:
+        tray.until(lambda glance: glance.indexed is None)
+    found = {
+        each.session_id: (each.requests, bool(each.path)) for each in History(workspace).sessions
+    }
+    assert found == {each.session_id: (1, each is not writers[3]) for each in writers}
+
+
+def test_a_long_live_session_that_is_saved_in_parts_costs_the_same(root, workspace, monkeypatch):
+    monkeypatch.setattr(live_session, "SLICE", 2_000)
+    monkeypatch.setattr(live_session, "_UNSAVED", 8_000)
+    live = Writer(root)
+    for number in range(40):
+        use(live, 20_000 + 100 * number, "Read", "x = 1\n" * 100, file_path="/work/cart.py")
+    with running() as tray:
+        tray.until(lambda glance: glance.live and glance.indexed is None)
+        wait_until(lambda: History(workspace).cost().requests == 40)
+    assert History(workspace).cost().usd == pytest.approx(report_of(live).cost.usd)
