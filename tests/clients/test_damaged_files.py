@@ -8,6 +8,8 @@ import pytest
 from brimful.clients import jsonl
 from brimful.demo.codex_writer import message
 from brimful.demo.writer import Writer
+from brimful.model.plan import PlanWindow
+from brimful.services.session.meter import read_meter
 from tests.helpers import report_of, run_json, status_of, use
 
 
@@ -174,3 +176,26 @@ def test_request_ids_that_sqlite_treats_specially_are_merged_with_their_copies(s
     cost = run_json("cost")
     assert (cost["requests"], cost["tokens"]["output"]) == (len(ids), 200 * len(ids))
     assert report_of(session).cost.requests + report_of(fork).cost.requests == len(ids)
+
+
+@pytest.mark.parametrize(
+    "damage", [{"window_minutes": 10**400}, {"resets_at": -1e308}, {"used_percent": 1e308}]
+)
+def test_an_impossible_reading_of_the_plan_leaves_the_last_sound_one(codex, workspace, damage):
+    sound = {"used_percent": 40.0, "window_minutes": 300, "resets_at": 1_800_000_000}
+    for window in sound, sound | damage:
+        codex.rate_limits = {"primary": window}
+        codex.reply(20_000)
+        thread = read_meter(workspace, workspace.locate(codex.thread), {}).reading.thread
+    windows = [each for reading in thread.plan.values() for each in reading.windows]
+    assert windows == [PlanWindow(minutes=300, used=0.4, resets_at=1_800_000_000)]
+
+
+@pytest.mark.parametrize("offset", [-1, 7, 2**63, 10**400], ids=range(4))
+def test_a_fork_whose_history_ends_nowhere_keeps_its_own_requests(codex, offset):
+    codex.prompt("Go")
+    codex.reply(20_000)
+    fork = codex.fork(codex.base() | {"end_byte_offset": offset})
+    fork.reply(21_000)
+    assert report_of(fork).status.context.tokens == 21_100
+    assert status_of(fork).context.tokens == 21_100

@@ -9,11 +9,13 @@ damages what Claude Code prints about its window. The first input that shows eac
 
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
 import traceback
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from brimful.clients.claude import remarks
@@ -83,14 +85,23 @@ def main(target, inputs="1000000", seed="1"):
     os.environ.clear()
     os.environ.update(environment(folder))
     fuzzer, start = Fuzzer(folder, int(seed)), time.process_time()
-    for done in range(1, int(inputs) + 1):
-        if target == "context":
-            fuzzer.context(done)
-        else:
-            fuzzer.transcript(done, _COMMANDS_EVERY[target])
-        if done % 20_000 == 0 or done == int(inputs):
-            each = (time.process_time() - start) / done * 1000
-            print(f"{done:,} inputs, {each:.2f} ms of CPU each: {dict(fuzzer.faults)}", flush=True)
+    done = 0
+
+    def tell():
+        each = (time.process_time() - start) / max(1, done) * 1000
+        print(f"{done:,} inputs, {each:.2f} ms of CPU each: {dict(fuzzer.faults)}", flush=True)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):  # a run that is stopped still says how far it came
+        while done < int(inputs):
+            if target == "context":
+                fuzzer.context(done)
+            else:
+                fuzzer.transcript(done, _COMMANDS_EVERY[target])
+            done += 1
+            if done % 50_000 == 0:
+                tell()
+    tell()
     return bool(fuzzer.faults)
 
 

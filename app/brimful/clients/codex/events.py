@@ -1,6 +1,8 @@
 """Reads the events that say how a turn ended and how much of the plan is used."""
 
-from msgspec import Raw, Struct
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
 
 from brimful.clients.decoding import typed
 from brimful.model.attention import Ending
@@ -12,9 +14,11 @@ _USUAL_LIMIT = "codex"
 
 
 class _Window(Struct):
-    used_percent: float
-    window_minutes: int | None = None
-    resets_at: float | None = None
+    """A figure beyond these bounds is damage, and would overflow in a date or a forecast."""
+
+    used_percent: Annotated[float, Meta(le=10**4)]
+    window_minutes: Annotated[int, Meta(le=10**6)] | None = None
+    resets_at: Annotated[float, Meta(ge=0, le=4 * 10**9)] | None = None
 
 
 class _Limits(Struct):

@@ -19,6 +19,7 @@ from brimful.clients.files import entries, folder_version, plain
 _ID = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 _NAME = re.compile(rf"rollout-.*?({_ID})(?:_({_ID}))?.*\.jsonl(?:\.zst)?")
 _DEEPEST = 3  # year, month and day
+_LARGEST_FILE = 2**40  # bytes. Refs count back from a stretch's end, and must fit in 64 bits.
 _LONGEST_CHAIN = 200
 
 
@@ -97,5 +98,6 @@ def history(path: str, first_line: Header | None) -> list[Stretch]:
         if not (holder := _holder(base, path)):
             break
         path, current = holder
-        found.insert(0, Stretch(path, base.end_byte_offset, current.id == thread))
+        end = min(max(0, base.end_byte_offset), _LARGEST_FILE)
+        found.insert(0, Stretch(path, end, current.id == thread))
     return found
