@@ -8,7 +8,7 @@ import pytest
 
 from brimful.demo.writer import Writer
 from tests.helpers import wait_until
-from tests.packaging.login import HOME, WIDTH, empty_home, logged_in
+from tests.packaging.login import HOME, PATIENCE, WIDTH, empty_home, logged_in
 
 PROGRAM = os.environ.get("BRIMFUL_PROGRAM", "brimful-tray")
 LIMIT = 367_000
@@ -41,11 +41,11 @@ def next_login(name):
 
 
 def wait_for_pie(login, level):
-    return wait_until(lambda: login.pie(level), 60)
+    return wait_until(lambda: login.pie(level), PATIENCE)
 
 
 def wait_until_gone(login, text):
-    wait_until(lambda: not login.find(text), 25)
+    wait_until(lambda: not login.find(text), PATIENCE)
 
 
 def first_run(login):
@@ -59,6 +59,7 @@ def first_run(login):
 
 def choose(login, level, entry):
     login.click(wait_for_pie(login, level), button=3)
+    time.sleep(3)  # some desktops bring a menu up to date only once it is open
     place = login.wait_for(entry)
     login.screenshot("menu")
     login.click(place)
@@ -71,7 +72,7 @@ def click_warning(login, session, fill):
     x, y = place = NOTIFICATION[login.name.partition("-")[0]]
     before = login.pixels()[y, x].tolist()
     session.reply(round(fill * LIMIT))
-    wait_until(lambda: login.pixels()[y, x].tolist() != before)
+    wait_until(lambda: login.pixels()[y, x].tolist() != before, PATIENCE)
     login.move(place)  # which keeps it open while it is read
     login.wait_for(f"{fill:.0%} full: shop")
     login.screenshot(f"warning-{fill * 100:.0f}")
@@ -122,7 +123,7 @@ def test_pie_panel_warning_copy_and_next_login(name):
         login.wait_for("shop . Errand")
         time.sleep(6)
         choose(login, "critical", "Quit")  # however long the menu is
-        wait_until(lambda: not login.pie("critical"))
+        wait_until(lambda: not login.pie("critical"), PATIENCE)
         assert "Traceback" not in (HOME / "started.log").read_text()
 
     with next_login(name) as login:

@@ -24,6 +24,7 @@ SYSTEM = Path(os.environ["BRIMFUL_SYSTEM"])
 HOME = SYSTEM / "home/user"
 PROOFS = Path(__file__).parents[2] / "dist/proofs"
 WIDTH, HEIGHT = 1280, 800
+PATIENCE = 120  # seconds, for a busy machine that draws with no graphics card
 _BARE = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "DISPLAY": ":9", "OMP_THREAD_LIMIT": "1"}
 _ZOOM = 2  # Tesseract cannot read text at the size of a screen's
 
@@ -74,7 +75,8 @@ class Login:
         image = image.scaledToWidth(WIDTH * _ZOOM, Qt.TransformationMode.SmoothTransformation)
         image = image.convertToFormat(QImage.Format.Format_Grayscale8)
         picture = b"P5 %d %d 255\n" % (image.width(), image.height()) + bytes(image.constBits())
-        options = "--psm", "11", "--dpi", "192", "-c", "thresholding_method=2", "tsv"
+        options = "--psm", "11", "--dpi", "192", "-c", "thresholding_method=2"
+        options += "-c", "tessedit_do_invert=0", "tsv"
         table = self.run("tesseract", "-", "-", *options, environment=_BARE, input=picture)
         rows = csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
 
@@ -97,7 +99,15 @@ class Login:
         return None
 
     def wait_for(self, pattern):
-        return wait_until(lambda: self.find(pattern), 25)
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            read = self.pixels()
+            if place := self.find(pattern):
+                return place
+            # Reading is slow, so it is done again only when there is something new to read.
+            while numpy.array_equal(read, self.pixels()) and time.monotonic() < deadline:
+                time.sleep(0.5)
+            assert time.monotonic() < deadline, f"{pattern!r} is not on screen"
 
     def _xdotool(self, *words):
         self.run("xdotool", *words, environment=_BARE)
@@ -118,7 +128,7 @@ class Login:
         """GNOME starts in it."""
         call = "gdbus call -e -d org.gnome.Shell -o /org/gnome/Shell -m"
         ask = f"{call} org.freedesktop.DBus.Properties.Get org.gnome.Shell OverviewActive".split()
-        wait_until(lambda: "true" in self.run(*ask), 60)
+        wait_until(lambda: "true" in self.run(*ask), PATIENCE)
         wait_until(lambda: self.keys("Escape") or "false" in self.run(*ask))
 
     def open_terminal(self):
@@ -157,7 +167,9 @@ def logged_in(name):
         subprocess.Popen(command, env=_BARE, stdout=log, stderr=log) as process,
     ):
         try:
-            wait_until(lambda: (HOME / "session.env").exists() or process.poll() is not None, 120)
+            wait_until(
+                lambda: (HOME / "session.env").exists() or process.poll() is not None, PATIENCE
+            )
             assert process.poll() is None, f"{name} did not start: see {log.name}"
             login = Login(name, psutil.Process(process.pid).children()[0].pid)
             try:
