@@ -112,7 +112,7 @@ def _replace(rewrite: Rewrite, was: os.stat_result) -> None:
         _require_unchanged(rewrite)  # as late as can be: the client writes this file too
 
 
-def _write(rewrite: Rewrite) -> Path | None:
+def _write(rewrite: Rewrite, backups_in: Path | None) -> Path | None:
     path = rewrite.path
     if rewrite.before is None:
         target = paths.real(path)  # a symlink may point to a file that is not there yet
@@ -126,7 +126,9 @@ def _write(rewrite: Rewrite) -> Path | None:
     was = path.stat()
     if not (was.st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         raise BrimfulError(f"{path} is read-only, and has been left alone")
-    backup = _back_up(path, rewrite.before)
+    if backups_in:
+        paths.make_private(backups_in)
+    backup = _back_up((backups_in or path.parent) / path.name, rewrite.before)
     try:
         _replace(rewrite, was)
     except (OSError, BrimfulError):
@@ -135,9 +137,9 @@ def _write(rewrite: Rewrite) -> Path | None:
     return backup
 
 
-def apply(rewrite: Rewrite) -> Path | None:
-    """Make the change, and give the backup where there was a file to back up."""
+def apply(rewrite: Rewrite, backups_in: Path | None = None) -> Path | None:
+    """Make the change, and give the backup, if any. By default that is kept beside the file."""
     try:
-        return None if rewrite.after == rewrite.before else _write(rewrite)
+        return None if rewrite.after == rewrite.before else _write(rewrite, backups_in)
     except OSError as error:
         raise BrimfulError(f"Cannot write {rewrite.path}: {error.strerror}") from None

@@ -48,6 +48,11 @@ def file() -> Path:
     return paths.data_file("savings.json")
 
 
+def backups() -> Path:
+    """Settings can hold secrets, and git would not ignore a copy that lay beside a project's."""
+    return paths.data_file("backups")
+
+
 def load() -> list[Applied]:
     """A file that cannot be understood is an error, so that it is never written over."""
     if not (text := rewrite.decode(file(), rewrite.read(file()))).strip():

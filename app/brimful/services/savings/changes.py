@@ -17,7 +17,7 @@ from brimful.errors import BrimfulError
 from brimful.model.levers import Syntax
 from brimful.model.saving import Edit, Saving, State
 from brimful.redact import preview, redact
-from brimful.services.savings import edits
+from brimful.services.savings import edits, git
 from brimful.services.savings.material import levers_of
 from brimful.store import applied
 from brimful.store.applied import Applied, Made
@@ -130,7 +130,15 @@ def plan_apply(saving: Saving) -> Change:
         raise BrimfulError("The settings hold this change already")
     record = Applied(time=0, client=client, saving=saving, made=tuple(made))
     summary.append(saving.switch.when)
-    return Change(summary=tuple(summary), rewrites=tuple(rewrites), record=record, undoes=False)
+    notes = tuple(
+        f"Git does not ignore {each.path}, so it could be committed and apply to everyone. "
+        f"To keep it your own, add {each.path.name} to the repository's .gitignore."
+        for each in rewrites
+        if each.path.parent != root and git.would_commit(each.path)
+    )
+    return Change(
+        summary=tuple(summary), notes=notes, rewrites=tuple(rewrites), record=record, undoes=False
+    )
 
 
 def plan_undo(id: str) -> Change:
@@ -173,9 +181,10 @@ def carry_out(change: Change) -> list[Path]:
         if not change.undoes:  # first, so that a crash never leaves a change that cannot be undone
             applied.save([*others, replace(change.record, time=time.time())])
             steps_back.append(partial(applied.save, records))
+        write = partial(rewrite.apply, backups_in=applied.backups())
         for each in change.rewrites:
-            backups.append(rewrite.apply(each))
-            steps_back.append(partial(rewrite.apply, Rewrite(each.path, each.after, each.before)))
+            backups.append(write(each))
+            steps_back.append(partial(write, Rewrite(each.path, each.after, each.before)))
         if change.undoes:
             applied.save(others)
     except BrimfulError:
