@@ -4,22 +4,26 @@
 
 The client runs one scripted workload before and after Brimful applies the saving. The predicted
 dollars must be within 10% of the measured ones, Brimful must mark the saving confirmed, and undo
-must restore every settings file. OUT gets the figures.
+must restore every settings file. OUT gets the figures and the transcripts.
 """
 
 import json
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from random import Random
 
-from tests.real_client.common import arguments, brimful, check, finish, require_empty
+from tests.real_client.common import arguments, finish, require_empty
+from tests.real_client.saving_trial import try_saving
 from tests.tools.recorder.driver import Rig, enter_sandbox
 from tests.tools.recorder.mock_api import MockApi, Reply
 from tests.tools.recorder.scenarios import MCP_SERVER, bash, read
 from tests.tools.sandbox import HOME, OUT, PROJECT
 
 SESSIONS = 3
-TOLERANCE = 0.1
+PAUSE = timedelta(minutes=20)
 # Extensions describe themselves in ordinary sentences, which is what the estimates are made for.
 DESCRIPTION = (
     "Use this when the user asks for a review of {0} changes, or wants to know whether a pull "
@@ -58,6 +62,7 @@ class Lever:
 def lever(kind, name, workload=short_sessions):
     def register(set_up):
         LEVERS[set_up.__name__] = Lever(set_up, kind, name, workload)
+        return set_up
 
     return register
 
@@ -140,6 +145,35 @@ def cache_lifetime(rig):
     rig.settings["promptCacheTtl"] = "1h"
 
 
+def write_pauses(transcript, moments):
+    """Move each row on by the pauses that came before it."""
+    rows = [json.loads(line) for line in transcript.read_text().splitlines()]
+    for row in rows:
+        if "timestamp" in row:
+            time = datetime.fromisoformat(row["timestamp"])
+            time += PAUSE * sum(moment <= time for moment in moments)
+            row["timestamp"] = time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    transcript.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+
+
+def paused_session(rig, run):
+    """Nobody waits for a pause. The mock's cache ages, and the transcript's times are moved."""
+    moments = []
+    with rig.headless() as session:
+        for turn in range(6):
+            calls = [read(rig, f"src/step_{turn}_{n}.py", 100) for n in range(4)]
+            replies = [Reply(tools=[call]) for call in calls]
+            session.say(f"Go on, {run}{turn}.", *replies, Reply("Done."))
+            rig.api.pause(PAUSE.total_seconds())
+            moments.append(datetime.now(UTC))
+    write_pauses(next(rig.config.glob(f"projects/*/{session.session_id}.jsonl")), moments)
+
+
+@lever("cache_lifetime", "1h", paused_session)
+def hour_cache(rig):
+    pass
+
+
 def noisy_sessions(rig, run):
     with rig.headless() as session:
         line = "The test of the cart passed once the coupon had been taken off the total."
@@ -178,47 +212,37 @@ def low_limit_in_shell(rig):
     rig.env["CLAUDE_CODE_AUTO_COMPACT_WINDOW"] = "100000"
 
 
-def settings_files(rig):
-    files = [rig.config / "settings.json", *PROJECT.glob(".claude/settings*.json")]
-    return {path: path.read_bytes() for path in files}
+def uneven_session(rig, run):
+    """Files of all sizes, so that no two cycles are alike."""
+    rig.api.summary, sizes = DESCRIPTION * 25, Random(2)
+    with rig.headless() as session:
+        for turn in range(12):
+            names = [f"src/step_{turn}_{n}.py" for n in range(sizes.randint(4, 14))]
+            replies = [Reply(tools=[read(rig, name, sizes.randint(30, 700))]) for name in names]
+            session.say(f"Go on, {run}{turn}.", *replies, Reply("Done."))
 
 
-def spent(rig):
-    return json.loads(brimful(rig, "cost", "--json"))["usd"]
+@lever("compact_window", "claude-opus-5-6", uneven_session)
+def low_limit_uneven(rig):
+    low_limit_in_project(rig)
 
 
 def try_lever(name, lever):
     rig = KeptRig()
     lever.set_up(rig)
-    lever.workload(rig, "a")
-    before = spent(rig)
 
-    def listed():
-        found = json.loads(brimful(rig, "savings", "--json"))
-        return next((s for s in found if (s["kind"], s["name"]) == (lever.kind, lever.name)), None)
+    def run(salt):
+        rig.api.close()
+        rig.api = MockApi(salt=salt)  # each run starts with a cold cache
+        lever.workload(rig, salt)
 
-    saving, files = listed(), settings_files(rig)
-    check(f"{name}: is proposed", saving, brimful(rig, "savings"))
-    if not saving:
-        return None
-    brimful(rig, "savings", "--apply", saving["id"], "--yes")
+    def settings():
+        return [rig.config / "settings.json", *PROJECT.glob(".claude/settings*.json")]
+
+    figures = try_saving(name, rig, (lever.kind, lever.name), run, settings)
+    shutil.copytree(rig.config / "projects", OUT / name / "projects")
     rig.api.close()
-    rig.api = MockApi(salt="b")  # the second run starts with a cold cache, as the first did
-    lever.workload(rig, "b")
-    measured, predicted = before - (spent(rig) - before), saving["usd_alone"]
-    if not predicted:  # a higher limit can cost more, which only its curve says
-        predicted = saving["curve"]["today"]["usd"] - saving["curve"]["recommended"]["usd"]
-    # Raising a limit costs about what it saves. Its error is taken against the cost of the run.
-    raises = saving["title"].startswith("Raise")
-    error = (predicted - measured) / (before if raises else measured)
-    claim = f"{name}: predicted ${predicted:.4f}, measured ${measured:.4f} ({error:+.1%})"
-    check(claim, abs(error) <= TOLERANCE)
-    later = listed()
-    check(f"{name}: is confirmed: {later['effect']}", later["state"] == "confirmed")
-    brimful(rig, "savings", "--undo", saving["id"], "--yes")
-    check(f"{name}: undo restores the files", settings_files(rig) == files)
-    rig.api.close()
-    return {"predicted": predicted, "measured": measured, "effect": later["effect"]}
+    return figures
 
 
 if __name__ == "__main__":

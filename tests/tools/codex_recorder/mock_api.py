@@ -106,6 +106,9 @@ class MockApi:
         """Queue replies for "main" or "subagent"."""
         self.replies[to].extend(replies)
 
+    def empty_cache(self) -> None:
+        self._prefixes.clear()
+
     def unused(self) -> dict[str, int]:
         return {name: len(queue) for name, queue in self.replies.items() if queue}
 
