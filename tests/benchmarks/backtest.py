@@ -20,10 +20,11 @@ import tempfile
 from msgspec.structs import replace
 
 from brimful.analysis.savings import compacting
-from brimful.analysis.savings.replay import Setup, reached, replay
-from brimful.analysis.savings.timeline import Timeline
+from brimful.analysis.savings.replay import Setup, replay
+from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.services.history.history import Filter
 from brimful.services.savings.material import gather
+from brimful.services.savings.threads import Threads
 from brimful.services.session.queries import finished, read_history
 from brimful.services.workspace import Workspace
 from tests.benchmarks import corpus
@@ -54,7 +55,8 @@ def predicted(timeline, index, steps, growths, known):
     steps = [replace(steps[0], hit=True), *steps[1:]]
     later = list(continued(last, steps, before, [0, *growths]))
     opening = replace(last, usd=0, compaction=None)
-    thread = Timeline("", "", [opening, *later], start=timeline.start)
+    thread = Timeline("", "", start=timeline.start)
+    thread.read_steps_with(lambda: [opening, *later])
     thread.peaks = {step.model: later[-1].request.context for step in later}
     usd = replay(thread, Setup(limits=dict.fromkeys(thread.peaks, before - 1)), known).usd
     return usd - known.summary_usd(later[0], last.request.context, True)
@@ -93,9 +95,10 @@ def knowledge(found, project, time):
     for other, timeline, index, _, reread in found:
         step = timeline.steps[index]
         if other == project and step.request.time < time:
-            threads.append(Timeline("", "", [step], 0, timeline.start, {}, [step.compaction]))
+            own = [each for each in timeline.restarts if each.compaction == step.compaction]
+            threads.append(Timeline("", "", start=timeline.start, restarts=own))
             rereadings.append(reread)
-    return compacting.learn(threads, [], rereadings)
+    return compacting.learn(threads, rereadings)
 
 
 def main():
@@ -103,7 +106,8 @@ def main():
         os.environ["BRIMFUL_HOME"] = scratch
         with Workspace([corpus.source()]) as workspace:
             history = read_history(workspace, Filter())
-            material = finished(gather(history, history.sessions, parallel=False))
+            work = gather(history, history.sessions, Threads(workspace), parallel=False)
+            material = finished(work)
     found, errors = list(cases(material)), {"same work": [], "blind": []}
     for project, timeline, index, end, reread in found:
         steps = timeline.steps[index:end][:AHEAD]

@@ -1,8 +1,10 @@
 """Times `brimful savings` on a history that is already indexed, beside a first `cost`."""
 
+import json
 import resource
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 from tests.benchmarks import corpus
@@ -18,6 +20,18 @@ def timed(name, command, environment):
     print(f"{name:<40}{time.perf_counter() - began:6.2f} s, {processor() - used:.2f} s of CPU")
 
 
+def grow(transcript):
+    """Repeat its last reply as a new request. It is a hard link, so it is replaced."""
+    data = transcript.read_bytes()
+    rows = (json.loads(line) for line in reversed(data.splitlines()))
+    row = next(row for row in rows if row.get("requestId"))
+    new = str(uuid.uuid4())
+    row |= {"parentUuid": row["uuid"], "uuid": new, "requestId": new}
+    row["message"]["id"] = new
+    transcript.unlink()
+    transcript.write_bytes(data + json.dumps(row).encode() + b"\n")
+
+
 def main():
     given = corpus.arguments(__doc__)
     savings = [*given.brimful, "savings", "--json"]
@@ -25,8 +39,11 @@ def main():
         timed("a first cost", [*given.brimful, "cost", "--json"], environment)
         timed("a first savings", savings, environment)
         timed("a repeat", savings, environment)
-        Path(environment["CLAUDE_CONFIG_DIR"], "settings.json").write_text("{}")
-        timed("a repeat after something has changed", savings, environment)
+        root = Path(environment["CLAUDE_CONFIG_DIR"])
+        grow(max(root.glob("projects/*/*.jsonl"), key=lambda path: path.stat().st_size))
+        timed("after the longest transcript has grown", savings, environment)
+        (root / "settings.json").write_text("{}")
+        timed("after the settings have changed", savings, environment)
 
 
 if __name__ == "__main__":

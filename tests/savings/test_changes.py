@@ -1,6 +1,8 @@
 """Applying and undoing, and the record of what was applied."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -93,6 +95,33 @@ def test_a_project_that_has_gone_is_not_made_again(shop):
     assert not shop.folder.exists()
 
 
+def test_a_backup_is_kept_in_brimfuls_own_folder_until_all_is_forgotten(shop, agents):
+    write_json(shop.local, {"env": {"TOKEN": "not for git"}})
+    before = shop.local.read_bytes()
+    saving = named("agent", "pricer", project="shop")
+    (backup,) = changes.carry_out(changes.plan_apply(saving))
+    assert backup.read_bytes() == before
+    assert backup.is_relative_to(paths.data_file(""))
+    undo(saving)
+    assert list(shop.local.parent.iterdir()) == [shop.local]
+    assert run("forget", "--all", "--yes").returncode == 0
+    assert not list(backup.parent.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_question_says_when_git_would_commit_the_file(shop, agents):
+    def notes():
+        return changes.plan_apply(named("agent", "pricer", project="shop")).notes
+
+    assert not notes()
+    subprocess.run(["git", "init", "-q", shop.folder], check=True)
+    (note,) = notes()
+    assert f"Git does not ignore {shop.local}" in note
+    assert not changes.plan_apply(agents[0]).notes  # it changes the user's own settings
+    (shop.folder / ".gitignore").write_text("settings.local.json\n")
+    assert not notes()
+
+
 def test_the_command_says_what_will_change_and_asks(shop, agents):
     (listed, _) = run_json("savings", "--project", "shop")
     assert {"id", "kind", "name", "title", "usd", "share", "tokens_per_request", "basis"} < {
@@ -165,3 +194,14 @@ def test_codex_gets_its_compact_limit(tmp_path, monkeypatch, content):
     assert f"model_auto_compact_token_limit = {limit}".encode() in file.read_bytes().split(b"[")[0]
     undo(saving)
     assert file.read_bytes() == content
+
+
+def test_codex_is_replayed_from_the_window_that_its_sessions_state(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(root := tmp_path / "codex"))
+    session = CodexWriter(root, model="gpt-6.2-sol", clock=LONG_AGO)
+    session.window = 475_000
+    session.prompt("Carry on.")
+    for context in range(10_000, 440_000, 5_000):
+        session.reply(context)
+    assert named("compact_window").curve.today.limit == 450_000
+    assert found().baseline_usd == pytest.approx(found().recorded_usd)

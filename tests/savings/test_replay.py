@@ -2,7 +2,9 @@
 
 import pytest
 
+from brimful.analysis.context.estimator import estimate
 from brimful.demo.writer import Writer
+from brimful.model.part import Kind, Part
 from tests.helpers import run_json, use, write_json
 from tests.savings.conftest import FIVE_MINUTES, apply, climb, found, named
 
@@ -119,6 +121,36 @@ def test_a_limit_that_makes_sessions_thrash_is_raised(shop, where):
     (edit,) = saving.switch.edits
     assert edit.path == str(shop.local)
     assert edit.keys[0] == ("modelSettings" if where == "settings" else "env")
+
+
+def read_files(session, limit, count):
+    """The API counts four characters a token, and the client far fewer for text like this."""
+    text = "x1 = f(2, [3]);\n" * 1_000
+    session.shape("You are an agent. " * 2_000, {"Read": "Reads a file. " * 200})
+    context = start = 9_700
+    for number in range(count):
+        call = session.call("Read", file_path=f"{number}.py")
+        session.reply(context, 10, [call], usage=FIVE_MINUTES)
+        session.result(call, text)
+        context += 4_010
+        if context + estimate(Part(Kind.TOOL_RESULT, text=text), None) - 4_000 > limit:
+            session.compact(context)
+            session.cached, context = start, start + 8_000
+
+
+def test_a_raised_limit_carries_what_the_api_counts_and_not_the_clients_estimate(shop):
+    write_json(shop.user, {"autoCompactWindow": 100_000})
+    read_files(shop.writer(), 67_000, 120)
+    before = found()
+    point = next(point for point in before.curves[0].points if point.limit == 167_000)
+    read_files(shop.writer(), 167_000, 120)
+    later = run_json("sessions")[0]
+    assert point.compactions == later["compactions"]
+    fewer = before.curves[0].today.compactions - point.compactions
+    # These transcripts do not record the summary calls, so the replay prices them itself.
+    summary = 7_000 * OUTPUT + 1_700 * WRITE
+    summaries = point.compactions * 160_000 * READ - (fewer + point.compactions) * 60_000 * READ
+    assert point.usd == pytest.approx(later["usd"] + summaries - fewer * summary, rel=0.015)
 
 
 def test_sessions_whose_transcripts_have_gone_still_count(shop):

@@ -4,7 +4,9 @@
 # ruff: noqa: PTH115, PTH117, PTH118
 import os
 import stat
+import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from brimful import mounts
@@ -49,6 +51,13 @@ class LocalPaths:
         return self.real(target, links - 1) if links else None
 
 
+@lru_cache(maxsize=256)
+def _leads_to_network(folder: str, moment: float) -> bool:
+    """Each file of a folder's settings asks this. `moment` only ends the cached answer's life."""
+    (local := LocalPaths()).real(folder)
+    return local.met_network
+
+
 def project_folder(cwd: str | None, running: bool = False) -> Path | None:
     """A folder that a record names, unless looking there could reach a file server.
 
@@ -56,8 +65,6 @@ def project_folder(cwd: str | None, running: bool = False) -> Path | None:
     """
     if not cwd or "\0" in cwd or cwd.startswith(("\\\\", "//")) or not Path(cwd).is_absolute():
         return None
-    if not running:
-        (local := LocalPaths()).real(cwd)
-        if local.met_network:
-            return None
+    if not running and _leads_to_network(cwd, time.monotonic() // 2):
+        return None
     return Path(cwd)

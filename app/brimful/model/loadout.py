@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from brimful.model.limit import Remark
 from brimful.model.part import Action
 
 # An `mcp_server` is its instructions and the names of its deferred tools. Its loaded schemas are
@@ -49,3 +50,5 @@ class Loadout(Struct, array_like=True, gc=False):
     prompt_tokens: int = 0  # what the user gave the first request
     searches_tools: bool | None = None  # None where the tools are not recorded
     shell_calls: int = 0
+    unsent: dict[str, int] = {}  # by compaction, the tokens that had come since the last request
+    remarks: dict[str, Remark] = {}  # what the client last said of each model's window

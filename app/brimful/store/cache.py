@@ -54,6 +54,12 @@ class Cache(RedactedDatabase):
                 return bytes(data)
         return None
 
+    def get_all(self, table: str) -> dict[tuple[str, str], bytes]:
+        """By session and stamp."""
+        with suppress(StoreReplaced):
+            return {(id, stamp): data for id, stamp, data in self.query(f"SELECT * FROM {table}")}
+        return {}
+
     def put(self, table: str, session_id: str, stamp: str, data: bytes) -> None:
         self.put_all(table, [(session_id, stamp, data)])
 

@@ -53,7 +53,7 @@ def compactions(ledger: Database, ids: Collection[str]) -> dict[str, list[Compac
     sql = f"SELECT session, {', '.join(names)} FROM compactions WHERE NOT copied AND {_OF_SESSIONS}"
     found: dict[str, list[Compaction]] = {}
     for session, *values in ledger.query(sql, (_json(ids),)):
-        found.setdefault(session, []).append(Compaction(*values))
+        found.setdefault(session, []).append(msgspec.convert(values, Compaction, strict=False))
     return found
 
 
@@ -61,6 +61,11 @@ def files(ledger: Database, ids: Collection[str]) -> list[File]:
     sql = f"""SELECT session, agent, path, client, stamp, offset FROM files
         WHERE error IS NULL AND {_OF_SESSIONS} ORDER BY offset, path"""
     return list(map(File._make, ledger.query(sql, (_json(ids),))))
+
+
+def formats(ledger: Database) -> object:
+    """Changes once a newer translator has read the transcripts again."""
+    return ledger.query("SELECT client, max(format) FROM files GROUP BY 1")
 
 
 def stamp(ledger: Database) -> object:

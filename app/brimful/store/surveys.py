@@ -24,6 +24,11 @@ def file() -> Path:
     return paths.cache_file("surveys.json")
 
 
+def threads_file() -> Path:
+    """It holds the sizes and times of each thread's requests, and what its replays gave."""
+    return paths.cache_file("replays.bin")
+
+
 def load() -> list[Kept]:
     """Latest first."""
     return read_json(file(), list[Kept]) or []

@@ -11,10 +11,11 @@ from brimful.model.loadout import Rereading
 
 WATCHED = 30  # the requests after a compaction in which reading a file again is put down to it
 _INSTRUCTIONS = 1_700  # the tokens that ask for a summary
+_TELLING = 1_000  # unsent tokens. Fewer say little about how the client estimates them.
 _REREAD_OUTPUT = 150  # of a request that only asks for a file
 
 
-class Compacting(Struct, frozen=True, kw_only=True):
+class Compacting(Struct, frozen=True, kw_only=True, array_like=True):
     """The defaults are from real sessions, but for the summary's, which those do not record."""
 
     summary: int = 7_000  # the output of the summary call
@@ -22,6 +23,7 @@ class Compacting(Struct, frozen=True, kw_only=True):
     warm: float = 0.65  # the share of the start that stays in the cache
     reread: int = 8_000  # tokens of files that are read again
     reread_requests: float = 1.5
+    overcount: float = 0  # the share by which the client overestimates what it has not yet sent
     samples: int = 0  # of the user's own
 
     def after(self, timeline: Timeline) -> int:
@@ -45,26 +47,26 @@ class Compacting(Struct, frozen=True, kw_only=True):
         return self.reread_requests * (context * read + _REREAD_OUTPUT * output)
 
 
-def learn(
-    timelines: Iterable[Timeline], summaries: Sequence[int], rereadings: Iterable[Rereading]
-) -> Compacting:
-    """`summaries` are the outputs of the summary calls, which only newer clients record."""
+def learn(timelines: Sequence[Timeline], rereadings: Iterable[Rereading]) -> Compacting:
     found = Compacting()
-    firsts = [
-        (timeline.start, step.request)
-        for timeline in timelines
-        if timeline.compactions and timeline.start
-        for step in timeline.steps
-        if step.compaction
-    ]
+    firsts = [(each.start, first) for each in timelines if each.start for first in each.restarts]
     if firsts:
         found = replace(
             found,
-            kept=max(0, round(median(request.context - start for start, request in firsts))),
-            warm=min(1.0, median(request.cache_read / start for start, request in firsts)),
+            kept=max(0, round(median(first.context - start for start, first in firsts))),
+            warm=min(1.0, median(first.cache_read / start for start, first in firsts)),
             samples=len(firsts),
         )
-    if summaries:
+    ratios = [
+        (first.compaction.before - first.compaction.last) / first.unsent
+        for _, first in firsts
+        if first.compaction.before and first.compaction.last
+        if first.unsent and first.unsent >= _TELLING
+    ]
+    if ratios:
+        found = replace(found, overcount=round(median(ratios) - 1, 2))
+    # Only newer clients record the summary call.
+    if summaries := [output for each in timelines for output in each.summaries]:
         found = replace(found, summary=round(mean(summaries)))
     # A session that ended right after its compaction had no chance to read anything again.
     if seen := [each for each in rereadings if each.watched >= WATCHED // 3]:

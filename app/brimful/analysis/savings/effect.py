@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from brimful import formats
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.replay import HOUR, SLACK, Cut, Setup, reached, replay
-from brimful.analysis.savings.timeline import Timeline
+from brimful.analysis.savings.replay import HOUR, SLACK, Cut, Setup, replay
+from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.loadout import Loadout
 from brimful.model.part import Action
 from brimful.model.saving import Check, Effect, Saving, State
@@ -58,10 +58,10 @@ def of_window(check: Check, later: Later) -> Effect:
     own = [each for each in later.timelines if check.model in each.peaks]
     peak = max((each.peaks[check.model] for each in own), default=0)
     points = [
-        reached(step.compaction)
+        reached(restart.compaction)
         for each in own
-        for step in each.steps
-        if step.compaction and step.compaction.auto and step.model == check.model
+        for restart in each.restarts
+        if restart.compaction.auto and restart.model == check.model
     ]
     old, new = formats.tokens(check.before), formats.tokens(check.after)
     usd = later.saved(dict.fromkeys(own, Setup(limits={check.model: check.before})))
@@ -81,12 +81,12 @@ def of_window(check: Check, later: Later) -> Effect:
 
 
 def of_lifetime(check: Check, later: Later) -> Effect:
-    mains = [each for each in later.timelines if each.steps and not each.agent]
+    mains = [each for each in later.timelines if not each.agent]
     hour = check.after == HOUR
-    changed = [each for each in mains if each.steps[-1].hour == hour]
+    changed = [each for each in mains if bool(each.hour) == hour]
     if mains and not changed:
         return later.refuted("Sessions still use the earlier cache lifetime.")
-    if sum(len(each.steps) for each in changed) < _ENOUGH:
+    if sum(len(each.times) for each in changed) < _ENOUGH:
         return later.waiting("There have been too few requests since.")
     usd = later.saved(dict.fromkeys(changed, Setup(hour=not hour)))
     return later.measured(usd > 0, "Sessions use the new cache lifetime.", usd)
@@ -131,7 +131,7 @@ def fall(before: Timeline, after: Timeline, loadouts: Mapping[str, Loadout], pre
 
 def of_removal(saving: Saving, later: Later, ratios: Sequence[float]) -> Effect:
     """`ratios` compare the fall in a project's first context with the predicted fall."""
-    mains = [each for each in later.timelines if each.steps and not each.agent]
+    mains = [each for each in later.timelines if not each.agent]
     items = set(saving.check.items)
     openings = [
         stretches[0]

@@ -5,8 +5,9 @@ from functools import reduce
 
 from brimful.analysis.savings.compacting import WATCHED
 from brimful.analysis.savings.sizing import Size, Sizing, size_of
-from brimful.model.catalog import Model, find_model
+from brimful.model.catalog import Model, find_model, model_key
 from brimful.model.events import Boundary, Facts, Row, Sink
+from brimful.model.limit import Remark
 from brimful.model.loadout import Key, Loadout, Output, Rereading, Stretch
 from brimful.model.part import CHANGES, Action, Call, Kind, Part
 from brimful.model.request import Request
@@ -83,6 +84,8 @@ class LoadoutSink(Sink):
         self._children: dict[str, LoadoutSink] = {}
         self._now, self._sizing, self._rereads = _Listings(), Sizing(), _Rereads()
         self._request = ""  # the latest one's key
+        self._unsent: list[Row] = []  # since that request
+        self._remark: Remark | None = None
         self._prompt = Size()
         self._hook_words: set[str] = set()  # of what hooks said before the first request
         self._awaited: dict[str | None, Action] = {}
@@ -98,6 +101,9 @@ class LoadoutSink(Sink):
 
     def describe(self, facts: Facts) -> None:
         self._model = find_model(facts.model)
+
+    def remarked(self, remark: Remark, moved: bool) -> None:
+        self._remark = remark
 
     def subagent(self, agent: str, call_id: str | None, ref: int) -> Sink:
         if agent not in self._children:
@@ -118,11 +124,13 @@ class LoadoutSink(Sink):
     def prompt(self, row: Row) -> None:
         self._use("skill", row.command())
         self._watch(row)
+        self._unsent.append(row)
         if not self._request:
             self._prompt = self._prompt.plus(self._size(*row.parts()))
 
     def injected(self, row: Row) -> None:
         self._watch(row)
+        self._unsent.append(row)
         for part in row.parts():
             self._use("skill", part.command)
             if part.kind is Kind.HOOK and not self._request:
@@ -170,7 +178,9 @@ class LoadoutSink(Sink):
             for kind, name in self._now.listed:
                 if ":" in name and name.rpartition(":")[2].lower() in self._hook_words:
                     self._use(kind, name)
-        self._request = request.key
+        self._request, self._unsent = request.key, []
+        if self._remark and not self._agent:
+            self._loadout.remarks[model_key(request.model)] = self._remark
         if self._sizing.watching:
             self._sizing.count(request, self._now.standing())
         if self._now.changed:
@@ -212,6 +222,7 @@ class LoadoutSink(Sink):
 
     def result(self, row: Row) -> None:
         self._watch(row)
+        self._unsent.append(row)
         for part in row.parts() if self._awaited else ():
             if part.kind is Kind.TOOL_RESULT:
                 action = self._awaited.pop(part.tool_use_id, None)
@@ -225,6 +236,9 @@ class LoadoutSink(Sink):
         self._rereads.compacted(found := None if boundary.copied or self._agent else Rereading())
         if found:
             self._loadout.rereadings.append(found)
+            size = self._size(*(part for each in self._unsent for part in each.parts()))
+            self._loadout.unsent[row.id or row.time or ""] = self._sizing.tokens(size)
+        self._unsent = []
 
     def _stretch(self, since: float, sizes: dict[Key, Size]) -> Stretch:
         stretch = Stretch(since, {})

@@ -8,15 +8,16 @@ costs what it did, so with no change at all the result is the recorded cost.
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from brimful.analysis.cost.prices import SEARCH_USD
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.timeline import Step, Timeline
+from brimful.analysis.savings.timeline import Outcome, Step, Timeline, reached
 from brimful.model.limit import Compaction
 
 FIVE_MINUTES, HOUR = 300, 3_600
 SLACK = 1.08  # a client goes by its own estimate, so it compacts a little before or after its limit
+_REMEMBERED = 100  # outcomes of one thread
 _PLAIN = 20  # tokens. A request that is all cached still has a few of plain input.
 
 
@@ -36,23 +37,14 @@ class Setup(Struct, frozen=True, kw_only=True):
     hour: bool | None = None  # the cache's lifetime
 
 
-class Outcome(NamedTuple):
-    usd: float
-    compactions: int  # automatic ones
-
-
-def reached(compaction: Compaction) -> int:
-    return compaction.before or compaction.last or compaction.pre_tokens or 0
-
-
 def _fits(timeline: Timeline, model: str, limit: int) -> bool:
     """Whether the thread may have run with this very limit."""
-    if timeline.peaks[model] > limit * (SLACK if timeline.compactions else 1):
+    if timeline.peaks[model] > limit * (SLACK if timeline.restarts else 1):
         return False
-    return not timeline.compactions or all(
-        reached(step.compaction) * SLACK >= limit
-        for step in timeline.steps
-        if step.compaction and step.compaction.auto and step.model == model
+    return not timeline.restarts or all(
+        reached(each.compaction) * SLACK >= limit
+        for each in timeline.restarts
+        if each.compaction.auto and each.model == model
     )
 
 
@@ -132,13 +124,16 @@ class _State(Struct, gc=False):
         """Keep a recorded compaction, or leave it out where the limit has not been reached."""
         compacting, request, warm = self.compacting, step.request, _is_warm(step, self.hour)
         # An old client's summary call is not in the recorded cost, but was paid all the same.
-        self.usd -= compacting.summary_usd(step, self.held + self.gone, _is_warm(step, step.hour))
-        before = reached(compaction) - self.shift
-        if not (compaction.auto and limit and before * SLACK < limit):
-            self.usd += compacting.summary_usd(step, self.held, warm)
+        paid = compacting.summary_usd(step, self.held + self.gone, _is_warm(step, step.hour))
+        # Where the replay has kept to the record, the real limit may have been this very one.
+        count = (reached(compaction) - self.shift) * (1 if self.shift else SLACK)
+        if not (compaction.auto and limit and count < limit):
+            self.usd += compacting.summary_usd(step, self.held, warm) - paid
             self.shift = self.trimmed = self.gone = 0
             return request.context - self.cut.tokens, None
+        self.usd -= paid if step.summary_usd is None else step.summary_usd
         # Nor is anything read again, although the next few recorded requests hold that.
+        before = step.uncompacted - self.shift
         self.compactions -= 1
         self.usd -= compacting.rereading_usd(step, request.context)
         self.usd -= compacting.reread * step.rates(before)[3 if self.hour else 2]
@@ -146,20 +141,18 @@ class _State(Struct, gc=False):
         return before - self.cut.tokens - self.trimmed, self.held if warm else 0
 
 
-def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
-    """A cut leaves the compactions where they were, so that what it saves is never luck."""
-    limits = {
-        model: limit
-        for model, limit in setup.limits.items()
-        if model in timeline.peaks and not _fits(timeline, model, limit)
-    }
-    count = sum(compaction.auto for compaction in timeline.compactions)
-    cuts, trims = setup.cuts, setup.trims
-    if not (limits or cuts or trims or setup.hour is not None):
-        return Outcome(timeline.usd, count)
+def recorded_outcome(timeline: Timeline) -> Outcome:
+    return Outcome(timeline.usd, sum(each.compaction.auto for each in timeline.restarts))
 
+
+def _run(
+    timeline: Timeline, setup: Setup, limits: Mapping[str, int], compacting: Compacting
+) -> Outcome:
+    """`limits` are those of the set-up with which the thread cannot have run."""
+    cuts, trims, count = setup.cuts, setup.trims, recorded_outcome(timeline).compactions
     start, after = timeline.start, compacting.after(timeline)
     state = _State(timeline, compacting, usd=timeline.beside_usd, compactions=count)
+    sent = 0  # the input and output of the recorded request before
     for index, step in enumerate(timeline.steps):
         recorded, read = step.request.context, None
         limit = (setup.limits if state.shift else limits).get(step.model)
@@ -174,7 +167,9 @@ def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
         else:
             if state.shift > 0 and recorded - state.shift < start:  # the user rewound
                 state.shift = max(0, recorded - after)
-            if limit and limit < recorded - state.shift > after * SLACK:
+            whole = recorded - state.shift
+            counted = whole + compacting.overcount * max(0, recorded - sent) if sent else whole
+            if limit and counted > limit and whole > after * SLACK:
                 context, read = state.compact(step)
             else:
                 context = recorded - state.shift - state.cut.tokens - state.trimmed
@@ -185,5 +180,25 @@ def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
             read = _read(step, start, context, state) if read is None else read
             state.usd += _price(step, context, read, state.hour)
         state.gone = state.shift + state.cut.tokens + state.trimmed
-        state.held = recorded - state.gone
+        state.held, sent = recorded - state.gone, recorded + step.request.output
     return Outcome(state.usd, state.compactions)
+
+
+def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
+    """A cut leaves the compactions where they were, so that what it saves is never luck."""
+    limits = setup.limits and {
+        model: limit
+        for model, limit in setup.limits.items()
+        if model in timeline.peaks and not _fits(timeline, model, limit)
+    }
+    if not (limits or setup.cuts or setup.trims or setup.hour is not None):
+        return recorded_outcome(timeline)
+    # Limits and the price of compacting do not matter to a thread that never compacts.
+    compacts = (setup.limits, compacting) if limits or timeline.restarts else None
+    key = msgpack.encode((timeline.start, setup.cuts, setup.trims, setup.hour, compacts))
+    known = timeline.outcomes
+    if key not in known:
+        if len(known) >= _REMEMBERED:
+            del known[next(iter(known))]
+        known[key] = _run(timeline, setup, limits, compacting)
+    return known[key]

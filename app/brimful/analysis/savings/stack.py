@@ -5,8 +5,8 @@ from copy import copy
 from typing import NamedTuple, TypeVar
 
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.replay import Outcome, Setup, replay
-from brimful.analysis.savings.timeline import Timeline
+from brimful.analysis.savings.replay import Setup, recorded_outcome, replay
+from brimful.analysis.savings.timeline import Outcome, Timeline
 
 T = TypeVar("T")
 Slices = Generator[None, None, T]  # it yields whenever other work should get a turn
@@ -29,7 +29,7 @@ class Stack:
     def __init__(self, timelines: list[Timeline], compacting: Compacting) -> None:
         self.compacting = compacting
         self.setups = dict.fromkeys(timelines, Setup())
-        self.outcomes = {each: replay(each, Setup(), compacting) for each in timelines}
+        self.outcomes = {each: recorded_outcome(each) for each in timelines}
         self.baseline = self  # today's set-up, on which a change is tried on its own
 
     def fix_baseline(self) -> None:
@@ -43,7 +43,7 @@ class Stack:
         outcomes, work = {}, 0
         for timeline, setup in setups.items():
             outcomes[timeline] = replay(timeline, setup, self.compacting)
-            if (work := work + len(timeline.steps)) > _SLICE:
+            if (work := work + len(timeline.times)) > _SLICE:
                 work = 0
                 yield
         saved = {each: self.outcomes[each].usd - new.usd for each, new in outcomes.items()}

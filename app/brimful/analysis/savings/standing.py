@@ -1,6 +1,6 @@
 """What it saves to take items out of every request, and to cap what tools return."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -10,12 +10,12 @@ from brimful.analysis.savings.replay import Cut, Setup
 from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.levers import Cap
-from brimful.model.loadout import Key, Loadout, Stretch
+from brimful.model.loadout import Loadout, Stretch
 
 _SCHEMAS = ("tool", "mcp_tool")
 Sizes = dict[str, int]
-GroupOf = Callable[[Key], str | None]  # the group that an item belongs to, if any
-Sorter = Callable[[Timeline, Loadout, Stretch], GroupOf]
+Groups = Mapping[str, Mapping[str, str]]  # the group of each item that has one, by kind and name
+Sorter = Callable[[Timeline, Loadout, Stretch], Groups]
 
 
 @dataclass
@@ -32,23 +32,24 @@ class Share:
         return round(self.carried / self.requests) if self.requests else 0
 
 
-def spans(timeline: Timeline, loadout: Loadout) -> Iterable[tuple[Stretch, int, int]]:
+def spans(timeline: Timeline, loadout: Loadout) -> list[tuple[Stretch, int, int]]:
     """Each stretch that holds steps, with the first of them and their number."""
-    stretches = loadout.stretches.get(timeline.agent, [])
-    firsts = [timeline.index_at(stretch.since) for stretch in stretches]
-    for stretch, first, end in zip(stretches, firsts, [*firsts[1:], len(timeline.steps)]):  # noqa: B905
-        if end > first:
-            yield stretch, first, end - first
+    found, end = [], len(timeline.times)
+    for stretch in reversed(loadout.stretches.get(timeline.agent, [])):
+        if (first := timeline.index_at(stretch.since)) < end:
+            found.append((stretch, first, end - first))
+        end = first
+    return found[::-1]
 
 
-def _sizes(stretch: Stretch, group_of: GroupOf, added: Mapping[str, int]) -> tuple[Sizes, Sizes]:
+def _sizes(stretch: Stretch, groups: Groups, added: Mapping[str, int]) -> tuple[Sizes, Sizes]:
     """The tokens of each group's schemas, and of its other items."""
     schemas: Sizes = {}
     others: Sizes = {}
-    for kind, names in stretch.items.items():
+    for kind, named in groups.items():
         sizes = schemas if kind in _SCHEMAS else others
-        for name, tokens in names.items():
-            if group := group_of((kind, name)):
+        for name, tokens in stretch.items.get(kind, {}).items():
+            if group := named.get(name):
                 sizes[group] = sizes.get(group, 0) + tokens
     for group in schemas.keys() & added.keys():
         schemas[group] = max(0, schemas[group] - added[group])
@@ -60,11 +61,11 @@ class _Layer:
 
     def __init__(self) -> None:
         self.setups: dict[Timeline, Setup] = {}
-        self.weights: dict[Timeline, Counter[str]] = defaultdict(Counter)
+        self.weights: dict[Timeline, Sizes] = defaultdict(dict)
 
     def share_out(self, saved: Mapping[Timeline, float], shares: dict[str, Share]) -> None:
         for timeline, usd in saved.items():
-            if whole := self.weights[timeline].total():
+            if whole := sum(self.weights[timeline].values()):
                 for group, carried in self.weights[timeline].items():
                     shares[group].usd += usd * carried / whole
 
@@ -83,7 +84,8 @@ def without(
     shares: dict[str, Share] = defaultdict(Share)
     front, rest = _Layer(), _Layer()
     for number, timeline in enumerate(timelines):
-        if not (loadout := loadouts.get(timeline.session)):
+        loadout = loadouts.get(timeline.session)
+        if not (loadout and loadout.stretches.get(timeline.agent)):
             continue
         old, front_cuts, cuts = stack.setups[timeline], {}, {}
         for stretch, first, count in spans(timeline, loadout):
@@ -93,7 +95,8 @@ def without(
             cuts[first] = Cut(was.tokens + size + sum(others.values()), was.schemas + size)
             for layer, sizes in (front, schemas), (rest, others):
                 for group, tokens in sizes.items():
-                    layer.weights[timeline][group] += tokens * count
+                    weights = layer.weights[timeline]
+                    weights[group] = weights.get(group, 0) + tokens * count
             for group in () if timeline.agent else schemas.keys() | others.keys():
                 shares[group].carried += (schemas.get(group, 0) + others.get(group, 0)) * count
                 shares[group].requests += count
@@ -114,17 +117,16 @@ def without(
 def capped(
     stack: Stack, timelines: Iterable[Timeline], loadouts: Mapping[str, Loadout], cap: Cap
 ) -> Slices[tuple[Trial, int]]:
-    """Also gives the number of results that are over the cap."""
+    """Of threads with large results. Also gives the number of those that are over the cap."""
     setups, count = {}, 0
     for timeline in timelines:
-        loadout = loadouts.get(timeline.session)
         old, trims = stack.setups[timeline], None
-        for output in loadout.outputs.get(timeline.agent, ()) if loadout else ():
+        for output in loadouts[timeline.session].outputs[timeline.agent]:
             over = output.action is cap.action and output.characters > cap.characters
-            if over and 0 < (index := timeline.index_at(output.time)) < len(timeline.steps):
+            if over and 0 < (index := timeline.index_at(output.time)) < len(timeline.times):
                 trims = trims or dict(old.trims)
                 # A result cannot have brought in more than the context really grew by.
-                now, before = (timeline.steps[n].request.context for n in (index, index - 1))
+                before, now = timeline.contexts[index - 1 : index + 1]
                 tokens = output.tokens * (1 - cap.left / output.characters)
                 trims[index] = max(0, min(trims.get(index, 0) + tokens, now - before))
                 count += 1

@@ -1,21 +1,21 @@
 """The compact window: what a model's sessions cost at each limit, and which limit to choose."""
 
 from collections.abc import Collection, Iterable, Sequence
+from math import fsum
 from statistics import median
 
 from msgspec.structs import replace
 
 from brimful.analysis.meter.ranges import marks_limit
-from brimful.analysis.savings.replay import SLACK, reached
+from brimful.analysis.savings.replay import SLACK
 from brimful.analysis.savings.stack import Slices, Stack, Trial
-from brimful.analysis.savings.timeline import Timeline
+from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.limit import Compaction
 from brimful.model.saving import Point
 
 LEAST_ROOM = 100_000  # for a cycle's work. With less, a session thrashes.
 _LEAST_LIMIT = 120_000  # however little a session starts with
 _NEAR = 1.05  # a limit that costs this close to the cheapest is as good, and compacts less often
-_DAY = 86_400
 
 
 def with_limit(
@@ -36,14 +36,17 @@ def room_at(stack: Stack, timelines: Sequence[Timeline], limit: int) -> int:
 def points(
     stack: Stack, timelines: Sequence[Timeline], model: str, limits: Collection[int]
 ) -> Slices[dict[Point, Trial]]:
-    days = {(step.request.time or 0) // _DAY for each in timelines for step in each.steps}
-    found = {}
+    days = {day for each in timelines for day in each.days}
+    # Most threads stay below every limit, and cost the same at each.
+    lowest, found = min(limits), {}
+    long = [each for each in timelines if each.restarts or each.peaks[model] > lowest]
+    short_usd = fsum(stack.outcomes[each].usd for each in {*timelines} - {*long})
     for limit in sorted(limits):
-        trial = yield from with_limit(stack, timelines, model, limit)
+        trial = yield from with_limit(stack, long, model, limit)
         count = sum(outcome.compactions for outcome in trial.outcomes.values())
         point = Point(
             limit=limit,
-            usd=sum(outcome.usd for outcome in trial.outcomes.values()),
+            usd=short_usd + sum(outcome.usd for outcome in trial.outcomes.values()),
             compactions=count,
             compactions_per_day=count / len(days),
             thrashes=room_at(stack, timelines, limit) < LEAST_ROOM or limit < _LEAST_LIMIT,
@@ -71,16 +74,19 @@ def latest_sign(timelines: Iterable[Timeline], model: str) -> Compaction | None:
     """A model's last automatic compaction, unless a later request went on well past it."""
     timelines = [each for each in timelines if model in each.peaks and not each.agent]
     automatic = [
-        step.compaction
+        restart.compaction
         for each in timelines
-        if each.compactions
-        for step in each.steps
-        if step.compaction and marks_limit(step.compaction, model, step.compaction.long)
+        for restart in each.restarts
+        if marks_limit(restart.compaction, model, restart.compaction.long)
     ]
     if not (last := max(automatic, key=lambda each: each.time or 0, default=None)):
         return None
+    most = reached(last) * SLACK
     for each in timelines:
-        later = each.steps[each.index_at(last.time or 0) :]
-        if any(s.model == model and s.request.context > reached(last) * SLACK for s in later):
+        later = slice(each.index_at(last.time or 0), None)
+        if max(each.contexts[later], default=0) > most and (
+            len(each.peaks) == 1
+            or any(s.model == model and s.request.context > most for s in each.steps[later])
+        ):
             return None
     return last

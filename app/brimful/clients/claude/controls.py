@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -144,21 +145,32 @@ def launch_of(entry: Registration) -> Launch:
     return Launch(entry.started)
 
 
+@lru_cache(maxsize=1024)
+def _inside(folder: str | Path, name: str) -> Path:
+    """A survey of savings asks for the same paths many times, and pathlib is slow to make one."""
+    return Path(folder, name)
+
+
+def _repository(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):  # noqa: PTH110, PTH118
+        if folder == (folder := os.path.dirname(folder)):  # noqa: PTH120
+            return None
+    return folder
+
+
 def settings_files(
     root: Path | None, cwd: str | None, running: bool = False
 ) -> list[tuple[str, Path]]:
     """The settings files of a session with their names, strongest first. Some may not exist."""
-    managed = Path(_MANAGED)
-    parts = sorted(managed.glob("managed-settings.d/*.json"), reverse=True)
-    files = [("managed settings", path) for path in (*parts, managed / "managed-settings.json")]
-    if folder := project_folder(cwd, running):
-        with suppress(OSError):
-            top = next((f for f in (folder, *folder.parents) if (f / ".git").exists()), folder)
-            for place in dict.fromkeys((top, folder)):
-                files.append(("local settings", place / ".claude/settings.local.json"))
-            files.append(("project settings", folder / ".claude/settings.json"))
+    parts = sorted(_inside(_MANAGED, "managed-settings.d").glob("*.json"), reverse=True)
+    parts.append(_inside(_MANAGED, "managed-settings.json"))
+    files = [("managed settings", path) for path in parts]
+    if folder := str(project_folder(cwd, running) or ""):
+        for place in dict.fromkeys((_repository(folder) or folder, folder)):
+            files.append(("local settings", _inside(place, ".claude/settings.local.json")))
+        files.append(("project settings", _inside(folder, ".claude/settings.json")))
     if root:
-        files.append(("user settings", root / "settings.json"))
+        files.append(("user settings", _inside(root, "settings.json")))
     return files
 
 

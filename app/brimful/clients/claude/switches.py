@@ -1,6 +1,7 @@
 """Chooses the settings file for a change, and reads what the files say today."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,8 @@ class Files:
 
     def __init__(self) -> None:
         self._layers: dict[tuple[Path, str | None], list[tuple[str, Path]]] = {}
-        self._contents: dict[Path, dict[str, Any]] = {}
+        self._read = cache(lambda path: read_json(path, dict[str, Any]))
+        self._contents: dict[tuple[Path, str | None], list[Found]] = {}
 
     def layers(self, root: Path, folder: str | None) -> list[tuple[str, Path]]:
         if (root, folder) not in self._layers:
@@ -45,11 +47,14 @@ class Files:
 
     def every(self, root: Path, folder: str | None, *keys: str) -> list[Found]:
         """What each file has under the keys, strongest first."""
+        if (contents := self._contents.get((root, folder))) is None:
+            contents = self._contents[root, folder] = [
+                Found(content, layer, path)
+                for layer, path in self.layers(root, folder)
+                if (content := self._read(path))
+            ]
         found = []
-        for layer, path in self.layers(root, folder):
-            if path not in self._contents:
-                self._contents[path] = read_json(path, dict[str, Any]) or {}
-            value: Any = self._contents[path]
+        for value, layer, path in contents:
             for key in keys:
                 value = value.get(key) if isinstance(value, dict) else None
             if value is not None:
@@ -72,7 +77,7 @@ class Files:
         if layer == _MANAGED:
             return None
         if layer in (None, _USER) and not (local or scope.one_project):
-            return scope.root / "settings.json"
+            return self.layers(scope.root, folder)[-1][1]  # the weakest is the user's own
         if not ((place := project_folder(folder)) and place.is_dir()):
             return None
         return next(path for name, path in self.layers(scope.root, folder) if name == _LOCAL)
@@ -88,12 +93,12 @@ class Files:
         local: bool = False,
     ) -> list[Edit]:
         """Edits that give the keys a value in each of the folders. `local` keeps it to those."""
-        found = {}
+        found = []
         for folder in sorted(folders):
             now = None if adds else self.strongest(scope.root, folder, *keys)
             if path := self.target(scope, folder, now.layer if now else None, local):
-                found[path] = Edit(str(path), keys, value, adds)
-        return list(found.values())
+                found.append(str(path))
+        return [Edit(path, keys, value, adds) for path in dict.fromkeys(found)]
 
 
 def switch(edits: Sequence[Edit], how: str, by_hand: str, when: str = NEW_SESSIONS) -> Switch:

@@ -145,10 +145,12 @@ def _savings(stores: Stores, selection: Selection) -> Iterator[Trace]:
         check = record.saving.check
         return check.root not in selection.roots and check.projects != (selection.project,)
 
-    if surveys.file().exists():
-        yield Trace(f"the savings last found, in {surveys.file()}", surveys.file().unlink)
+    for file in surveys.file(), surveys.threads_file():
+        if file.exists():
+            yield Trace(f"the savings last found, in {file}", file.unlink)
     warning = "Their changes stay in the settings, and Brimful can no longer undo them"
     if selection.everything:
+        yield from _files("earlier settings file", list(applied.backups().glob("*")))
         if applied.file().exists():
             yield Trace(
                 f"the applied savings in {applied.file()}. {warning}", applied.file().unlink

@@ -8,8 +8,9 @@ from brimful.analysis.savings import effect
 from brimful.analysis.savings.effect import Later
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.saving import Effect, Saving
-from brimful.services.history.history import History, Session
+from brimful.services.history.history import Filter, History, Session
 from brimful.services.savings.material import Material, Site, gather
+from brimful.services.savings.threads import Threads
 from brimful.store.applied import Applied
 
 _WATCHED = 30 * 86_400  # seconds after a change. Its verdict stands from then on.
@@ -41,15 +42,11 @@ def _ratios(site: Site, record: Applied, records: Sequence[Applied]) -> list[flo
 
     ratios = []
     for project in record.saving.check.projects:
-        own = [
-            each
-            for each in site.mains
-            if site.project_of(each) == project and each.start == each.steps[0].request.context
-        ]
-        earlier = {each.steps[0].model: each for each in own if started(each) < record.time}
-        later = [t for t in own if started(t) >= record.time and t.steps[0].model in earlier]
+        own = [each for each in site.mains if site.project_of(each) == project and each.is_whole]
+        earlier = {each.first_model: each for each in own if started(each) < record.time}
+        later = [t for t in own if started(t) >= record.time and t.first_model in earlier]
         for after in later[:_COMPARED]:
-            before = earlier[after.steps[0].model]
+            before = earlier[after.first_model]
             predicted = sum(
                 other.saving.tokens_per_request or 0
                 for other in records
@@ -84,13 +81,17 @@ def _effect(material: Material, record: Applied, records: Sequence[Applied]) -> 
 
 
 def checked(
-    history: History, shown: Sequence[Applied], records: Sequence[Applied], parallel: bool
+    history: History,
+    shown: Sequence[Applied],
+    records: Sequence[Applied],
+    threads: Threads,
+    parallel: bool,
 ) -> Generator[float, None, list[Saving]]:
     """The `shown` ones of all the `records`. Later sessions count whatever the history's dates."""
     if not shown:
         return []
-    everything = History(history.workspace)
-    material = yield from gather(everything, _sessions(everything, shown), parallel)
+    everything = history if history.filter == Filter() else History(history.workspace)
+    material = yield from gather(everything, _sessions(everything, shown), threads, parallel)
     found = []
     for record in shown:
         seen = _effect(material, record, records)

@@ -1,6 +1,6 @@
 """The levers that depend on how the user works: pauses, large outputs and memory files."""
 
-from collections.abc import Callable
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from brimful.analysis.savings.replay import FIVE_MINUTES, HOUR
 from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.figure import Basis
-from brimful.model.loadout import Key, Loadout, Stretch
+from brimful.model.loadout import Loadout, Stretch
 from brimful.model.saving import Saving, Switch
 from brimful.services.savings.material import Site
 
@@ -27,8 +27,8 @@ def _with_lifetime(stack: Stack, timelines: list[Timeline], hour: bool) -> Slice
 def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
     """Of the main threads that ran with the lifetime which their project has today."""
     levers = site.levers
-    cached = [t for t in site.mains if any(step.request.cache_write for step in t.steps)]
-    latest = {site.project_of(each): each.steps[-1].hour for each in cached}
+    cached = [t for t in site.mains if t.hour is not None]
+    latest = {site.project_of(each): bool(each.hour) for each in cached}
     stated = {f: levers.cache_hour(site.root, f or None) for f in site.scope(cached).folders}
 
     def today(timeline: Timeline) -> bool:
@@ -37,8 +37,8 @@ def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
 
     found = []
     for hour in False, True:
-        own = [each for each in cached if each.steps[-1].hour == hour == today(each)]
-        if sum(len(each.steps) for each in own) < _LEAST_REQUESTS:
+        own = [each for each in cached if each.hour == hour == today(each)]
+        if sum(len(each.times) for each in own) < _LEAST_REQUESTS:
             continue
         if not (switch := levers.set_cache_hour(site.scope(own), not hour)):
             continue
@@ -49,7 +49,7 @@ def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
         if alone.usd <= 0:  # it would pay only once other savings are applied
             continue
         stack.keep(trial)
-        gaps = [step.gap for each in own for step in each.steps]
+        gaps = [then - first for each in own for first, then in pairwise(each.times)]
         pauses = sum(FIVE_MINUTES < gap <= HOUR for gap in gaps)
         seen = f"{pauses:,} of {len(gaps):,} requests came after a pause of 5 to 60 minutes"
         if hour:
@@ -80,8 +80,13 @@ def lifetime(site: Site, stack: Stack) -> Slices[list[Saving]]:
 
 def caps(site: Site, stack: Stack) -> Slices[list[Saving]]:
     found, cost = [], sum(stack.outcomes[each].usd for each in site.timelines)
+    noisy = [
+        each
+        for each in site.timelines
+        if (loadout := site.loadouts.get(each.session)) and loadout.outputs.get(each.agent)
+    ]
     for cap in site.levers.caps(site.scope(site.timelines)):
-        trial, count = yield from standing.capped(stack, site.timelines, site.loadouts, cap)
+        trial, count = yield from standing.capped(stack, noisy, site.loadouts, cap)
         if trial.usd > _LEAST_BOUND * cost:
             stack.keep(trial)
             alone, _ = yield from standing.capped(stack.baseline, trial.setups, site.loadouts, cap)
@@ -105,9 +110,9 @@ def caps(site: Site, stack: Stack) -> Slices[list[Saving]]:
     return found
 
 
-def _memory_files(_: Timeline, __: Loadout, stretch: Stretch) -> Callable[[Key], str | None]:
-    large = {p for p, tokens in stretch.items.get("memory", {}).items() if tokens >= _LEAST_MEMORY}
-    return lambda key: key[1] if key[0] == "memory" and key[1] in large else None
+def _memory_files(_: Timeline, __: Loadout, stretch: Stretch) -> standing.Groups:
+    files = stretch.items.get("memory", {})
+    return {"memory": {path: path for path, tokens in files.items() if tokens >= _LEAST_MEMORY}}
 
 
 def _short(path: str) -> str:

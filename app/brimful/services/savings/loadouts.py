@@ -18,7 +18,7 @@ from brimful.store.cache import LOADOUTS, Cache
 from brimful.store.ledger import Ledger
 from brimful.store.replays import File
 
-_LAYOUT = 4  # raise it when the sink notes something else
+_LAYOUT = 5  # raise it when the sink notes something else
 _BATCH = 50
 _decode = msgspec.msgpack.Decoder(Loadout).decode
 
@@ -58,7 +58,7 @@ def _readings(
 
 def _stamp(files: list[File]) -> str:
     format = clients.named(files[0].client).transcripts.FORMAT
-    return f"{__version__} {_LAYOUT} {format} {zlib.crc32(repr(files).encode())}"
+    return f"{__version__} {_LAYOUT} {format} {zlib.crc32(msgspec.msgpack.encode(files))}"
 
 
 def read(
@@ -72,10 +72,13 @@ def read(
     found: dict[str, Loadout] = {}
     unread: dict[str, list[File]] = {}
     with closing(Cache()) as cache:
+        kept = {}
+        with suppress(BrimfulError):
+            kept = cache.get_all(LOADOUTS)
         for number, (id, own) in enumerate(files.items()):
             try:
-                found[id] = _decode(cache.get(LOADOUTS, id, _stamp(own)) or b"")
-            except (BrimfulError, ValueError):
+                found[id] = _decode(kept.get((id, _stamp(own)), b""))
+            except ValueError:
                 unread[id] = own
             if not number % _BATCH:
                 yield 0

@@ -9,15 +9,15 @@ from pathlib import Path
 from brimful import clients
 from brimful.analysis.savings import compacting
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.timeline import Pricer, Timeline, set_starts, timelines_of
+from brimful.analysis.savings.timeline import Timeline, set_starts
 from brimful.model.client import Client
 from brimful.model.levers import Levers, Scope
 from brimful.model.loadout import Loadout
-from brimful.model.request import COMPACTION
 from brimful.model.saving import Check
 from brimful.services.history.history import History, Session
 from brimful.services.savings import loadouts as loadout_reading
-from brimful.store import replays, totals
+from brimful.services.savings.threads import Threads
+from brimful.store import totals
 
 
 def levers_of(client: str) -> Levers:
@@ -95,7 +95,7 @@ def _sites(
             levers=levers_of(client),
             project=history.filter.project and min(s.project or "" for s in own.values()),
             sessions=own,
-            timelines=[each for each in timelines if each.session in own and each.steps],
+            timelines=[each for each in timelines if each.session in own and each.times],
             loadouts=loadouts,
         )
         for (root, client), own in grouped.items()
@@ -103,25 +103,19 @@ def _sites(
 
 
 def gather(
-    history: History, sessions: Collection[Session], parallel: bool
+    history: History, sessions: Collection[Session], threads: Threads, parallel: bool
 ) -> Generator[float, None, Material]:
     """Their requests within the history's dates. It yields the share done."""
     ledger, span = history.workspace.ledger, history.filter.span()
     ordered = sorted(sessions, key=lambda session: session.started or 0)
     ids = [session.session_id for session in ordered]
     loadouts = yield from loadout_reading.read(ledger, ids, parallel)
-    compactions, pricer = replays.compactions(ledger, ids), Pricer(history.workspace.prices)
-    timelines, summaries = [], []
-    for id in ids:
-        requests = replays.requests(ledger, id, *span)
-        timelines += timelines_of(requests, compactions.get(id, ()), pricer)
-        summaries += [request.output for request in requests if request.agent == COMPACTION]
-        yield 1
+    timelines = yield from threads.of(ordered, span, loadouts)
     set_starts(timelines, {s.session_id: s.first_context for s in ordered if s.first_context})
     rereadings = [each for loadout in loadouts.values() for each in loadout.rereadings]
     return Material(
         sites=_sites(history, ordered, timelines, loadouts),
         timelines=timelines,
         loadouts=loadouts,
-        compacting=compacting.learn(timelines, summaries, rereadings),
+        compacting=compacting.learn(timelines, rereadings),
     )

@@ -21,6 +21,7 @@ from brimful.redact import RULES_VERSION, preview
 from brimful.services.history.history import Filter, History
 from brimful.services.savings import changes, checking, habits
 from brimful.services.savings.material import Material, gather, levers_of, roots_of
+from brimful.services.savings.threads import Threads
 from brimful.services.savings.unused import Unused
 from brimful.services.savings.windows import Windows
 from brimful.store import applied, replays, surveys
@@ -45,13 +46,13 @@ def _starts(material: Material, history: History) -> Iterator[ProjectStart]:
     projects: dict[str, list[Timeline]] = defaultdict(list)
     for site in material.sites:
         for each in site.mains:
-            if each.start == each.steps[0].request.context:  # it did not begin in mid-conversation
+            if each.is_whole:
                 projects[site.project_of(each)].append(each)
     for project, mains in projects.items():
         readable = [each for each in mains if each.session in material.loadouts] or mains
         typical = sorted(readable, key=lambda each: each.start)[len(readable) // 2]
-        loadout, began = material.loadouts.get(typical.session), typical.steps[0].request.time
-        parts = parts_of(typical.start, loadout, began or 0) if loadout else ()
+        loadout, began = material.loadouts.get(typical.session), typical.times[0]
+        parts = parts_of(typical.start, loadout, began) if loadout else ()
         name = history.projects.get(project, "unknown")
         yield ProjectStart(project, name, len(mains), typical.start, parts)
 
@@ -127,10 +128,13 @@ def survey(history: History, parallel: bool = False) -> Work[Savings]:
             return kept.savings
     yield 0
     sessions = [session for session in history.sessions if session.tokens]
-    material = yield from _between(0, _READING, gather(history, sessions, parallel))
+    threads = Threads(history.workspace)
+    material = yield from _between(0, _READING, gather(history, sessions, threads, parallel))
     found = yield from _between(_READING, 1, _propose(material, history))
     shown = [record for record in records if _in_view(history, record)]
-    made = yield from _between(_READING, 1, checking.checked(history, shown, records, parallel))
+    checks = checking.checked(history, shown, records, threads, parallel)
+    made = yield from _between(_READING, 1, checks)
+    threads.keep()
     done = {record.saving.id for record in records}
     savings = [*(each for each in found.savings if each.id not in done), *made]
     found = replace(found, savings=tuple(sorted(savings, key=lambda s: (-s.usd, s.id))))

@@ -1,7 +1,6 @@
 """Proposes to turn off what is loaded and not used, and to turn tool search on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -30,26 +29,52 @@ class Unused:
         self._latest: dict[str, Timeline] = {}  # each project's last session that lists anything
         self._sizes: dict[str, dict[Key, int]] = {}  # of what that session loaded
 
-    def _usage(self) -> Slices[Usage]:
-        site, sessions, requests = self._site, Counter[Key](), Counter[Key]()
-        folders, newest = defaultdict(set), {}
-        for number, timeline in enumerate(self._mains):
-            project, sizes = site.project_of(timeline), {}
-            folders[project].add(site.folder_of(timeline))
-            for stretch, _, count in standing.spans(timeline, site.loadouts[timeline.session]):
+    def _sizes_of(self, timeline: Timeline) -> dict[Key, int]:
+        return {
+            (kind, name): tokens
+            for stretch, _, _ in standing.spans(timeline, self._site.loadouts[timeline.session])
+            for kind, names in stretch.items.items()
+            for name, tokens in names.items()
+        }
+
+    def _seldom_loaded(self, keys: set[Key]) -> Slices[set[Key]]:
+        """Those of the keys that too few sessions or requests have loaded."""
+        sessions, requests = Counter[Key](), Counter[Key]()
+        doubtful: dict[str, set[str]] = defaultdict(set)
+        for kind, name in keys:
+            doubtful[kind].add(name)
+        listing = [
+            each for each in self._mains if self._site.loadouts[each.session].stretches.get("")
+        ]
+        for number, timeline in enumerate(reversed(listing)):
+            held = set()
+            for stretch, _, count in standing.spans(
+                timeline, self._site.loadouts[timeline.session]
+            ):
                 for kind, names in stretch.items.items():
-                    for name, tokens in names.items():
-                        sizes[kind, name] = tokens
+                    for name in doubtful[kind].intersection(names):
+                        held.add((kind, name))
                         requests[kind, name] += count
-            if sizes:
-                sessions.update(sizes.keys())
-                self._latest[project], self._sizes[project], newest = timeline, sizes, sizes
+            for key in held:
+                sessions[key] += 1
+                if sessions[key] >= _SESSIONS and requests[key] >= _REQUESTS:
+                    doubtful[key[0]].remove(key[1])
             if number % 50 == 49:
                 yield
+        return {(kind, name) for kind, names in doubtful.items() for name in names}
+
+    def _usage(self) -> Slices[Usage]:
+        site, folders = self._site, defaultdict(set)
+        for timeline in reversed(self._mains):
+            folders[project := site.project_of(timeline)].add(site.folder_of(timeline))
+            if project not in self._sizes and (sizes := self._sizes_of(timeline)):
+                self._latest[project], self._sizes[project] = timeline, sizes
+        newest = next(iter(self._sizes.values()), {})
+        seldom = yield from self._seldom_loaded(set().union(*self._sizes.values()))
         loaded: dict[Key, set[str]] = defaultdict(set)
         for project, sizes in self._sizes.items():
             for key in sizes:
-                if sessions[key] >= _SESSIONS and requests[key] >= _REQUESTS:
+                if key not in seldom:
                     loaded[key] |= folders[project]
         read = site.sessions.keys() & site.loadouts.keys()
         return Usage(dict(loaded), newest, {key for id in read for key in site.loadouts[id].used})
@@ -71,7 +96,7 @@ class Unused:
         last = max(off.values(), key=lambda each: site.sessions[each.session].started or 0)
         scope = site.scope(each for each in self._mains if site.project_of(each) in off)
         version = site.sessions[last.session].client_version
-        switch = site.levers.search_tools(scope, last.steps[0].request.model, version)
+        switch = site.levers.search_tools(scope, last.names[last.first_model], version)
         return set(off) if switch else set(), switch
 
     def propose(self, stack: Stack) -> Slices[list[Saving]]:
@@ -86,19 +111,22 @@ class Unused:
         searchless, search_switch = self._search_switch()
         yield
 
-        def sorter(thread: Timeline, own: Loadout, now: Stretch) -> Callable[[Key], str | None]:
-            project, refills = site.project_of(thread), levers.refills(now, thread.steps[0].model)
-            still = self._sizes.get(project, {})
-            defers = project in searchless and own.searches_tools is False
+        removed: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # each project's groups
+        for project, sizes in self._sizes.items():
+            for kind, name in sizes:
+                if group := owners.get((kind, name)):
+                    removed[project].setdefault(kind, {})[name] = group
 
-            def group_of(key: Key) -> str | None:
-                if (group := owners.get(key)) and key in still:
-                    return None if refills and key[0] == "skill" else group
-                return (
-                    _SEARCH if defers and key not in own.used and levers.deferrable(key) else None
-                )
-
-            return group_of
+        def sorter(thread: Timeline, own: Loadout, now: Stretch) -> standing.Groups:
+            groups = dict(removed[project := site.project_of(thread)])
+            if "skill" in groups and levers.refills(now, thread.first_model):
+                del groups["skill"]
+            if project in searchless and own.searches_tools is False:
+                for kind, names in now.items.items():
+                    unused = (name for name in names if (kind, name) not in own.used)
+                    deferred = {name: _SEARCH for name in unused if levers.deferrable((kind, name))}
+                    groups[kind] = deferred | groups.get(kind, {})
+            return groups
 
         if not (removals or searchless):
             return []

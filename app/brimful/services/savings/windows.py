@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from brimful import formats
 from brimful.analysis.meter.overrides import overridden
 from brimful.analysis.savings import window
-from brimful.analysis.savings.replay import reached
 from brimful.analysis.savings.stack import Slices, Stack
-from brimful.analysis.savings.timeline import Timeline
+from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.catalog import display_name, find_model
 from brimful.model.client import Setup
 from brimful.model.figure import Basis
-from brimful.model.limit import Belief, Compaction, LimitFacts, Origin
+from brimful.model.limit import Belief, Compaction, LimitFacts, Origin, Remark
 from brimful.model.saving import LOSES_DETAIL, Curve, Saving
 from brimful.services.savings.material import Site
 from brimful.settings import Limits
@@ -37,19 +36,41 @@ class Windows:
         self._site, self._own_limits = site, own_limits
         self._setups: dict[str, Setup] = {}
         self._names: dict[str, str] = {}  # an id of each model, by its key
+        self._remarks: dict[str, Remark] = {}  # those that state a model's own window
         self.groups: dict[Today, list[Timeline]] = defaultdict(list)
 
-    def _belief(self, folder: str, facts: LimitFacts) -> Belief | None:
+    def _setup(self, folder: str) -> Setup:
         if folder not in self._setups:
             self._setups[folder] = self._site.client.limits.setup(self._site.root)
             self._setups[folder].read(folder or None)
-        beliefs = self._setups[folder].beliefs(facts)
+        return self._setups[folder]
+
+    def _note_windows(self) -> None:
+        """Where a client's files do not give a model's window, its latest session may state it."""
+        site = self._site
+        latest = {
+            model: (remark, each)
+            for each in site.mains
+            if (loadout := site.loadouts.get(each.session))
+            for model, remark in loadout.remarks.items()
+            if model in self._names
+        }
+        for model, (remark, timeline) in latest.items():
+            setup, facts = self._setup(site.folder_of(timeline)), self._facts(model, False)
+            unsaid = setup.beliefs(facts).model_window
+            said = setup.beliefs(replace(facts, remark=remark)).model_window
+            if unsaid.basis is Basis.ASSUMED and said.basis is Basis.OBSERVED:
+                self._remarks[model] = remark
+
+    def _belief(self, folder: str, facts: LimitFacts) -> Belief | None:
+        beliefs = self._setup(folder).beliefs(facts)
         beliefs = overridden(beliefs, self._own_limits, folder, facts.model)
         return beliefs.refusal or (beliefs.stated[0] if beliefs.stated else beliefs.default)
 
     def _facts(self, model: str, long: bool) -> LimitFacts:
         """With no version, the client's rules are the newest that Brimful knows."""
-        return LimitFacts(model=self._names[model], long=long or None, version=None)
+        name, remark = self._names[model], self._remarks.get(model)
+        return LimitFacts(model=name, long=long or None, version=None, remark=remark)
 
     def _today(self, folder: str, model: str, long: bool, sign: Compaction | None) -> Today | None:
         belief = self._belief(folder, facts := self._facts(model, long))
@@ -71,19 +92,17 @@ class Windows:
         """Replay every thread at the limit that it would have today."""
         site, of_project = self._site, defaultdict(list)
         for timeline in site.timelines:
-            for model in timeline.peaks:
+            for model, name in timeline.names.items():
                 of_project[site.project_of(timeline), model].append(timeline)
-                if model not in self._names:
-                    self._names[model] = next(
-                        step.request.model for step in timeline.steps if step.model == model
-                    )
+                self._names.setdefault(model, name)
+        self._note_windows()
         for (_, model), timelines in of_project.items():
             sign, known = window.latest_sign(timelines, model), find_model(model)
             todays: dict[tuple[str, bool], Today | None] = {}
             for timeline in timelines:
                 long = bool(known and known.window < 10**6) and (
                     timeline.peaks[model] > (known.window if known else 0)
-                    or any(compaction.long for compaction in timeline.compactions)
+                    or any(each.compaction.long for each in timeline.restarts)
                 )
                 if (key := (site.folder_of(timeline), long)) not in todays:
                     todays[key] = self._today(key[0], model, long, sign)
@@ -93,7 +112,7 @@ class Windows:
         for today, timelines in self.groups.items():
             stack.keep((yield from window.with_limit(stack, timelines, today.model, today.limit)))
             # A thread that changes its model is on one curve only.
-            timelines[:] = [each for each in timelines if each.main_model() == today.model]
+            timelines[:] = [each for each in timelines if each.main_model == today.model]
 
     def _settable(self, today: Today) -> Slices[dict[int, int]]:
         """The limits that one value sets in all of a group's folders, each with that value."""
