@@ -25,7 +25,7 @@ def imported(*arguments, input=""):
 
 @pytest.mark.parametrize(
     ("arguments", "most"),
-    [(["statusline"], 135), (["hook"], 130), (["cost", "--json"], 105)],
+    [(["statusline"], 135), (["hook"], 130), (["cost", "--json"], 95)],
     ids=["statusline", "hook", "cost"],
 )
 def test_a_short_command_imports_little(session, arguments, most):

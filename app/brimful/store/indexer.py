@@ -37,7 +37,9 @@ def plan(ledger: Ledger, root: Path, sources: Sequence[Source], whole: bool = Tr
     if whole and (gone := known.keys() - {source.path for source in sources}):
         ledger.drop_files(gone)
     name = str(root)
-    jobs = [job for source in sources if (job := _job(source, name, known.get(source.path)))]
+    formats = {c: clients.named(c).transcripts.FORMAT for c in {s.client for s in sources}}
+    others = [s for s in sources if known.get(s.path) != (s.stamp, formats[s.client])]
+    jobs = [job for source in others if (job := _job(source, name, known.get(source.path)))]
     forgotten = ledger.forgotten(job.source.session_id for job in jobs) if jobs else set()
     jobs.sort(key=lambda job: -job.source.modified)
     return [job for job in jobs if job.source.session_id not in forgotten]

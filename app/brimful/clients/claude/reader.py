@@ -1,15 +1,15 @@
 """Reads Claude Code's transcripts: the `Transcripts` of its entry in the table of clients."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
+from brimful import deferred
 from brimful.clients import jsonl
-from brimful.clients.claude import content, tail
+from brimful.clients.claude import tail
 from brimful.clients.claude.records import LINES, Record, is_record
-from brimful.clients.claude.rows import RecordRow
-from brimful.clients.claude.translate import Translator
 from brimful.clients.files import open_shared
 from brimful.model.events import Facts, Row, Sink
 from brimful.model.part import Part
@@ -17,12 +17,19 @@ from brimful.model.request import Billed
 from brimful.model.source import Cursor, Source
 from brimful.model.transcripts import LineTest
 
+if TYPE_CHECKING:
+    from brimful.clients.claude import content, rows, translate
+else:  # history that finds nothing new asks only for FORMAT
+    content, rows, translate = deferred.modules(__package__, "content", "rows", "translate")
+
 FORMAT = 2
 _ONE_LINE = 1 << 13  # bytes to read ahead, where lines are picked from all over a file
 
 
 class Reader:
-    def __init__(self, cursor: Cursor, translator: Translator, within: str = "") -> None:
+    def __init__(
+        self, cursor: Cursor, translator: "translate.Translator", within: str = ""
+    ) -> None:
         self.cursor, self._translator, self._within = cursor, translator, within
 
     @property
@@ -52,7 +59,7 @@ class Reader:
                     if not translator.agent and (inner := content.nested(record)):
                         translator.pass_on(*inner, record.parent_tool_use_id, ref)
                     else:
-                        yield RecordRow(record.uuid, time=record.timestamp, ref=ref, record=record)
+                        yield rows.RecordRow(record.uuid, None, record.timestamp, ref, record)
 
     def position(self) -> bytes:
         billing = replace(self._translator.billing, billed=Billed())
@@ -61,12 +68,12 @@ class Reader:
 
 
 def open(source: Source, ref: int = 0, within: str = "") -> Reader:
-    translator = Translator(path=source.path, agent=within or source.agent)
+    translator = translate.Translator(path=source.path, agent=within or source.agent)
     return Reader(jsonl.cursor_at(source.path, ref), translator, within)
 
 
 def resume(source: Source, position: bytes) -> Reader:
-    cursor, translator = msgspec.msgpack.decode(position, type=tuple[Cursor, Translator])
+    cursor, translator = msgspec.msgpack.decode(position, type=tuple[Cursor, translate.Translator])
     jsonl.check(source.path, cursor)
     translator.path = source.path
     return Reader(cursor, translator)

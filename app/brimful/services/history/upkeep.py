@@ -33,13 +33,14 @@ def refresh(workspace: Workspace, parallel: bool = False) -> Generator[float, No
         if parallel:  # while other processes read, and not after them
             totals.sum_up(ledger, workspace.prices)
         yield done
-    tidy(workspace)
+    tidy(workspace, has_read=bool(jobs))
 
 
-def tidy(workspace: Workspace) -> None:
+def tidy(workspace: Workspace, has_read: bool = True) -> None:
     """What follows any reading into the ledger."""
     projects.note_new(workspace.ledger)
-    _follow_copies(workspace)
+    if has_read:
+        _follow_copies(workspace)
     _guests(workspace)
     forgotten.take_from(workspace.ledger)
     prune_cache(workspace)
