@@ -82,7 +82,7 @@ def further_step() -> str:
     if desktop not in ("sway", "i3"):
         return ""
     line = f"exec {shlex.join(_command())}"
-    return f"Unless {desktop} is set up to run autostart entries, also add to its config: {line}"
+    return f"Unless {desktop} is set up to run autostart entries, also add to its config:\n{line}"
 
 
 def set_enabled(enabled: bool) -> None:

@@ -37,7 +37,7 @@ def test_the_welcome_says_what_this_desktop_needs(app, monkeypatch, desktop):
     app.greet()  # off screen, there is no tray
     text = " ".join(each.text() for each in app.welcome.findChildren(QLabel))
     assert ("AppIndicator" in text) is (desktop == "GNOME")
-    assert ("add to its config: exec " in text) is desktop.startswith("sway")
+    assert ("add to its config:\nexec " in text) is desktop.startswith("sway")
 
 
 @pytest.fixture

@@ -215,7 +215,7 @@ class App(QObject):
             self.welcome.demo_asked.connect(
                 lambda: QProcess.startDetached(program, [*arguments, "demo"])
             )
-            self.welcome.show()
+            self.welcome.present()
 
     def send_test(self) -> None:
         self._say("Brimful can reach you", "A warning before auto-compact will look like this.")
