@@ -1,5 +1,6 @@
 """One live session. All of the worker's use of meters and inspections for the pie is here."""
 
+import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 
@@ -25,6 +26,8 @@ from brimful.services.workspace import Place, Running, Workspace
 # Bytes of a first reading between saves. All of a huge session's requests at once would take tens
 # of megabytes, and their commit would hold up the pie.
 _UNSAVED = 64_000_000
+# Seconds. A cycle's evidence takes megabytes, and an idle session's is quick to read again.
+_EVIDENCE_KEPT = 45
 _SUMMARY_LAG = 2  # seconds by which the summary may be written after the compaction itself
 
 
@@ -43,6 +46,7 @@ class LiveSession:
         self._meter = Meter(workspace, place)
         self._rows = Rows(self._meter)
         self._inspection: Inspection | None = None
+        self._inspected_at = 0.0
         self._evidence_alerts: list[Alert] = []
         self.row: LiveRow | None = None  # None until it has been read to its end
         self.glimpse: LiveRow | None = None  # what is shown until then
@@ -89,6 +93,8 @@ class LiveSession:
         self._meter.gauge.look(client)
         if not self._meter.gauge.presence.live:
             return False
+        if time.monotonic() - self._inspected_at > _EVIDENCE_KEPT:
+            self._inspection = None
         if not self.behind:
             self.row = self._rows.row(self._meter.status())
         elif not (self.row or self.glimpse) and (status := self._meter.glimpse()):
@@ -138,7 +144,7 @@ class LiveSession:
 
     def inspect(self, now: float) -> Iterator[None]:
         """Bring the evidence up to date, a slice at a time, for the alerts that need it."""
-        self.uninspected = False
+        self.uninspected, self._inspected_at = False, time.monotonic()
         # It is put back only if it succeeds: after a failure the next one starts afresh.
         inspection, self._inspection = self._inspection, None
         # Two cycles, since it may have been compacted just now.
