@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def in_place(shown: Sequence[T], wanted: Sequence[T], key: Callable[[T], Hashable]) -> list[T]:
-    """The wanted rows if none that is shown would move. Otherwise those shown, brought up to date."""
+    """The wanted rows, if no shown row would move. Otherwise the shown ones, up to date."""
     fresh = {key(row): row for row in wanted}
     if list(fresh)[: len(shown)] == list(map(key, shown)):
         return list(wanted)

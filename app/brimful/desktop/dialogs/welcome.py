@@ -85,7 +85,7 @@ class Welcome(QDialog):
         worker.ask(_count, self._counted)
 
     def present(self) -> None:
-        """Show it after the worker's answers. GNOME can clip a window that grows as it opens."""
+        """Show it after the worker's answers. Wayland can clip a window that grows as it opens."""
         self._worker.ask(lambda _: None, lambda _: self.show())
 
     def _counted(self, counted: tuple[int, str]) -> None:
