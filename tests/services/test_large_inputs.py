@@ -6,6 +6,7 @@ from brimful.demo.writer import Writer
 from brimful.services.history.history import History
 from brimful.services.monitor import backlog, listing
 from brimful.services.monitor import session as live_session
+from brimful.store import batches, reading
 from tests.helpers import LONG_AGO, report_of, use, wait_until
 from tests.monitoring import running
 
@@ -28,13 +29,15 @@ def test_a_history_of_many_slices_is_read_whole(root, workspace, monkeypatch):
     assert found == {each.session_id: (1, each is not writers[3]) for each in writers}
 
 
-def test_a_long_live_session_that_is_saved_in_parts_costs_the_same(root, workspace, monkeypatch):
+@pytest.mark.parametrize("clock", [None, LONG_AGO], ids=["live", "ended"])
+def test_a_long_session_that_is_saved_in_parts_costs_the_same(root, workspace, monkeypatch, clock):
     monkeypatch.setattr(live_session, "SLICE", 2_000)
-    monkeypatch.setattr(live_session, "_UNSAVED", 8_000)
-    live = Writer(root)
+    monkeypatch.setattr(batches, "SLICE", 4_000)
+    monkeypatch.setattr(reading, "PART", 8_000)
+    live = Writer(root, clock=clock)
     for number in range(40):
         use(live, 20_000 + 100 * number, "Read", "x = 1\n" * 100, file_path="/work/cart.py")
     with running() as tray:
-        tray.until(lambda glance: glance.live and glance.indexed is None)
+        tray.until(lambda glance: glance.shown and glance.indexed is None)
         wait_until(lambda: History(workspace).cost().requests == 40)
     assert History(workspace).cost().usd == pytest.approx(report_of(live).cost.usd)

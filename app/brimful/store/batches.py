@@ -48,6 +48,8 @@ def _in_slices(ledger: Ledger, jobs: Sequence[Job]) -> Iterator[int]:
                 job.source, job.root, MeteredThread if job.grown else Thread, checkpoint
             )
             while not reading.advance(SLICE):
+                if job.grown:
+                    reading.save_part(ledger)
                 yield 0
             updates.append(reading.update())
             yield job.source.size

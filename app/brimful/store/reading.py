@@ -8,8 +8,11 @@ from brimful.analysis.meter.thread import Thread
 from brimful.fold import Fold
 from brimful.model.source import Source
 from brimful.model.time import seconds
+from brimful.store.ledger import Ledger
 from brimful.store.precedents import history_limit
 from brimful.store.rows import UNREADABLE, FileRow, SessionRow, Update, request_row
+
+PART = 64_000_000  # bytes
 
 
 class Reading(Fold[Thread]):
@@ -25,6 +28,7 @@ class Reading(Fold[Thread]):
         super().__init__(source, lambda: depth(source.agent))
         self.root = root
         self.error: str | None = None
+        self._tried_at = 0
         self._resumes = self.resume(checkpoint, depth, lambda thread: thread)
         self.saved_offset = self.cursor.offset if self._resumes else -1
 
@@ -108,6 +112,16 @@ class Reading(Fold[Thread]):
             withdrawn=list(billed.withdrawn),
             resumes=self._resumes,
         )
+
+    def save_part(self, ledger: Ledger) -> None:
+        """Call this between slices of a long reading. It saves now and then. Raises StoreError.
+
+        All of a huge file's requests at once would take tens of megabytes, and a long commit.
+        """
+        if self.cursor.offset - max(self.saved_offset, self._tried_at) >= PART:
+            self._tried_at = self.cursor.offset
+            if ledger.save([self.update()]):
+                self.saved()
 
     def saved(self) -> None:
         self.collected()

@@ -5,12 +5,14 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from brimful.errors import StoreBusy, StoreError
 from brimful.model.source import Source
 from brimful.services.history import projects, upkeep
 from brimful.services.monitor.listing import Listing
 from brimful.services.workspace import Workspace
-from brimful.store import indexer, totals
+from brimful.store import indexer, reading, totals
 
 _NOTICEABLE = 20_000_000  # bytes: less is read before anyone could see a progress bar
 # Bytes read between commits. The pie waits for a commit, which takes longer in a large ledger.
@@ -88,7 +90,12 @@ class Backlog:
         for root, listing in due.items():
             for sources in listing.newest_first(_BATCH if total < _VAST else _SMALL_BATCH):
                 size = sum(source.size for source in sources)
-                for share in self._index(self._plan(root, sources)):
+                # Read as a growing file is, a huge one takes a little longer but far less memory.
+                jobs = [
+                    replace(job, grown=True) if job.source.size > reading.PART else job
+                    for job in self._plan(root, sources)
+                ]
+                for share in self._index(jobs):
                     yield (done + share * size) / total
                 done, unsummed = done + size, unsummed + len(sources)
                 yield done / total

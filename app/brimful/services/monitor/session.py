@@ -23,9 +23,6 @@ from brimful.services.session.live import Rows
 from brimful.services.session.meter import Meter
 from brimful.services.workspace import Place, Running, Workspace
 
-# Bytes of a first reading between saves. All of a huge session's requests at once would take tens
-# of megabytes, and their commit would hold up the pie.
-_UNSAVED = 64_000_000
 # Seconds. A cycle's evidence takes megabytes, and an idle session's is quick to read again.
 _EVIDENCE_KEPT = 45
 _SUMMARY_LAG = 2  # seconds by which the summary may be written after the compaction itself
@@ -52,7 +49,6 @@ class LiveSession:
         self.glimpse: LiveRow | None = None  # what is shown until then
         self.behind = True  # the meter has bytes to read
         self.uninspected = True
-        self._save_at = _UNSAVED
         self.name_project()
 
     @property
@@ -105,10 +101,9 @@ class LiveSession:
         """Read a slice of what has been appended."""
         if self.behind and self._meter.reading.advance(2 * SLICE):
             self.behind, self.row = False, self._rows.row(self._meter.status())
-        elif self.behind and self._meter.unsaved >= self._save_at:
+        elif self.behind:
             with suppress(StoreError):
-                self._meter.save_part()
-            self._save_at = self._meter.unsaved + _UNSAVED  # so that a failure is not tried at once
+                self._meter.reading.save_part(self._workspace.ledger)
 
     def finish(self) -> Status | None:
         """The last status of a session that has ended, if its end is near and can be read."""

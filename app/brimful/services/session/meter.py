@@ -57,12 +57,6 @@ class Meter:
                         return self.gauge.status(fold.sink, source.path, 0)
         return None
 
-    def save_part(self) -> None:
-        """Hand the ledger what a long reading has gathered so far. Raises StoreError."""
-        with self.workspace.ledger.hurried():
-            if self.gauge.place.root and self.workspace.ledger.save([self.reading.update()]):
-                self.reading.saved()
-
     def save(self) -> None:
         """Raises StoreError, and can be tried again later."""
         if self.gauge.place.root and self.unsaved and not self.reading.error:
