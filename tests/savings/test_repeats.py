@@ -3,7 +3,7 @@
 import pytest
 
 from brimful import paths
-from brimful.services.savings import threads
+from brimful.services.savings import loadouts, threads
 from brimful.store import surveys
 from tests.helpers import run, use, write_json
 from tests.savings.conftest import climb, found, named
@@ -53,7 +53,9 @@ def live(shop):
 @pytest.mark.parametrize(
     "change", [grows, compacts, uses_the_plugin, prints_much, gets_a_limit, is_deleted]
 )
-def test_a_repeat_after_a_change_equals_a_fresh_survey(shop, live, change):
+@pytest.mark.parametrize("long", [0, 10**9], ids=["from a checkpoint", "from the top"])
+def test_a_repeat_after_a_change_equals_a_fresh_survey(shop, live, change, long, monkeypatch):
+    monkeypatch.setattr(loadouts, "_LONG", long)
     before = found()
     change(shop, live)
     repeat = found()
@@ -73,6 +75,13 @@ def test_only_the_session_that_grew_is_read_from_the_ledger_again(shop, live, mo
     monkeypatch.setattr(threads.replays, "requests", noting)
     assert named("plugin")
     assert read == {live.session_id}
+
+
+def test_a_checkpoint_holds_no_conversation(shop, live, monkeypatch):
+    monkeypatch.setattr(loadouts, "_LONG", 0)
+    use(live, 300_000, "Read", "The walrus is asleep.", file_path="/zoo/walrus.txt")
+    found()
+    assert not any(b"walrus" in file.read_bytes() for file in paths.cache_file("").glob("ev*"))
 
 
 def test_damaged_replays_are_made_again(shop, live):

@@ -153,6 +153,29 @@ def test_a_raised_limit_carries_what_the_api_counts_and_not_the_clients_estimate
     assert point.usd == pytest.approx(later["usd"] + summaries - fewer * summary, rel=0.015)
 
 
+def test_a_tiny_session_that_compacted_never_costs_less_than_nothing(shop):
+    session = shop.writer()
+    session.reply(500)
+    session.compact(900)
+    session.reply(1_500)
+    survey = found()
+    assert survey.baseline_usd >= 0
+    assert all(point.usd >= 0 for curve in survey.curves for point in curve.points)
+
+
+def test_no_files_are_taken_as_read_again_after_a_sessions_last_request(shop):
+    write_json(shop.user, {"autoCompactWindow": 100_000})
+    session = shop.writer()
+    climb(session, 30_000, 67_000, 1_000)
+    session.compact(67_000)
+    session.reply(40_000, usage=FIVE_MINUTES)
+    curve = found().curves[0]
+    summary = 66_000 * READ + 1_700 * WRITE + 7_000 * OUTPUT
+    assert curve.today.usd - curve.points[-1].usd == pytest.approx(
+        summary + 40_000 * WRITE - 66_000 * READ, abs=0.002
+    )
+
+
 def test_sessions_whose_transcripts_have_gone_still_count(shop):
     climb(session := shop.writer(), 30_000, 360_000, 1_000)
     usd = named("compact_window").usd

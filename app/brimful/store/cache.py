@@ -13,8 +13,8 @@ from brimful import paths
 from brimful.errors import StoreReplaced
 from brimful.store.redacting import RedactedDatabase
 
-_TABLES = "digests", "skims", "trails", "loadouts", "memos"
-DIGESTS, OUTLINES, TRAILS, LOADOUTS, MEMOS = _TABLES
+_TABLES = "digests", "skims", "trails", "loadouts", "memos", "loadout_folds"
+DIGESTS, OUTLINES, TRAILS, LOADOUTS, MEMOS, LOADOUT_FOLDS = _TABLES
 _MIGRATIONS = (
     "CREATE TABLE digests (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest BLOB NOT NULL)",
     "CREATE TABLE skims (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, skim BLOB NOT NULL)",
@@ -22,6 +22,7 @@ _MIGRATIONS = (
     "CREATE TABLE trails (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, trail BLOB NOT NULL)",
     "CREATE TABLE loadouts (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, loadout BLOB NOT NULL)",
     "CREATE TABLE memos (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, memo BLOB NOT NULL)",
+    "CREATE TABLE loadout_folds (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, folds BLOB)",
 )
 _may_wait = ContextVar("may_wait", default=True)
 

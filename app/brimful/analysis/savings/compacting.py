@@ -1,6 +1,7 @@
 """What a compaction costs, taken from the user's own where there are any."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from statistics import mean, median
 
 from msgspec import Struct
@@ -29,6 +30,13 @@ class Compacting(Struct, frozen=True, kw_only=True, array_like=True):
     def after(self, timeline: Timeline) -> int:
         """The context once the files have been read again."""
         return timeline.start + self.kept + self.reread
+
+    def within(self, steps: Sequence[Step]) -> "Compacting":
+        """With no more read again than the `steps` from a recorded compaction on have room for."""
+        later = list(takewhile(lambda step: not step.compaction, steps[1:]))
+        grown = max(step.request.context for step in (steps[0], *later)) - steps[0].request.context
+        requests = min(self.reread_requests, len(later))
+        return replace(self, reread=min(self.reread, grown), reread_requests=requests)
 
     def summary_usd(self, step: Step, held: float, warm: bool, since: float = 0) -> float:
         """Of the call that summarizes what the last request `held`.

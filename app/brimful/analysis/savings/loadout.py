@@ -1,11 +1,13 @@
 """A shallow sink that notes what a session loads and uses, and passes over its conversation."""
 
 import re
-from functools import reduce
+from typing import Any
 
-from brimful.analysis.savings.compacting import WATCHED
+from msgspec import Struct, field
+
 from brimful.analysis.savings.sizing import Size, Sizing, size_of
-from brimful.model.catalog import Model, find_model, model_key
+from brimful.analysis.savings.watching import Listings, Rereads, digest
+from brimful.model.catalog import find_model, model_key
 from brimful.model.events import Boundary, Facts, Row, Sink
 from brimful.model.limit import Remark
 from brimful.model.loadout import Key, Loadout, Output, Rereading, Stretch
@@ -15,82 +17,32 @@ from brimful.model.time import seconds
 from brimful.redact import shown
 
 LARGE = 8_000  # characters. No cap that is proposed is below this.
+_NOTHING = Size()
 _SCHEMA_WRAPPING = 40  # characters of JSON around a tool's description and schema
 _SKILL_FILE = "SKILL.md"  # in every client
 _LISTED = {Kind.SKILL: "skill", Kind.AGENT: "agent", Kind.MCP_INSTRUCTIONS: "mcp_server"}
 
 
-class _Listings:
-    """What every request of a thread holds just now."""
+class LoadoutSink(Struct, Sink):
+    """One thread's sink. It is its own checkpoint."""
 
-    def __init__(self) -> None:
-        self.listed: dict[Key, Size] = {}
-        self.deferred: dict[str, tuple[str, Size]] = {}  # the server and size of each tool's name
-        self.schemas: dict[Key, Size] = {}
-        self.system: Size | None = None
-        self.changed = False
-
-    def sizes(self) -> dict[Key, Size]:
-        sizes = self.listed | self.schemas
-        for server, size in self.deferred.values():
-            sizes["mcp_server", server] = size.plus(sizes.get(("mcp_server", server), Size()))
-        return sizes
-
-    def standing(self) -> Size | None:
-        if not (self.system and self.schemas):
-            return None
-        return reduce(Size.plus, self.schemas.values(), self.system)
-
-
-class _Rereads:
-    """Watches for files that are read again soon after a compaction."""
-
-    def __init__(self) -> None:
-        self.found: Rereading | None = None
-        self.calls: set[str | None] = set()
-        self._files: set[str] = set()  # read in this cycle
-        self._dropped: set[str] = set()  # read in the cycle before, and not yet again
-        self._only: bool | None = None  # whether the latest request did nothing else
-
-    def compacted(self, found: Rereading | None) -> None:
-        self.found, self._dropped, self._files, self._only = found, self._files, set(), None
-
-    def next_request(self) -> None:
-        if self.found:
-            self.found.requests += bool(self._only)
-            if self.found.watched == WATCHED:
-                self.found = None
-            else:
-                self.found.watched += 1
-        self._only = None
-
-    def called(self, call: Call) -> None:
-        reads = call.action is Action.READ
-        if again := reads and call.file in self._dropped:
-            self._dropped.remove(call.file)
-            self.calls.add(call.id)
-        if reads:
-            self._files.add(call.file)
-        self._only = again and self._only is not False
-
-
-class LoadoutSink(Sink):
-    """One thread's sink. All of a session's threads add to the same `loadout`."""
-
-    def __init__(self, loadout: Loadout, agent: str = "") -> None:
-        self._loadout, self._agent = loadout, agent
-        self._model: Model | None = None
-        self._seen: set[str] = set()
-        self._children: dict[str, LoadoutSink] = {}
-        self._now, self._sizing, self._rereads = _Listings(), Sizing(), _Rereads()
-        self._request = ""  # the latest one's key
-        self._unsent: list[Row] = []  # since that request
-        self._remark: Remark | None = None
-        self._prompt = Size()
-        self._hook_words: set[str] = set()  # of what hooks said before the first request
-        self._awaited: dict[str | None, Action] = {}
-        self._stretches: list[tuple[float, dict[Key, Size]]] = []
-        self._outputs: list[tuple[float, Action, Size]] = []
+    _agent: str = ""
+    _loadout: Loadout = field(default_factory=Loadout)
+    _model: str | None = None
+    _seen: set[str] = set()
+    _children: dict[str, "LoadoutSink"] = {}
+    _now: Listings = field(default_factory=Listings)
+    _sizing: Sizing = field(default_factory=Sizing)
+    _rereads: Rereads = field(default_factory=Rereads)
+    _request: str = ""  # the latest one's key
+    _unsent: Size = Size()  # what has come since that request, apart from `_rows`
+    _rows: list[Any] = []  # the rest of it, which is decoded only if it comes to matter
+    _remark: Remark | None = None
+    _prompt: Size = Size()
+    _hook_words: set[int] = set()  # of what hooks said before the first request
+    _awaited: dict[str, Action] = {}
+    _stretches: list[tuple[float, dict[Key, Size]]] = []
+    _outputs: list[tuple[float, Action, Size]] = []
 
     def has(self, id: str | None, time: str | None) -> bool:
         if id in self._seen:
@@ -100,14 +52,14 @@ class LoadoutSink(Sink):
         return False
 
     def describe(self, facts: Facts) -> None:
-        self._model = find_model(facts.model)
+        self._model = facts.model
 
     def remarked(self, remark: Remark, moved: bool) -> None:
         self._remark = remark
 
     def subagent(self, agent: str, call_id: str | None, ref: int) -> Sink:
         if agent not in self._children:
-            self._children[agent] = LoadoutSink(self._loadout, agent)
+            self._children[agent] = LoadoutSink(agent)
         return self._children[agent]
 
     def _use(self, kind: str, name: str | None) -> None:
@@ -115,26 +67,26 @@ class LoadoutSink(Sink):
             self._loadout.used.add((kind, name))
 
     def _size(self, *parts: Part) -> Size:
-        return size_of(parts, self._model)
+        return size_of(parts, find_model(self._model))
 
     def _watch(self, row: Row) -> None:
         if self._sizing.watching:
-            self._sizing.add(row.parts(), self._model)
+            self._sizing.add(row.parts(), find_model(self._model))
 
     def prompt(self, row: Row) -> None:
         self._use("skill", row.command())
         self._watch(row)
-        self._unsent.append(row)
+        self._rows.append(row)
         if not self._request:
             self._prompt = self._prompt.plus(self._size(*row.parts()))
 
     def injected(self, row: Row) -> None:
         self._watch(row)
-        self._unsent.append(row)
+        self._rows.append(row)
         for part in row.parts():
             self._use("skill", part.command)
             if part.kind is Kind.HOOK and not self._request:
-                self._hook_words.update(re.findall(r"[\w-]{4,}", part.text.lower()))
+                self._hook_words.update(map(digest, re.findall(r"[\w-]{4,}", part.text.lower())))
             elif part.deferred:
                 self._defer(part)
             elif part.kind is Kind.SKILL and not (part.listed or part.removed):
@@ -146,7 +98,10 @@ class LoadoutSink(Sink):
         rate = self._size(part).estimate / max(1, len(part.text))
         for tool, server in (part.deferred or {}).items():
             if server := shown(server):
-                self._now.deferred[tool] = server, Size(rate * (len(tool) + 1), len(tool) + 1)
+                self._now.deferred[shown(tool) or ""] = (
+                    server,
+                    Size(rate * (len(tool) + 1), len(tool) + 1),
+                )
         self._now.changed = True
         if not self._agent:
             self._loadout.searches_tools = True
@@ -156,7 +111,7 @@ class LoadoutSink(Sink):
         self._now.changed = True
         if part.removed:
             self._now.listed.pop(key, None)
-            self._now.deferred.pop(part.name, None)
+            self._now.deferred.pop(shown(part.name) or "", None)
         else:
             self._now.listed[key] = self._size(part)
 
@@ -176,9 +131,9 @@ class LoadoutSink(Sink):
         if not self._request:
             # A plugin may put a skill to work through a hook, with no call to show for it.
             for kind, name in self._now.listed:
-                if ":" in name and name.rpartition(":")[2].lower() in self._hook_words:
+                if ":" in name and digest(name.rpartition(":")[2].lower()) in self._hook_words:
                     self._use(kind, name)
-        self._request, self._unsent = request.key, []
+        self._request, self._unsent, self._rows = request.key, _NOTHING, []
         if self._remark and not self._agent:
             self._loadout.remarks[model_key(request.model)] = self._remark
         if self._sizing.watching:
@@ -218,14 +173,14 @@ class LoadoutSink(Sink):
             self._loadout.shell_calls += call.action is Action.SHELL
             self._rereads.called(call)
             if call.server or call.action in (Action.READ, Action.SHELL):
-                self._awaited[call.id] = call.action
+                self._awaited[call.id or ""] = call.action
 
     def result(self, row: Row) -> None:
         self._watch(row)
-        self._unsent.append(row)
+        self._rows.append(row)
         for part in row.parts() if self._awaited else ():
             if part.kind is Kind.TOOL_RESULT:
-                action = self._awaited.pop(part.tool_use_id, None)
+                action = self._awaited.pop(part.tool_use_id or "", None)
                 if self._rereads.found and part.tool_use_id in self._rereads.calls:
                     self._rereads.found.tokens += self._sizing.tokens(self._size(part))
                 if action and len(part.text) > LARGE and not part.error:
@@ -236,9 +191,9 @@ class LoadoutSink(Sink):
         self._rereads.compacted(found := None if boundary.copied or self._agent else Rereading())
         if found:
             self._loadout.rereadings.append(found)
-            size = self._size(*(part for each in self._unsent for part in each.parts()))
-            self._loadout.unsent[row.id or row.time or ""] = self._sizing.tokens(size)
-        self._unsent = []
+            self._size_rows()
+            self._loadout.unsent[row.id or row.time or ""] = self._sizing.tokens(self._unsent)
+        self._unsent, self._rows = _NOTHING, []
 
     def _stretch(self, since: float, sizes: dict[Key, Size]) -> Stretch:
         stretch = Stretch(since, {})
@@ -249,15 +204,35 @@ class LoadoutSink(Sink):
                 stretch.bare_skills += size.characters <= len(name) + 3
         return stretch
 
-    def finished(self) -> None:
+    def _size_rows(self) -> None:
+        parts = (part for row in self._rows for part in row.parts())
+        self._unsent, self._rows = self._unsent.plus(self._size(*parts)), []
+
+    def make_storable(self) -> None:
+        """Call this before a checkpoint, which must hold no conversation."""
+        for sink in self, *self._children.values():
+            sink._size_rows()
+
+    def resumed(self) -> "LoadoutSink":
+        """Decoding has made two objects of the one that is being watched."""
+        if self._rereads.found:
+            self._rereads.found = self._loadout.rereadings[-1]
+        return self
+
+    def add_to(self, loadout: Loadout) -> None:
         """Call this at the end of the file, when all that corrects the estimates is known."""
-        loadout, tokens = self._loadout, self._sizing.tokens
+        own, tokens = self._loadout, self._sizing.tokens
         for child in self._children.values():
-            child.finished()
+            child.add_to(loadout)
+        loadout.used |= own.used
+        loadout.shell_calls += own.shell_calls
         loadout.stretches[self._agent] = [self._stretch(*each) for each in self._stretches]
         loadout.outputs[self._agent] = [
             Output(time, action, round(size.characters), tokens(size))
             for time, action, size in self._outputs
         ]
         if not self._agent:
-            loadout.prompt_tokens = tokens(self._prompt)
+            loadout.prompt_tokens, loadout.searches_tools = tokens(self._prompt), own.searches_tools
+            loadout.rereadings += own.rereadings
+            loadout.unsent |= own.unsent
+            loadout.remarks |= own.remarks

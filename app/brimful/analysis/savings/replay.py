@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack
 
 from brimful.analysis.cost.prices import SEARCH_USD
-from brimful.analysis.savings.compacting import Compacting
+from brimful.analysis.savings.compacting import WATCHED, Compacting
 from brimful.analysis.savings.timeline import Outcome, Step, Timeline, reached
 from brimful.model.limit import Compaction
 
@@ -119,10 +119,15 @@ class _State(Struct, gc=False):
         return context, compacting.warm * self.timeline.start - self.cut.schemas
 
     def meet(
-        self, step: Step, compaction: Compaction, limit: int | None
+        self, index: int, compaction: Compaction, limit: int | None
     ) -> tuple[float, float | None]:
         """Keep a recorded compaction, or leave it out where the limit has not been reached."""
-        compacting, request, warm = self.compacting, step.request, _is_warm(step, self.hour)
+        step = (steps := self.timeline.steps[index : index + WATCHED + 1])[0]
+        compacting, request, warm = (
+            self.compacting.within(steps),
+            step.request,
+            _is_warm(step, self.hour),
+        )
         # An old client's summary call is not in the recorded cost, but was paid all the same.
         paid = compacting.summary_usd(step, self.held + self.gone, _is_warm(step, step.hour))
         # Where the replay has kept to the record, the real limit may have been this very one.
@@ -163,7 +168,7 @@ def _run(
             state.trimmed += trims.get(index, 0)
 
         if step.compaction:
-            context, read = state.meet(step, step.compaction, limit)
+            context, read = state.meet(index, step.compaction, limit)
         else:
             if state.shift > 0 and recorded - state.shift < start:  # the user rewound
                 state.shift = max(0, recorded - after)
@@ -181,7 +186,8 @@ def _run(
             state.usd += _price(step, context, read, state.hour)
         state.gone = state.shift + state.cut.tokens + state.trimmed
         state.held, sent = recorded - state.gone, recorded + step.request.output
-    return Outcome(state.usd, state.compactions)
+    # A summary call that was never recorded can be worth more than all of a tiny thread.
+    return Outcome(max(0.0, state.usd), state.compactions)
 
 
 def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from brimful.analysis.context.estimator import estimate
 from brimful.model.catalog import Model
 from brimful.model.part import Kind, Part
@@ -26,20 +28,19 @@ def size_of(parts: Iterable[Part], model: Model | None) -> Size:
     return Size(sum(estimate(part, model) for part in sent), characters)
 
 
-class Sizing:
+class Sizing(Struct):
     """Where the first request is recorded whole, its count is shared out among its parts.
 
     The estimator is fitted to the vendor's tokenizers, and a gateway may count in another way. So
     the next few requests decide whether shares go by the estimates or by plain length.
     """
 
-    def __init__(self) -> None:
-        self._added = Size()  # since the last request
-        self._last: Request | None = None
-        self._left = _TRIED
-        self._usable = True  # the step holds nothing whose size is hidden
-        self._rates = Size(1, 0)  # tokens for each estimated one, and for each character
-        self._errors = Size()
+    _added: Size = Size()  # since the last request
+    _last: int = 0  # that request's context
+    _left: int = _TRIED
+    _usable: bool = True  # the step holds nothing whose size is hidden
+    _rates: Size = Size(1, 0)  # tokens for each estimated one, and for each character
+    _errors: Size = Size()
 
     @property
     def watching(self) -> bool:
@@ -52,17 +53,17 @@ class Sizing:
 
     def count(self, request: Request, standing: Size | None) -> None:
         """`standing` is the system prompt with the schemas, where both are recorded."""
-        if self._last is None:
+        if not self._last:
             whole = self._added.plus(standing or Size())
             scale = request.context / max(1, whole.estimate)
             if standing and self._usable and _SCALES[0] <= scale <= _SCALES[1]:
                 self._rates = Size(scale, request.context / whole.characters)
             else:
                 self._left = 0
-        elif self._usable and (growth := request.context - self._last.context) > 0:
+        elif self._usable and (growth := request.context - self._last) > 0:
             guesses = (rate * size for rate, size in zip(self._rates, self._added, strict=True))
             self._errors = self._errors.plus(Size(*(abs(guess - growth) for guess in guesses)))
-        self._added, self._last, self._usable = Size(), request, True
+        self._added, self._last, self._usable = Size(), request.context, True
         self._left -= 1
 
     def tokens(self, size: Size) -> int:

@@ -16,7 +16,7 @@ from brimful.services.workspace import Workspace
 from brimful.store import replays, surveys, totals
 from brimful.store.ledger import Ledger
 
-_LAYOUT = 2  # raise it when a timeline holds something else, or a replay comes out differently
+_LAYOUT = 3  # raise it when a timeline holds something else, or a replay comes out differently
 Span = tuple[float | None, float | None]
 _Compacted = tuple[list[Compaction], dict[str, int]]  # with what was unsent at each
 
