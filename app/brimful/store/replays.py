@@ -31,7 +31,7 @@ def requests(
     """In order of time. One with no time is within no range of dates."""
     rows = ledger.query(
         """SELECT agent, model, time, context, input, cache_read, cache_write_5m, cache_write_1h,
-            output, searches, fast, us_only, extra FROM requests
+            output, searches, fast, flex, us_only, extra FROM requests
         WHERE session = ?1 AND (?2 IS NULL OR time >= ?2) AND (?3 IS NULL OR time < ?3)
         ORDER BY time, rowid""",
         (session, since, until),
@@ -40,10 +40,12 @@ def requests(
         Request(
             id="", key="", session=session, agent=agent, model=model, time=time, context=context,
             reply=out, input=plain, cache_read=read, cache_write_5m=short, cache_write_1h=hour,
-            output=out, searches=searches, fast=fast, us_only=us, extra=extra,
+            output=out, searches=searches, fast=fast, flex=flex, us_only=us, extra=extra,
         )
-        for agent, model, time, context, plain, read, short, hour, out, searches, fast, us, extra
-        in rows
+        for (
+            agent, model, time, context, plain, read, short, hour, out, searches, fast, flex, us,
+            extra,
+        ) in rows
     ]  # fmt: skip
 
 
