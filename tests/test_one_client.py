@@ -83,6 +83,12 @@ def test_the_commands(check, capsys):
         check(printed)
 
 
+def test_codex_users_are_not_told_to_give_compact_a_text(tmp_path):
+    session = full_session("codex", tmp_path / "codex")
+    said = run("report", str(session.path), "--json").stdout
+    assert "restate what matters first" in said and "what to keep" not in said
+
+
 def test_the_demo_plays_a_session_of_their_client(tmp_path):
     (tmp_path / "codex").mkdir()
     with script.stage() as root:

@@ -1,15 +1,12 @@
 """What a session loaded and used, as far as savings need it. It holds names and sizes only."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from brimful.model.limit import Remark
 from brimful.model.part import Action
 
-# An `mcp_server` is its instructions and the names of its deferred tools. Its loaded schemas are
-# each an `mcp_tool`.
-ItemKind = Literal["tool", "mcp_server", "mcp_tool", "skill", "agent", "memory"]
+# An item's kind is `tool`, `mcp_server`, `mcp_tool`, `skill`, `agent` or `memory`. An `mcp_server`
+# is its instructions and the names of its deferred tools. Each loaded schema is an `mcp_tool`.
 Key = tuple[str, str]  # an item's kind and name
 
 

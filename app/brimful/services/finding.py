@@ -130,7 +130,9 @@ class Finder:
             if place := self.latest():
                 return place
             where = ", ".join(map(str, self.found))
-            raise BrimfulError(f"No {self.products} sessions in {where}")
+            raise BrimfulError(
+                f"No {self.products} sessions in {where}. Start one, or try `brimful demo`."
+            )
         if is_path(name):
             if not os.path.lexists(paths.expand(name)):
                 raise BrimfulError(f"No such transcript: {preview(name, 200)}")

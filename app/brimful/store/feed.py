@@ -57,12 +57,6 @@ def write_plan(root: Path, allowances: list[Allowance]) -> None:
         paths.write_atomically(_plan_file(root), msgspec.json.encode(allowances))
 
 
-def drop_feed(session_id: str) -> None:
-    _file(session_id).unlink(missing_ok=True)
-    mark_file(session_id).unlink(missing_ok=True)
-    next_listing_file(session_id).unlink(missing_ok=True)
-
-
 def wake_tray() -> None:
     """A running tray watches this folder, also where it has to poll the roots."""
     with suppress(OSError):

@@ -14,10 +14,10 @@ def _advice(case: Case, view: CompactionView) -> tuple[str, str | None]:
     if view.lost and view.number == case.status.cycle and case.status.live:
         return f"Remind {case.words.assistant} of what is missing.", reminder(view.lost)
     if view.trigger == "auto" and not view.model_change:
-        return (
-            "Next time, compact at a break of your choosing, and name what to keep.",
-            case.compact,
+        keep = (
+            "name what to keep" if case.words.compact_takes_text else "restate what matters first"
         )
+        return f"Next time, compact at a break of your choosing, and {keep}.", case.compact
     return "Pin what must outlast every compaction, with `brimful pin`.", None
 
 

@@ -36,7 +36,9 @@ def add_filters(parser: Parser) -> None:
         help="up to and including this local day or month",
     )
     parser.add_argument(
-        "--client", metavar="NAME", help="only this client's sessions (see `cost --by client`)"
+        "--client",
+        metavar="NAME",
+        help="only this client's sessions; `cost --by client` lists the names",
     )
     parser.add_roots()
 

@@ -17,7 +17,9 @@ from brimful.services.workspace import Workspace
 def _add_options(parser: Parser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--show-changes", action="store_true", help="also print the exact diff")
-    parser.add_argument("--client", metavar="NAME", help="only this client")
+    parser.add_argument(
+        "--client", metavar="NAME", help="only this client (default: each one that you have)"
+    )
     parser.add_roots()
 
 

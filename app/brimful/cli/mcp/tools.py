@@ -119,7 +119,7 @@ class Tools:
         return answers.context_growth(report, levels, min_tokens, limit)
 
     def suggest_compaction(self, session: Session = None) -> Answer:
-        """Whether to compact now, and a /compact command that names what to keep."""
+        """Whether to compact now, and the text that tells a compaction what to keep."""
         return answers.suggestion(self._desk.report(self._desk.locate(session)))
 
     def get_context_status(self, session: Session = None) -> Answer:

@@ -248,7 +248,7 @@ class SettingsDialog(QDialog):
             "Hooks",
             bind.check("Tell the tray at once when a session changes", "hooks.wake_tray"),
             bind.check("Say in the session when the level rises or habits slip", "hooks.messages"),
-            bind.check("Carry a handoff past a compaction, or /clear if asked", "hooks.handoff"),
+            bind.check("Carry your pins and instructions past a compaction", "hooks.handoff"),
         )
 
     def _edit_file(self) -> None:

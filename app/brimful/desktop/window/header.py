@@ -122,7 +122,7 @@ class Header(QWidget):
         self.go_to = Button("Go to", self._go_to)
         self.compact = Button("Copy /compact", self._copy_compact, "primary")
         self.compact.setShortcut("Ctrl+Shift+C")
-        tip(self.compact, "A /compact command that names what to keep (Ctrl+Shift+C)")
+        tip(self.compact, "Choose what a compaction should keep, and copy it (Ctrl+Shift+C)")
         self.handoff = Button("Handoff", role="menu", hover="A note that starts a fresh session")
         menu = QMenu(self)
         menu.addAction("Copy the note", self._copy_note)
