@@ -47,7 +47,7 @@ CALLED_BY_CLIENTS = {
     "statusline": "Draw the status line, for a client that runs one",
     "hook": "Handle one of a client's hook events",
 }
-_SHORT_LIVED = ("session", "history", "savings")
+_SHORT_LIVED = ("session", "history", "savings", "diagnosis")
 
 
 def _overview() -> str:
