@@ -7,7 +7,7 @@ import pytest
 
 from brimful import paths
 from brimful.demo.writer import Writer
-from brimful.services.embedded import hooks
+from brimful.services.embedded import caller, hooks
 from brimful.services.history import privacy
 from brimful.store import feed, handoffs
 from tests.helpers import run, use, write_json, write_settings
@@ -65,6 +65,18 @@ def test_messages_are_apart_from_the_trays_notifications(session):
     write_settings("[notifications]\nwarning = false")
     assert message(session, agent_id="a1") is None
     assert "85%" in message(session)
+
+
+@pytest.mark.parametrize("in_a_root", [True, False])
+def test_a_long_unread_session_is_warned_at_its_first_prompt(
+    session, tmp_path, monkeypatch, in_a_root
+):
+    monkeypatch.setattr(caller, "BUDGET", 250_000)
+    session = session if in_a_root else Writer(tmp_path / "elsewhere")
+    for step in range(20):
+        use(session, 20_000 + step, "Read", "a" * 100_000, file_path="/work/shop/cart.py")
+    creep_to(session, 315_000)
+    assert "85% full" in message(session, "UserPromptSubmit")
 
 
 def test_the_habits_alert(session):

@@ -47,18 +47,21 @@ def entries(place: Place) -> list[Registration]:
     return clients.named(place.source.client).processes.entries(place.root) if place.root else []
 
 
-def read_meter(workspace: Workspace, place: Place, flags: bool = False) -> tuple[Meter, bool]:
+def read_meter(
+    workspace: Workspace, place: Place, flags: bool = False, whole: bool = False
+) -> tuple[Meter, bool]:
     """The meter, and whether it has reached the end of the transcript.
 
     A hook asks for the client's `flags`, and also learns from the root's other sessions. Both
-    take time, and the status line's own input makes them needless there.
+    take time, and the status line's own input makes them needless there. With `whole`, it reads
+    to the end however far that is.
     """
     meter = Meter(workspace, place)
     own = [entry for entry in entries(place) if entry.session_id == place.session_id]
     client = workspace.clients().get(place.session_id) if flags and own else None
     latest = max(own, key=lambda entry: entry.started or 0, default=None)
     meter.gauge.look(client, os.environ, latest, calling=True)
-    caught_up = meter.reading.advance(BUDGET)
+    caught_up = meter.reading.advance(None if whole else BUDGET)
     # Another session may have shown a lower limit, which matters until a warning is due anyway.
     if flags and caught_up and meter.status().level.rank < Level.WARNING.rank:
         index_recent(workspace, place, BUDGET)

@@ -57,7 +57,9 @@ def handle(data: bytes) -> dict[str, Any] | str | None:
         if call.moment in (Moment.START, Moment.RESUME):
             feed.prune()
         if call.moment in _SPEAKS_AT:
-            text = wanted.messages and messages.due(workspace, place)
+            # A resumed session may be nearly full, so a prompt does not leave a backlog for later.
+            whole = call.moment is Moment.PROMPT
+            text = wanted.messages and messages.due(workspace, place, whole)
             return hook_calls.message_for_user(text) if text else None
         note = wanted.handoff and _carry_over(workspace, place, call)
         if call.moment is Moment.BEFORE_COMPACTION:

@@ -35,9 +35,9 @@ def _alerts(status: Status, settings: Settings, words: Words) -> Iterator[Alert]
         yield replace(alert, title=alert.title.removeprefix(f"{status.label}: "))
 
 
-def due(workspace: Workspace, place: Place) -> str:
+def due(workspace: Workspace, place: Place, whole: bool) -> str:
     """A message is given only if it could be recorded, or it would follow every tool call."""
-    meter, caught_up = caller.read_meter(workspace, place, flags=True)
+    meter, caught_up = caller.read_meter(workspace, place, flags=True, whole=whole)
     if not caught_up:
         return ""
     status, sent, now = meter.status(), SentAlerts(workspace, HOOK), time.time()
