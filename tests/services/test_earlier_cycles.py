@@ -4,6 +4,7 @@ import os
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from brimful import paths
 from brimful.analysis.context.outline import Outline
@@ -118,7 +119,8 @@ def test_a_rewind_to_what_was_outlined_brings_its_items_back(session, workspace)
     session.prompt("Try another way.")
     session.reply(22_200)
     found = recent(workspace)
-    assert found == report_of(session) and "early" in [item.name for item in found.in_context()]
+    assert found == replace(report_of(session), turns=())  # this depth has none
+    assert "early" in [item.name for item in found.in_context()]
 
 
 def test_a_finished_subagent_follows_a_change_of_settings(session, workspace, monkeypatch):
