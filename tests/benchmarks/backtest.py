@@ -20,7 +20,7 @@ import tempfile
 from msgspec.structs import replace
 
 from brimful.analysis.savings import compacting
-from brimful.analysis.savings.replay import Setup, replay
+from brimful.analysis.savings.replay import Scenario, replay
 from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.services.history.history import Filter
 from brimful.services.savings.material import gather
@@ -58,7 +58,7 @@ def predicted(timeline, index, steps, growths, known):
     thread = Timeline("", "", start=timeline.start)
     thread.read_steps_with(lambda: [opening, *later])
     thread.peaks = {step.model: later[-1].request.context for step in later}
-    usd = replay(thread, Setup(limits=dict.fromkeys(thread.peaks, before - 1)), known).usd
+    usd = replay(thread, Scenario(limits=dict.fromkeys(thread.peaks, before - 1)), known).usd
     return usd - known.summary_usd(later[0], last.request.context, True)
 
 

@@ -238,11 +238,9 @@ def history(megabytes):
         window = open_window(worker)
         until(lambda: whole(window.session) and window.sidebar.sessions)
         pause(0.5)
-        say(f"{name}: History view", timed(window.show_history, lambda: window.history.survey), 300)
+        say(f"{name}: History view", timed(window.show_history, lambda: window.history.view), 300)
         page = window.history
-        regroup = timed(
-            lambda: page.spend.by.choose("project"), lambda: page.survey.by == "project"
-        )
+        regroup = timed(lambda: page.spend.by.choose("project"), lambda: page.view.by == "project")
         say(f"{name}: by project", regroup, 100)
         say(f"{name}: sort the sessions", timed(lambda: page.spend.table.sort_by(7)), 100)
         page.tabs.setCurrentWidget(page.search)

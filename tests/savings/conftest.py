@@ -6,7 +6,7 @@ import pytest
 
 from brimful.demo.writer import Writer
 from brimful.services.history.history import Filter
-from brimful.services.savings import changes, survey
+from brimful.services.savings import changes, proposals
 from brimful.services.session.queries import finished, read_history
 from brimful.services.workspace import Workspace
 from tests.helpers import LONG_AGO, use, write_json
@@ -17,7 +17,7 @@ FIVE_MINUTES = {"cache_creation": None}  # with no split by lifetime, a write is
 
 def found(**filter):
     with Workspace() as workspace:
-        return finished(survey.survey(read_history(workspace, Filter(**filter))))
+        return finished(proposals.propose(read_history(workspace, Filter(**filter))))
 
 
 def named(kind, name=None, **filter):

@@ -1,16 +1,20 @@
-"""A survey that builds on the one before gives what a fresh one does."""
+"""A run that builds on the one before gives what a fresh one does."""
 
 import pytest
 
 from brimful import paths
 from brimful.services.savings import loadouts, threads
-from brimful.store import surveys
+from brimful.store import found_savings
 from tests.helpers import run, use, write_json
 from tests.savings.conftest import climb, found, named
 
 
 def afresh(**filter):
-    for file in surveys.file(), surveys.threads_file(), *paths.cache_file("").glob("evidence.db*"):
+    for file in (
+        found_savings.file(),
+        found_savings.threads_file(),
+        *paths.cache_file("").glob("evidence.db*"),
+    ):
         file.unlink()
     return found(**filter)
 
@@ -54,7 +58,7 @@ def live(shop):
     "change", [grows, compacts, uses_the_plugin, prints_much, gets_a_limit, is_deleted]
 )
 @pytest.mark.parametrize("long", [0, 10**9], ids=["from a checkpoint", "from the top"])
-def test_a_repeat_after_a_change_equals_a_fresh_survey(shop, live, change, long, monkeypatch):
+def test_a_repeat_after_a_change_equals_a_fresh_run(shop, live, change, long, monkeypatch):
     monkeypatch.setattr(loadouts, "_LONG", long)
     before = found()
     change(shop, live)
@@ -86,7 +90,7 @@ def test_a_checkpoint_holds_no_conversation(shop, live, monkeypatch):
 
 def test_damaged_replays_are_made_again(shop, live):
     found()
-    surveys.threads_file().write_bytes(surveys.threads_file().read_bytes()[:500])
+    found_savings.threads_file().write_bytes(found_savings.threads_file().read_bytes()[:500])
     grows(shop, live)
     assert found() == afresh()
 
@@ -94,4 +98,4 @@ def test_damaged_replays_are_made_again(shop, live):
 def test_forget_reaches_the_kept_replays(live):
     found()
     assert run("forget", live.session_id, "--yes").returncode == 0
-    assert not surveys.threads_file().exists()
+    assert not found_savings.threads_file().exists()

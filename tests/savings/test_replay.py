@@ -92,10 +92,10 @@ def test_a_limit_that_did_not_take_effect_is_refuted(shop):
 
 def test_an_older_clients_default_is_no_part_of_the_saving(shop):
     climb(shop.writer(version="2.1.200"), 30_000, 900_000)
-    survey = found()
-    assert survey.curves[0].today.limit == 367_000
-    assert survey.baseline_usd < 0.7 * survey.recorded_usd
-    assert survey.usd < 0.4 * survey.baseline_usd
+    savings = found()
+    assert savings.curves[0].today.limit == 367_000
+    assert savings.baseline_usd < 0.7 * savings.recorded_usd
+    assert savings.usd < 0.4 * savings.baseline_usd
 
 
 def test_a_window_that_is_set_already_is_not_proposed_again(shop):
@@ -158,9 +158,9 @@ def test_a_tiny_session_that_compacted_never_costs_less_than_nothing(shop):
     session.reply(500)
     session.compact(900)
     session.reply(1_500)
-    survey = found()
-    assert survey.baseline_usd >= 0
-    assert all(point.usd >= 0 for curve in survey.curves for point in curve.points)
+    savings = found()
+    assert savings.baseline_usd >= 0
+    assert all(point.usd >= 0 for curve in savings.curves for point in curve.points)
 
 
 def test_no_files_are_taken_as_read_again_after_a_sessions_last_request(shop):

@@ -64,7 +64,7 @@ class Syntax(Protocol):
 
 
 class Levers:
-    """Every method reads today's settings files, and none writes. One object serves one survey."""
+    """Every method reads today's settings files, and none writes. One object serves one run."""
 
     syntax: Syntax
     search_tokens = 0  # what tool search itself adds to every request

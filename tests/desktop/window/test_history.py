@@ -23,7 +23,7 @@ def sessions(root):
 def window(show, sessions, wait):
     window = show()
     window.show_history()
-    wait(lambda: window.history.survey and window.sidebar.sessions)
+    wait(lambda: window.history.view and window.sidebar.sessions)
     return window
 
 
@@ -48,7 +48,7 @@ def test_a_bar_leads_to_its_sessions_and_a_row_to_its_session(window, wait):
 
 def test_dates_narrow_it_and_reversed_ones_are_explained(window, wait):
     page = window.history
-    day = QDate.fromString(page.survey.cost.rows[1].key, "yyyy-MM-dd")
+    day = QDate.fromString(page.view.cost.rows[1].key, "yyyy-MM-dd")
     page.range.choose("dates")
     page.since.setDate(day)
     page.until.setDate(day)
@@ -110,12 +110,12 @@ def test_the_session_list_is_searched_by_project(window, wait):
 
 def test_a_month_is_one_bar_and_dates_are_explained_beside_those_before(window, wait):
     page = window.history
-    day = QDate.fromString(page.survey.cost.rows[1].key, "yyyy-MM-dd")
+    day = QDate.fromString(page.view.cost.rows[1].key, "yyyy-MM-dd")
     page.spend.by.choose("month")
     wait(lambda: [row.key for row in page.spend.days.rows] == ["2026-11"])
     page.tabs.setCurrentWidget(page.why)
     why = page.why.get()
-    assert sum(each.usd for each in why.charges.rows) == pytest.approx(page.survey.cost.usd)
+    assert sum(each.usd for each in why.charges.rows) == pytest.approx(page.view.cost.usd)
     why.last_month.click()
     assert page.filter.until == date.today().replace(day=1) - timedelta(1)
     page.range.choose("dates")

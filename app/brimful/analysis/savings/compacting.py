@@ -7,7 +7,7 @@ from statistics import mean, median
 from msgspec import Struct
 from msgspec.structs import replace
 
-from brimful.analysis.savings.timeline import Step, Timeline
+from brimful.analysis.savings.timeline import Replayable, Timeline
 from brimful.model.loadout import Rereading
 
 WATCHED = 30  # the requests after a compaction in which reading a file again is put down to it
@@ -31,14 +31,14 @@ class Compacting(Struct, frozen=True, kw_only=True, array_like=True):
         """The context once the files have been read again."""
         return timeline.start + self.kept + self.reread
 
-    def within(self, steps: Sequence[Step]) -> "Compacting":
+    def within(self, steps: Sequence[Replayable]) -> "Compacting":
         """With no more read again than the `steps` from a recorded compaction on have room for."""
         later = list(takewhile(lambda step: not step.compaction, steps[1:]))
         grown = max(step.request.context for step in (steps[0], *later)) - steps[0].request.context
         requests = min(self.reread_requests, len(later))
         return replace(self, reread=min(self.reread, grown), reread_requests=requests)
 
-    def summary_usd(self, step: Step, held: float, warm: bool, since: float = 0) -> float:
+    def summary_usd(self, step: Replayable, held: float, warm: bool, since: float = 0) -> float:
         """Of the call that summarizes what the last request `held`.
 
         What has come `since` is kept whole, and is summarized only as far as it does not fit.
@@ -49,7 +49,7 @@ class Compacting(Struct, frozen=True, kw_only=True, array_like=True):
         uncached = _INSTRUCTIONS + max(0, since - self.kept)
         return held * (read if warm else fresh) + uncached * fresh + self.summary * output
 
-    def rereading_usd(self, step: Step, context: float) -> float:
+    def rereading_usd(self, step: Replayable, context: float) -> float:
         """Of the further requests that ask for the files."""
         _, read, _, _, output = step.rates(context)
         return self.reread_requests * (context * read + _REREAD_OUTPUT * output)

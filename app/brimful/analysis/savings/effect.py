@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from brimful import formats
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.replay import HOUR, SLACK, Cut, Setup, replay
+from brimful.analysis.savings.replay import HOUR, SLACK, Omission, Scenario, replay
 from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.loadout import Loadout
 from brimful.model.part import Action
@@ -39,7 +39,7 @@ class Later(Struct, frozen=True):
     def refuted(self, reason: str) -> Effect:
         return Effect(state=State.REFUTED, detail=reason, sessions=self.sessions, usd=0, share=0)
 
-    def saved(self, undone: Mapping[Timeline, Setup]) -> float:
+    def saved(self, undone: Mapping[Timeline, Scenario]) -> float:
         return sum(replay(t, setup, self.compacting).usd - t.usd for t, setup in undone.items())
 
     def measured(self, worked: bool, detail: str, usd: float, tokens: int | None = None) -> Effect:
@@ -64,7 +64,7 @@ def of_window(check: Check, later: Later) -> Effect:
         if restart.compaction.auto and restart.model == check.model
     ]
     old, new = formats.tokens(check.before), formats.tokens(check.after)
-    usd = later.saved(dict.fromkeys(own, Setup(limits={check.model: check.before})))
+    usd = later.saved(dict.fromkeys(own, Scenario(limits={check.model: check.before})))
     if check.after > check.before:
         if peak > check.before * SLACK:
             return later.measured(True, f"Sessions now run past {old}.", usd)
@@ -88,7 +88,7 @@ def of_lifetime(check: Check, later: Later) -> Effect:
         return later.refuted("Sessions still use the earlier cache lifetime.")
     if sum(len(each.times) for each in changed) < _ENOUGH:
         return later.waiting("There have been too few requests since.")
-    usd = later.saved(dict.fromkeys(changed, Setup(hour=not hour)))
+    usd = later.saved(dict.fromkeys(changed, Scenario(hour=not hour)))
     return later.measured(usd > 0, "Sessions use the new cache lifetime.", usd)
 
 
@@ -146,7 +146,7 @@ def of_removal(saving: Saving, later: Later, ratios: Sequence[float]) -> Effect:
     ratio = median(ratios)
     tokens = round((saving.tokens_per_request or 0) * ratio)
     schemas = tokens if saving.kind in ("tool", "tool_search") else 0
-    usd = later.saved(dict.fromkeys(mains, Setup(cuts={0: Cut(-tokens, -schemas)})))
+    usd = later.saved(dict.fromkeys(mains, Scenario(cuts={0: Omission(-tokens, -schemas)})))
     way = "fewer" if tokens >= 0 else "more"
     detail = f"New sessions start with {formats.tokens(abs(tokens))} {way} tokens."
     return later.measured(ratio >= _LEAST_RATIO, detail, usd, tokens)

@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack
 
 from brimful.analysis.cost.prices import SEARCH_USD
 from brimful.analysis.savings.compacting import WATCHED, Compacting
-from brimful.analysis.savings.timeline import Outcome, Step, Timeline, reached
+from brimful.analysis.savings.timeline import Replayable, Replayed, Timeline, reached
 from brimful.model.limit import Compaction
 
 FIVE_MINUTES, HOUR = 300, 3_600
@@ -21,18 +21,18 @@ _REMEMBERED = 100  # outcomes of one thread
 _PLAIN = 20  # tokens. A request that is all cached still has a few of plain input.
 
 
-class Cut(NamedTuple):
+class Omission(NamedTuple):
     """Tokens that every request leaves out. Negative ones are added."""
 
     tokens: float = 0
     schemas: float = 0  # how many of them are tool schemas, which a cold cache often still holds
 
 
-class Setup(Struct, frozen=True, kw_only=True):
+class Scenario(Struct, frozen=True, kw_only=True):
     """How a replay differs from what was recorded."""
 
     limits: Mapping[str, int] = {}  # by model
-    cuts: Mapping[int, Cut] = {}  # by the step from which each holds
+    cuts: Mapping[int, Omission] = {}  # by the step from which each holds
     trims: Mapping[int, float] = {}  # tokens of tool output that a step no longer brings in
     hour: bool | None = None  # the cache's lifetime
 
@@ -48,14 +48,14 @@ def _fits(timeline: Timeline, model: str, limit: int) -> bool:
     )
 
 
-def _is_warm(step: Step, hour: bool) -> bool:
+def _is_warm(step: Replayable, hour: bool) -> bool:
     """Whether the cache still holds the conversation when a step comes."""
     if hour != step.hour and FIVE_MINUTES < step.gap <= HOUR:
         return hour
     return step.gap <= (HOUR if hour else FIVE_MINUTES) if step.compaction else step.hit
 
 
-def _price(step: Step, context: float, read: float, hour: bool) -> float:
+def _price(step: Replayable, context: float, read: float, hour: bool) -> float:
     request = step.request
     plain_rate, read_rate, short_rate, hour_rate, output_rate = step.rates(context)
     rest = request.output * output_rate + request.searches * SEARCH_USD
@@ -71,7 +71,7 @@ def _price(step: Step, context: float, read: float, hour: bool) -> float:
     return request.input * plain_rate + read * read_rate + written + rest
 
 
-def _cold_read(step: Step, start: int, context: float, cut: Cut) -> float:
+def _cold_read(step: Replayable, start: int, context: float, cut: Omission) -> float:
     """What the cache gives a request that it mostly missed: the same share of the conversation."""
     read, recorded = step.request.cache_read, step.request.context
     if read <= start or recorded <= start:
@@ -80,7 +80,7 @@ def _cold_read(step: Step, start: int, context: float, cut: Cut) -> float:
     return base + (read - start) * max(0, context - base) / (recorded - start)
 
 
-def _read(step: Step, start: int, context: float, state: "_State") -> float:
+def _read(step: Replayable, start: int, context: float, state: "_State") -> float:
     """What the cache gives a request that carries on from the one before it."""
     if step.compaction or not _is_warm(step, state.hour):
         expired = step.hit and not step.compaction  # it was a hit only with a longer lifetime
@@ -98,13 +98,13 @@ class _State(Struct, gc=False):
     usd: float
     compactions: int
     hour: bool = False
-    cut: Cut = Cut()
+    cut: Omission = Omission()
     shift: float = 0  # conversation that the recorded request held and the replayed one does not
     trimmed: float = 0  # tool output, likewise
     held: float = 0  # the previous request's context
     gone: float = 0  # and all that it left out
 
-    def compact(self, step: Step) -> tuple[float, float]:
+    def compact(self, step: Replayable) -> tuple[float, float]:
         """Add a compaction before a step. Gives the step's context, and its cache read."""
         compacting, after = self.compacting, self.compacting.after(self.timeline)
         context = after - self.cut.tokens
@@ -146,13 +146,13 @@ class _State(Struct, gc=False):
         return before - self.cut.tokens - self.trimmed, self.held if warm else 0
 
 
-def recorded_outcome(timeline: Timeline) -> Outcome:
-    return Outcome(timeline.usd, sum(each.compaction.auto for each in timeline.restarts))
+def recorded_outcome(timeline: Timeline) -> Replayed:
+    return Replayed(timeline.usd, sum(each.compaction.auto for each in timeline.restarts))
 
 
 def _run(
-    timeline: Timeline, setup: Setup, limits: Mapping[str, int], compacting: Compacting
-) -> Outcome:
+    timeline: Timeline, setup: Scenario, limits: Mapping[str, int], compacting: Compacting
+) -> Replayed:
     """`limits` are those of the set-up with which the thread cannot have run."""
     cuts, trims, count = setup.cuts, setup.trims, recorded_outcome(timeline).compactions
     start, after = timeline.start, compacting.after(timeline)
@@ -187,10 +187,10 @@ def _run(
         state.gone = state.shift + state.cut.tokens + state.trimmed
         state.held, sent = recorded - state.gone, recorded + step.request.output
     # A summary call that was never recorded can be worth more than all of a tiny thread.
-    return Outcome(max(0.0, state.usd), state.compactions)
+    return Replayed(max(0.0, state.usd), state.compactions)
 
 
-def replay(timeline: Timeline, setup: Setup, compacting: Compacting) -> Outcome:
+def replay(timeline: Timeline, setup: Scenario, compacting: Compacting) -> Replayed:
     """A cut leaves the compactions where they were, so that what it saves is never luck."""
     limits = setup.limits and {
         model: limit

@@ -5,8 +5,8 @@ from copy import copy
 from typing import NamedTuple, TypeVar
 
 from brimful.analysis.savings.compacting import Compacting
-from brimful.analysis.savings.replay import Setup, recorded_outcome, replay
-from brimful.analysis.savings.timeline import Outcome, Timeline
+from brimful.analysis.savings.replay import Scenario, recorded_outcome, replay
+from brimful.analysis.savings.timeline import Replayed, Timeline
 
 T = TypeVar("T")
 Slices = Generator[None, None, T]  # it yields whenever other work should get a turn
@@ -14,8 +14,8 @@ _SLICE = 4_000  # requests
 
 
 class Trial(NamedTuple):
-    setups: Mapping[Timeline, Setup]
-    outcomes: dict[Timeline, Outcome]
+    setups: Mapping[Timeline, Scenario]
+    outcomes: dict[Timeline, Replayed]
     saved: dict[Timeline, float]  # against the stack as it was
 
     @property
@@ -28,7 +28,7 @@ class Stack:
 
     def __init__(self, timelines: list[Timeline], compacting: Compacting) -> None:
         self.compacting = compacting
-        self.setups = dict.fromkeys(timelines, Setup())
+        self.setups = dict.fromkeys(timelines, Scenario())
         self.outcomes = {each: recorded_outcome(each) for each in timelines}
         self.baseline = self  # today's set-up, on which a change is tried on its own
 
@@ -39,7 +39,7 @@ class Stack:
     def usd(self) -> float:
         return sum(outcome.usd for outcome in self.outcomes.values())
 
-    def trial(self, setups: Mapping[Timeline, Setup]) -> Slices[Trial]:
+    def trial(self, setups: Mapping[Timeline, Scenario]) -> Slices[Trial]:
         outcomes, work = {}, 0
         for timeline, setup in setups.items():
             outcomes[timeline] = replay(timeline, setup, self.compacting)

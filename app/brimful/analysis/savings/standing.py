@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from brimful.analysis.savings.replay import Cut, Setup
+from brimful.analysis.savings.replay import Omission, Scenario
 from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.levers import Cap
@@ -19,7 +19,7 @@ Sorter = Callable[[Timeline, Loadout, Stretch], Groups]
 
 
 @dataclass
-class Share:
+class Portion:
     """One group's part in a trial."""
 
     usd: float = 0.0
@@ -60,10 +60,10 @@ class _Layer:
     """The schemas, or the other items. Schemas cost less, as a cold cache often holds them."""
 
     def __init__(self) -> None:
-        self.setups: dict[Timeline, Setup] = {}
+        self.setups: dict[Timeline, Scenario] = {}
         self.weights: dict[Timeline, Sizes] = defaultdict(dict)
 
-    def share_out(self, saved: Mapping[Timeline, float], shares: dict[str, Share]) -> None:
+    def share_out(self, saved: Mapping[Timeline, float], shares: dict[str, Portion]) -> None:
         for timeline, usd in saved.items():
             if whole := sum(self.weights[timeline].values()):
                 for group, carried in self.weights[timeline].items():
@@ -76,12 +76,12 @@ def without(
     loadouts: Mapping[str, Loadout],
     sorter: Sorter,
     added: Mapping[str, int] | None = None,
-) -> Slices[tuple[Trial, dict[str, Share]]]:
+) -> Slices[tuple[Trial, dict[str, Portion]]]:
     """Leave out all the groups at once. Each gets a thread's saving by the tokens that it held.
 
     `added` has the schema tokens that come in place of a group's.
     """
-    shares: dict[str, Share] = defaultdict(Share)
+    shares: dict[str, Portion] = defaultdict(Portion)
     front, rest = _Layer(), _Layer()
     for number, timeline in enumerate(timelines):
         loadout = loadouts.get(timeline.session)
@@ -90,9 +90,9 @@ def without(
         old, front_cuts, cuts = stack.setups[timeline], {}, {}
         for stretch, first, count in spans(timeline, loadout):
             schemas, others = _sizes(stretch, sorter(timeline, loadout, stretch), added or {})
-            was, size = old.cuts.get(first, Cut()), sum(schemas.values())
-            front_cuts[first] = Cut(was.tokens + size, was.schemas + size)
-            cuts[first] = Cut(was.tokens + size + sum(others.values()), was.schemas + size)
+            was, size = old.cuts.get(first, Omission()), sum(schemas.values())
+            front_cuts[first] = Omission(was.tokens + size, was.schemas + size)
+            cuts[first] = Omission(was.tokens + size + sum(others.values()), was.schemas + size)
             for layer, sizes in (front, schemas), (rest, others):
                 for group, tokens in sizes.items():
                     weights = layer.weights[timeline]

@@ -22,7 +22,7 @@ _FIRST_PROMPT = 100  # tokens. A first request that writes no more found all els
 _TYPICAL_START, _LARGEST_START = 40_000, 120_000
 
 
-class Step(Struct, gc=False):
+class Replayable(Struct, gc=False):
     request: Request
     model: str  # its key
     usd: float
@@ -38,7 +38,7 @@ class Step(Struct, gc=False):
         return self.tiers[bisect_left(tier_tops(), context)]
 
 
-class Outcome(Struct, array_like=True, gc=False):
+class Replayed(Struct, array_like=True, gc=False):
     usd: float
     compactions: int  # automatic ones
 
@@ -54,7 +54,7 @@ class Restart(Struct, array_like=True, gc=False):
 
 
 class Timeline(Struct, array_like=True, eq=False, dict=True):
-    """Its fields are kept from one survey to the next. Its steps are read only to be replayed."""
+    """Its fields are kept from one run to the next. Its steps are read only to be replayed."""
 
     session: str
     agent: str
@@ -70,13 +70,13 @@ class Timeline(Struct, array_like=True, eq=False, dict=True):
     restarts: list[Restart] = []
     summaries: list[int] = []  # the output of each summary call
     hour: bool | None = None  # the cache's lifetime at the end. None if nothing was ever written.
-    outcomes: dict[bytes, Outcome] = {}  # of the replays so far, by all that each depends on
+    outcomes: dict[bytes, Replayed] = {}  # of the replays so far, by all that each depends on
 
-    def read_steps_with(self, read: Callable[[], list[Step]]) -> None:
+    def read_steps_with(self, read: Callable[[], list[Replayable]]) -> None:
         self._read_steps = read
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Replayable]:
         return self._read_steps()
 
     @property
@@ -116,7 +116,7 @@ class Pricer:
         return usd or 0.0, tiers
 
 
-def _step(request: Request, last: Step | None, usd: float, tiers: Tiers) -> Step:
+def _step(request: Request, last: Replayable | None, usd: float, tiers: Tiers) -> Replayable:
     hour, gap, held = False, 0.0, request.context / _HIT - _FIRST_PROMPT
     if last:
         hour, held = last.hour, min(request.context, last.request.context)
@@ -125,11 +125,11 @@ def _step(request: Request, last: Step | None, usd: float, tiers: Tiers) -> Step
     if request.cache_write_1h or request.cache_write_5m:
         hour = request.cache_write_1h >= request.cache_write_5m
     hit = request.cache_read >= _HIT * held
-    return Step(request, model_key(request.model), usd, tiers, hour, gap, hit)
+    return Replayable(request, model_key(request.model), usd, tiers, hour=hour, gap=gap, hit=hit)
 
 
 def _timeline(requests: Sequence[Request], pricer: Pricer) -> Timeline:
-    thread, steps = Timeline(requests[0].session, requests[0].agent), list[Step]()
+    thread, steps = Timeline(requests[0].session, requests[0].agent), list[Replayable]()
     for request in requests:
         usd, tiers = pricer.price(request)
         thread.usd += usd
@@ -153,7 +153,7 @@ def _timeline(requests: Sequence[Request], pricer: Pricer) -> Timeline:
     return thread
 
 
-def _restart(step: Step, compaction: Compaction, unsent: int | None) -> Restart:
+def _restart(step: Replayable, compaction: Compaction, unsent: int | None) -> Restart:
     step.compaction, step.uncompacted = compaction, reached(compaction)
     if compaction.last and unsent is not None:
         step.uncompacted = compaction.last + unsent

@@ -7,7 +7,7 @@ from brimful.cli.commands.history import add_filters, opened
 from brimful.cli.options import Arguments, Parser, Run, limit_of
 from brimful.errors import BrimfulError
 from brimful.services.history import history
-from brimful.services.savings import changes, survey
+from brimful.services.savings import changes, proposals
 from brimful.services.savings.changes import Change
 from brimful.services.workspace import Workspace
 
@@ -57,7 +57,7 @@ def savings(parser: Parser) -> Run:
 
     def show(arguments: Arguments) -> None:
         with opened(arguments) as past:
-            found = output.finish(survey.survey(past, parallel=True), "Replaying sessions")
+            found = output.finish(proposals.propose(past, parallel=True), "Replaying sessions")
         limit, other = limit_of(arguments), arguments.curves or arguments.starts
         if arguments.json:
             rows = found.curves if arguments.curves else found.starts if other else found.savings
@@ -76,8 +76,8 @@ def savings(parser: Parser) -> Run:
     def run(arguments: Arguments) -> None:
         if arguments.brief:
             with Workspace(arguments.root) as workspace:
-                past = output.finish(history.read(workspace, survey.last_month()), "Reading")
-                found = output.finish(survey.survey(past), "Replaying sessions")
+                past = output.finish(history.read(workspace, proposals.last_month()), "Reading")
+                found = output.finish(proposals.propose(past), "Replaying sessions")
             print(found.headline("last month") or "")
         elif arguments.apply is None and arguments.undo is None:
             show(arguments)
@@ -87,7 +87,7 @@ def savings(parser: Parser) -> Run:
             _carry_out(changes.plan_undo(arguments.undo), arguments)
         else:
             with opened(arguments) as past:
-                work = survey.find(past, arguments.apply, parallel=True)
+                work = proposals.find(past, arguments.apply, parallel=True)
                 saving = output.finish(work, "Replaying sessions")
             _carry_out(changes.plan_apply(saving), arguments)
 

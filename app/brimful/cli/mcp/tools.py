@@ -20,7 +20,7 @@ from brimful.services.history.change import explained_cost
 from brimful.services.history.filter import DATE_FORMS
 from brimful.services.history.history import By, Filter, parse_day, parse_last_day
 from brimful.services.history.periods import PERIODS
-from brimful.services.savings.survey import survey
+from brimful.services.savings.proposals import propose
 from brimful.services.session.queries import Queries, Refusal, finished
 from brimful.services.workspace import Place
 
@@ -105,7 +105,7 @@ class Tools:
     ) -> Answer:
         """Changes of set-up that would have made past sessions cheaper, largest first."""
         history = self._desk.history(_filter(project, since, until, None))
-        return savings.listing(finished(survey(history, parallel=True)), limit)
+        return savings.listing(finished(propose(history, parallel=True)), limit)
 
     def diff_context_growth(
         self,

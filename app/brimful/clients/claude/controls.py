@@ -147,7 +147,7 @@ def launch_of(entry: Registration) -> Launch:
 
 @lru_cache(maxsize=1024)
 def _inside(folder: str | Path, name: str) -> Path:
-    """A survey of savings asks for the same paths many times, and pathlib is slow to make one."""
+    """Finding savings asks for the same paths many times, and pathlib is slow to make one."""
     return Path(folder, name)
 
 

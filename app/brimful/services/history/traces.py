@@ -18,12 +18,12 @@ from brimful.store import (
     feed,
     forgetting,
     forgotten,
+    found_savings,
     handoffs,
     known_roots,
     ledger_copies,
     pins,
     shown_alerts,
-    surveys,
 )
 from brimful.store.cache import Cache
 from brimful.store.forgetting import Contents, Selection, Stored
@@ -145,7 +145,7 @@ def _savings(stores: Stores, selection: Selection) -> Iterator[Trace]:
         check = record.saving.check
         return check.root not in selection.roots and check.projects != (selection.project,)
 
-    for file in surveys.file(), surveys.threads_file():
+    for file in found_savings.file(), found_savings.threads_file():
         if file.exists():
             yield Trace(f"the savings last found, in {file}", file.unlink)
     warning = "Their changes stay in the settings, and Brimful can no longer undo them"

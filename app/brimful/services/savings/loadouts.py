@@ -47,7 +47,15 @@ def _read(job: _Job) -> Iterator[_Reading | None]:
         folds = msgspec.msgpack.decode(job.folds or b"", type=dict[str, bytes])
     with suppress(OSError, Replaced):
         for file in job.files:
-            source = Source(file.path, file.session, file.agent, "", file.size, 0, file.client)
+            source = Source(
+                file.path,
+                file.session,
+                file.agent,
+                stamp="",
+                size=file.size,
+                modified=0,
+                client=file.client,
+            )
             # A workflow or a skill can start a subagent with no call that names it.
             client = clients.named(file.client)
             if file.agent and (kind := shown(client.files.agent_meta(source).agent_type)):

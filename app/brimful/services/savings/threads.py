@@ -1,4 +1,4 @@
-"""Keeps each session's timelines between surveys, so that only what has changed is replayed."""
+"""Keeps each session's timelines between runs, so that only what has changed is replayed."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from brimful import __version__, paths
-from brimful.analysis.savings.timeline import Pricer, Step, Timeline, timelines_of
+from brimful.analysis.savings.timeline import Pricer, Replayable, Timeline, timelines_of
 from brimful.model.limit import Compaction
 from brimful.model.loadout import Loadout
 from brimful.services.history.history import Session
 from brimful.services.workspace import Workspace
-from brimful.store import replays, surveys, totals
+from brimful.store import found_savings, replays, totals
 from brimful.store.ledger import Ledger
 
 _LAYOUT = 3  # raise it when a timeline holds something else, or a replay comes out differently
@@ -35,7 +35,7 @@ def _read(ledger: Ledger, pricer: Pricer, span: Span, id: str, own: _Compacted) 
     return timelines_of(replays.requests(ledger, id, *span), *own, pricer)
 
 
-def _steps(read: Callable[[], list[Timeline]], agent: str) -> list[Step]:
+def _steps(read: Callable[[], list[Timeline]], agent: str) -> list[Replayable]:
     return next((each.steps for each in read() if each.agent == agent), [])
 
 
@@ -45,7 +45,7 @@ class Threads:
         formats = replays.formats(self._ledger)
         self._file = _File(f"{__version__} {_LAYOUT} {formats} {workspace.prices.fingerprint}", {})
         with suppress(OSError, ValueError):
-            kept = msgspec.msgpack.decode(surveys.threads_file().read_bytes(), type=_File)
+            kept = msgspec.msgpack.decode(found_savings.threads_file().read_bytes(), type=_File)
             if kept.stamp == self._file.stamp:
                 self._file = kept
 
@@ -75,4 +75,4 @@ class Threads:
         known = {session for _, session in totals.roots_of_sessions(self._ledger)}
         self._file.sessions = {id: own for id, own in self._file.sessions.items() if id in known}
         with suppress(OSError, UnicodeError):
-            paths.write_atomically(surveys.threads_file(), msgspec.msgpack.encode(self._file))
+            paths.write_atomically(found_savings.threads_file(), msgspec.msgpack.encode(self._file))

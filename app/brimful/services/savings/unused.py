@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from brimful import formats
 from brimful.analysis.savings import standing
 from brimful.analysis.savings.stack import Slices, Stack
-from brimful.analysis.savings.standing import Share
+from brimful.analysis.savings.standing import Portion
 from brimful.analysis.savings.timeline import Timeline
 from brimful.model.levers import Removal, Usage
 from brimful.model.loadout import Key, Loadout, Stretch
@@ -145,7 +145,7 @@ class Unused:
             savings.append(self._search(search_switch, shares[_SEARCH]))
         return savings
 
-    def _saving(self, removal: Removal, share: Share, title: str, detail: str) -> Saving:
+    def _saving(self, removal: Removal, share: Portion, title: str, detail: str) -> Saving:
         site = self._site
         check = site.check(each for each in self._mains if each.session in share.sessions)
         return Saving(
@@ -164,7 +164,7 @@ class Unused:
             check=replace(check, items=removal.items),
         )
 
-    def _removal(self, removal: Removal, share: Share) -> Saving:
+    def _removal(self, removal: Removal, share: Portion) -> Saving:
         detail = (
             f"{formats.tokens(share.tokens_per_request, True)} tokens of every request, and never "
             f"used in the {formats.count(len(share.sessions), 'session')} that loaded it."
@@ -175,7 +175,7 @@ class Unused:
             detail += f" They are {', '.join(names[:_NAMED])}{more}."
         return self._saving(removal, share, f"Turn off {removal.label}", detail)
 
-    def _search(self, switch: Switch, share: Share) -> Saving:
+    def _search(self, switch: Switch, share: Portion) -> Saving:
         detail = (
             f"Without it, every request holds {formats.tokens(share.tokens_per_request, True)} "
             "tokens of schemas for tools that its session never calls."

@@ -48,7 +48,7 @@ class HistoryPage(QWidget):
     def __init__(self, links: Links) -> None:
         super().__init__()
         self._worker = links.worker
-        self.survey: HistoryView | None = None
+        self.view: HistoryView | None = None
         self.partial, self.totals = Banner("info"), Label(role="muted")
         self.projects, self.range = (
             Picker("Project", {"": "All projects"}),
@@ -128,7 +128,7 @@ class HistoryPage(QWidget):
         )  # fmt: skip
 
     def _regroup(self) -> None:
-        found, by = self.survey, self.spend.by.value
+        found, by = self.view, self.spend.by.value
         self.spend.days.reset_zoom()
         if found is None or found.history.filter != self.filter:
             self._read()
@@ -141,7 +141,7 @@ class HistoryPage(QWidget):
             )
 
     def _show(self, found: HistoryView) -> None:
-        self.survey, cost = found, found.cost
+        self.view, cost = found, found.cost
         missed = cost.cache_misses.usd
         names = sorted(found.projects.items(), key=lambda each: each[1].lower())
         self.projects.offer({"": "All projects"} | dict(names))
@@ -158,15 +158,15 @@ class HistoryPage(QWidget):
             ),
             words.lines(f"{LIST_PRICES} Table of {cost.prices_dated}.", words.unpriced(cost)),
         )
-        self.spend.show_survey(found)
+        self.spend.show_view(found)
         self.search.sessions = found.sessions
         self._show_why()
         if self.tabs.currentWidget() is self.project:
-            self.project.get().show_survey(found)
+            self.project.get().show_view(found)
 
     def _show_why(self, empty: str = "Reading history…") -> None:
         if self.tabs.currentWidget() is self.why:
-            if found := self.survey:
+            if found := self.view:
                 self.why.get().show_cost(found.cost, dated=found.history.filter.since is not None)
             else:
                 self.why.get().show_cost(None, empty=empty)
@@ -176,17 +176,17 @@ class HistoryPage(QWidget):
         self._filter_changed()
 
     def _fail(self, message: str) -> None:
-        self.survey, self.search.sessions = None, ()
+        self.view, self.search.sessions = None, ()
         self.totals.say(message)
-        self.spend.show_survey(None, message)
+        self.spend.show_view(None, message)
         self._show_why(message)
         if self.project.built:
-            self.project.built.show_survey(None)
+            self.project.built.show_view(None)
 
     def _tab_changed(self) -> None:
         self._show_why()
         if self.tabs.currentWidget() is self.project:
-            self.project.get().show_survey(self.survey)
+            self.project.get().show_view(self.view)
         elif self.project.built:
             self.project.built.pause()
         if self.tabs.currentWidget() is self.compare:
@@ -207,7 +207,7 @@ class HistoryPage(QWidget):
 
     def _show_project(self, folder: str) -> None:
         self.projects.choose(folder)
-        self.survey = None
+        self.view = None
         self.tabs.setCurrentWidget(self.project)
         self._filter_changed()
 

@@ -63,24 +63,24 @@ class Project(QWidget):
         )
         fill(self, column(self.summary, panes, gap=10, grow=panes))
 
-    def show_survey(self, survey: HistoryView | None) -> None:
-        """Reading a project's transcripts is slow, so a newer survey of the same lets it finish."""
-        wanted = survey and (survey.history.filter, len(survey.sessions))
+    def show_view(self, view: HistoryView | None) -> None:
+        """Reading a project's transcripts is slow, so a newer view of the same lets it finish."""
+        wanted = view and (view.history.filter, len(view.sessions))
         if wanted == self._filter:
             return
         self._filter, self.stats = wanted, None
         self._links.worker.cancel(self)
         self._show()
-        if survey:
+        if view:
             self._progress(0)
             self._links.worker.ask(
-                lambda _: comparison.stats(survey.history), self._arrived, key=self,
+                lambda _: comparison.stats(view.history), self._arrived, key=self,
                 each=self._progress, failed=self.summary.say,
             )  # fmt: skip
 
     def pause(self) -> None:
         if self.stats is None:
-            self.show_survey(None)
+            self.show_view(None)
 
     def _progress(self, done: float) -> None:
         self.summary.setText(f"Reading the transcripts… {formats.percent(done)}")

@@ -59,7 +59,7 @@ class Spend(QWidget):
     def __init__(self, links: Links) -> None:
         super().__init__()
         self._links = links
-        self._survey: HistoryView | None = None
+        self._view: HistoryView | None = None
         self._bar: CostRow | None = None
         self._ids: set[str] | None = None  # of the sessions behind that bar
         self.by, self.dollars = (
@@ -100,19 +100,19 @@ class Spend(QWidget):
             0,
             0,
         )
-        self.show_survey(None)
+        self.show_view(None)
 
-    def show_survey(self, survey: HistoryView | None, empty: str = "Reading history…") -> None:
-        self._survey, self._empty = survey, _NONE if survey else empty
-        several = survey is not None and len(survey.clients) > 1
+    def show_view(self, view: HistoryView | None, empty: str = "Reading history…") -> None:
+        self._view, self._empty = view, _NONE if view else empty
+        several = view is not None and len(view.clients) > 1
         self.by.buttons["client"].setVisible(several or self.by.value == "client")
         key = self._bar and self._bar.key
-        self.choose(next((r for r in survey.cost.rows if r.key == key), None) if survey else None)
+        self.choose(next((r for r in view.cost.rows if r.key == key), None) if view else None)
 
     def choose(self, bar: CostRow | None) -> None:
         """List only the sessions behind a bar."""
         moved = (bar and bar.key) != (self._bar and self._bar.key)
-        self._bar, survey = bar, self._survey
+        self._bar, view = bar, self._view
         self._show_chart()
 
         def show(ids: set[str] | None) -> None:
@@ -120,17 +120,15 @@ class Spend(QWidget):
             self._list(top=moved)
 
         self._links.worker.cancel(self)
-        if bar and survey:
+        if bar and view:
             self._links.worker.ask(
-                lambda _: survey.history.session_ids(survey.by, bar.key), show, key=self
+                lambda _: view.history.session_ids(view.by, bar.key), show, key=self
             )
         else:
             show(None)
 
     def _show_chart(self) -> None:
-        by, rows = (
-            (self._survey.by, self._survey.cost.rows) if self._survey else (self.by.value, ())
-        )
+        by, rows = (self._view.by, self._view.cost.rows) if self._view else (self.by.value, ())
         chart = self.days if by in PERIODS else self.ranked
         self._charts.setCurrentWidget(chart)
         chart.show_rows(
@@ -142,14 +140,14 @@ class Spend(QWidget):
         )
 
     def _session_cell(self, session: Session) -> Cell:
-        products = self._survey.clients if self._survey else {}
+        products = self._view.clients if self._view else {}
         state = "live" if session.live else "" if session.path else "transcript deleted"
         note = words.joined(products.get(session.client) if len(products) > 1 else None, state)
         return Cell(session.name, words.lines(session.name, session.session_id, note), note)
 
     def _list(self, top: bool = False) -> None:
         every, query = (
-            self._survey.sessions if self._survey else (),
+            self._view.sessions if self._view else (),
             self.search.text().lower().split(),
         )
         found = [s for s in every if self._ids is None or s.session_id in self._ids]
@@ -163,7 +161,7 @@ class Spend(QWidget):
         about = self._bar and f"{formats.basename(self._bar.label)}, {words.price(self._bar)}"
         self._sessions.title.say(words.joined(formats.count(len(found), "session"), about))
         self.everything.setVisible(self._bar is not None)
-        self.why.setVisible(bool(self._bar and self._survey and self._survey.by == "project"))
+        self.why.setVisible(bool(self._bar and self._view and self._view.by == "project"))
         self._show_buttons()
 
     def _show_buttons(self) -> None:

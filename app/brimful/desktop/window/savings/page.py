@@ -18,7 +18,7 @@ from brimful.desktop.window.widgets import Card, Frame, Label, column, fill, row
 from brimful.model.saving import LOSES_DETAIL, ProjectStart, Savings, grounds
 from brimful.services.history.history import Filter, History
 from brimful.services.monitor.glance import Glance
-from brimful.services.savings import survey
+from brimful.services.savings import proposals
 from brimful.services.workspace import Workspace
 
 _RANGES = {"": "All time", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
@@ -56,7 +56,7 @@ def _read(
 ) -> Generator[float, None, tuple[dict[str, str], Savings]]:
     history = History(workspace, filter)
     yield 0
-    return dict(history.projects), (yield from survey.survey(history))
+    return dict(history.projects), (yield from proposals.propose(history))
 
 
 class SavingsPage(QWidget):

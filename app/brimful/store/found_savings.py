@@ -1,4 +1,4 @@
-"""The last few surveys of savings, so that asking again costs nothing. It may be deleted."""
+"""The savings last found, so that asking again costs nothing. It may be deleted."""
 
 from contextlib import suppress
 from datetime import date
@@ -21,7 +21,7 @@ class Kept(Struct, frozen=True):
 
 
 def file() -> Path:
-    return paths.cache_file("surveys.json")
+    return paths.cache_file("found-savings.json")
 
 
 def threads_file() -> Path:
@@ -34,7 +34,7 @@ def load() -> list[Kept]:
     return read_json(file(), list[Kept]) or []
 
 
-def keep(survey: Kept) -> None:
-    others = [each for each in load() if each.filter != survey.filter]
+def keep(found: Kept) -> None:
+    others = [each for each in load() if each.filter != found.filter]
     with suppress(OSError, UnicodeError):
-        paths.write_atomically(file(), msgspec.json.encode([survey, *others][:_KEPT]))
+        paths.write_atomically(file(), msgspec.json.encode([found, *others][:_KEPT]))

@@ -24,12 +24,12 @@ from brimful.services.savings.material import Material, gather, levers_of, roots
 from brimful.services.savings.threads import Threads
 from brimful.services.savings.unused import Unused
 from brimful.services.savings.windows import Windows
-from brimful.store import applied, replays, surveys
+from brimful.store import applied, found_savings, replays
 from brimful.store.applied import Applied
 
 T = TypeVar("T")
 Work = Generator[float, None, T]
-_READING = 0.9  # the share of a first survey's time that goes to reading transcripts
+_READING = 0.9  # the share of the first run's time that goes to reading transcripts
 
 
 def _between(low: float, high: float, work: Generator[float | None, None, T]) -> Work[T]:
@@ -116,14 +116,14 @@ def _in_view(history: History, record: Applied) -> bool:
     return filter.project is None or not projects.isdisjoint(check.projects)
 
 
-def survey(history: History, parallel: bool = False) -> Work[Savings]:
+def propose(history: History, parallel: bool = False) -> Work[Savings]:
     filter = history.filter
     records = [record for record in applied.load() if changes.in_force(record)]
     key, stamp = (
         (filter.project, filter.since, filter.until, filter.client),
         _stamp(history, records),
     )
-    for kept in surveys.load():
+    for kept in found_savings.load():
         if (kept.filter, kept.stamp) == (key, stamp):
             return kept.savings
     yield 0
@@ -138,18 +138,18 @@ def survey(history: History, parallel: bool = False) -> Work[Savings]:
     done = {record.saving.id for record in records}
     savings = [*(each for each in found.savings if each.id not in done), *made]
     found = replace(found, savings=tuple(sorted(savings, key=lambda s: (-s.usd, s.id))))
-    surveys.keep(surveys.Kept(stamp, key, found))
+    found_savings.keep(found_savings.Kept(stamp, key, found))
     return found
 
 
 def find(history: History, id: str, parallel: bool = False) -> Work[Saving]:
     """A saving as it stands now, also one that was listed for another project or other dates."""
     id = id.strip()
-    listed = [k.filter for k in surveys.load() if any(s.id == id for s in k.savings.savings)]
+    listed = [k.filter for k in found_savings.load() if any(s.id == id for s in k.savings.savings)]
     filters = [Filter(*each) for each in listed] if history.filter == Filter() else []
     for each in dict.fromkeys([history.filter, *filters]):
         own = history if each == history.filter else History(history.workspace, each)
-        for saving in (yield from survey(own, parallel)).savings:
+        for saving in (yield from propose(own, parallel)).savings:
             if saving.id == id:
                 return saving
     raise BrimfulError(f"No saving {preview(id, 80)!r}: `brimful savings` lists them")
