@@ -18,10 +18,7 @@ COMMANDS = {
     "turns": ("session", "The conversation turn by turn, with each prompt's growth and cost"),
     "tools": ("session", "Tools, MCP servers, skills, plugins and agents: loaded, used or missing"),
     "skills": ("session", "Skills: loaded, used or missing"),
-    "handoff": (
-        "session",
-        "A note for a fresh session, or a /compact command that names what to keep",
-    ),
+    "handoff": ("session", "What to keep of a session: as a note for a fresh one, or for /compact"),
     "pin": ("pin", "Keep a sentence through every compaction of a session or a project"),
     "focus": ("focus", "Bring a session's terminal to the front"),
     "sessions": ("history", "List sessions, newest first"),
@@ -30,14 +27,14 @@ COMMANDS = {
     "compare": ("history", "Sessions side by side"),
     "stats": (
         "history",
-        "A project's starting context, dearest files and tools, and recurring clues",
+        "A project's starting context, costliest files and tools, and recurring clues",
     ),
     "search": ("history", "Search the text of all sessions"),
     "export": ("privacy", "Write an anonymized transcript for a bug report"),
     "forget": ("privacy", "Remove a session, a project or everything from Brimful's own stores"),
     "demo": ("tray", "Play a generated session up to a warning and a compaction"),
     "install": ("integration", "Add Brimful's hooks and status line to your coding agent"),
-    "uninstall": ("integration", "Take them out again"),
+    "uninstall": ("integration", "Remove the hooks and status line that `install` added"),
     "config": ("diagnosis", "The settings in force, and where they come from"),
     "doctor": ("diagnosis", "What Brimful found, and what to do about anything missing"),
     "mcp": ("mcp", "Serve read-only MCP tools over standard input and output"),
@@ -73,7 +70,9 @@ def _run(arguments: list[str]) -> int:
         parser = Parser(prog=f"brimful {name}", description=text + ".")
     else:
         name = module = "tray"
-        description = "Shows how close each coding agent's session is to auto-compact, and why."
+        description = (
+            "Warns before a coding session is compacted, and explains its context and cost."
+        )
         parser = Parser(
             prog="brimful",
             usage="brimful [COMMAND] [options]",
