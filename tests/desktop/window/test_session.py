@@ -23,6 +23,7 @@ from brimful.desktop.dialogs.compact import CompactDialog
 from brimful.desktop.window.links import Scope
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
+from brimful.desktop.worker import Worker
 from brimful.model.item import Category, State
 from brimful.model.report import Report
 from brimful.store import handoffs
@@ -192,16 +193,20 @@ def test_every_chart_takes_the_wheel_a_drag_a_hover_and_a_click(show, busy, qtbo
     assert window.pages.currentWidget() is window.session
 
 
-def test_a_long_session_is_shown_in_part_then_whole(show, busy, wait):
+def test_a_long_session_is_shown_in_part_then_whole(show, busy, monkeypatch):
     window = show(busy)
     page = window.session
     report = page.report
-    page._show(replace(report, partial=True))
+    followers = []
+    monkeypatch.setattr(Worker, "follow", lambda _, id, agent, show, fail: followers.append(show))
+    page.open(busy.session_id, again=True)
+    (deliver,) = followers
+    deliver(replace(report, partial=True, pending=True))
     assert page.reading.isVisible()
     page.show_evidence(Scope("Some", (1, 2)))
     page.open(busy.session_id, offset=report.items[5].offset)
     assert len(page.tab.table.rows) == 2  # the link waits for the whole
-    page._show(report)
+    deliver(report)
     assert not page.reading.isVisible()
     assert report.items[5] in page.tab.current.items
 
