@@ -36,6 +36,7 @@ def check(environment, kills, seed=1):
         assert subprocess.check_output(COST, env=environment) == expected
         assert not list(home.glob("*damaged*"))
         ledgers += 1
+        print(f"{ledgers} ledgers were right, with {max(0, kills)} kills to go", flush=True)
     return ledgers
 
 

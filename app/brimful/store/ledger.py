@@ -7,11 +7,10 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-import msgspec
-
 from brimful import paths
 from brimful.model.source import Source
 from brimful.store import requests
+from brimful.store.among import AMONG, among
 from brimful.store.forgotten import digest
 from brimful.store.forgotten import digests as forgotten_digests
 from brimful.store.redacting import RedactedDatabase
@@ -50,8 +49,7 @@ class Ledger(RedactedDatabase):
         return {row[0]: row[1:] for row in self.query(f"{_STAMPS} WHERE root = ?", (root,))}
 
     def stamps_of(self, files: Iterable[str]) -> dict[str, tuple[str, int]]:
-        sql = f"{_STAMPS} WHERE path IN (SELECT value FROM json_each(?))"
-        rows = self.query(sql, (msgspec.json.encode(list(files)).decode(),))
+        rows = self.query(f"{_STAMPS} WHERE path {AMONG}", (among(files),))
         return {row[0]: row[1:] for row in rows}
 
     def paths_under(self, root: str) -> Iterator[list[str]]:

@@ -7,9 +7,10 @@ import msgspec
 
 from brimful.model.limit import Compaction
 from brimful.model.request import Request
+from brimful.store.among import AMONG, among
 from brimful.store.database import Database
 
-_OF_SESSIONS = "session IN (SELECT value FROM json_each(?))"
+_OF_SESSIONS = f"session {AMONG}"
 
 
 class File(NamedTuple):
@@ -19,10 +20,6 @@ class File(NamedTuple):
     client: str
     stamp: str
     size: int
-
-
-def _json(ids: Collection[str]) -> str:
-    return msgspec.json.encode(list(ids)).decode()
 
 
 def requests(
@@ -54,7 +51,7 @@ def compactions(ledger: Database, ids: Collection[str]) -> dict[str, list[Compac
     names = Compaction.__struct_fields__
     sql = f"SELECT session, {', '.join(names)} FROM compactions WHERE NOT copied AND {_OF_SESSIONS}"
     found: dict[str, list[Compaction]] = {}
-    for session, *values in ledger.query(sql, (_json(ids),)):
+    for session, *values in ledger.query(sql, (among(ids),)):
         found.setdefault(session, []).append(msgspec.convert(values, Compaction, strict=False))
     return found
 
@@ -62,7 +59,7 @@ def compactions(ledger: Database, ids: Collection[str]) -> dict[str, list[Compac
 def files(ledger: Database, ids: Collection[str]) -> list[File]:
     sql = f"""SELECT session, agent, path, client, stamp, offset FROM files
         WHERE error IS NULL AND {_OF_SESSIONS} ORDER BY offset, path"""
-    return list(map(File._make, ledger.query(sql, (_json(ids),))))
+    return list(map(File._make, ledger.query(sql, (among(ids),))))
 
 
 def formats(ledger: Database) -> object:
