@@ -25,7 +25,7 @@ _WHERE = {
     "win32": "The pie is in the notification area, perhaps behind the ^ arrow: drag it out.",
 }.get(sys.platform, "The pie is in the system tray.")
 _NO_TRAY = "This desktop has no tray, so the pie is in the window. Warnings still reach you."
-_GET_A_TRAY = " To have it in GNOME's top bar, turn on the AppIndicator extension."
+_GET_A_TRAY = " For a pie in GNOME's top bar, turn on the AppIndicator extension."
 
 
 def _count(monitor: Monitor) -> tuple[int, str]:
