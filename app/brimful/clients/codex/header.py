@@ -40,7 +40,6 @@ class Header(Struct):
     originator: str | None = None
     cli_version: str | None = None
     source: Any = None
-    agent_nickname: str | None = None
     agent_role: str | None = None
     agent_path: str | None = None
     base_instructions: Raw = NOTHING
