@@ -42,6 +42,7 @@ def _workspace(roots: Roots) -> Workspace:
     workspace = Workspace(given)
     for root in workspace.roots if given else ():
         if not root.is_dir():
+            workspace.ledger.close()
             raise BrimfulError(f"{root} is not a folder")
     return workspace
 

@@ -115,7 +115,7 @@ def test_things_that_are_no_files_hide_nothing(any_session):
 
 
 JUNK = [b"junk", b"\0" * 100, b"[" * 100_000, b"[1, 2]", b'"text"']
-DEEP = b"[" * 100_000 + b"]" * 100_000
+DEEP = b"[" * 1_000_000 + b"]" * 1_000_000  # Python 3.14 nests as deep as the stack allows
 NO_COUNTS = b"-5", b"1" + b"0" * 30, b'"12"'
 BAD = {
     "claude": [

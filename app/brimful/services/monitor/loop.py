@@ -40,9 +40,11 @@ _FIRST_PIE = 0.05  # for the interface to draw it, before a long read competes f
 def roots_of_launch(given: Iterable[str | Path]) -> list[Path]:
     """The roots that a worker started by this process would watch."""
     try:
-        return Workspace(given).roots
+        workspace = Workspace(given)
     except BrimfulError:  # the settings file is bad, which the running Brimful says
-        return Workspace(given, Settings()).roots
+        workspace = Workspace(given, Settings())
+    with workspace:
+        return workspace.roots
 
 
 class Monitor:
