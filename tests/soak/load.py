@@ -130,7 +130,12 @@ def run(sessions, seconds, rate, environment):
             if step >= steps:  # a session that is nearly full finishes its cycle
                 working = [load for load in working if load.context > CALM * load.limit]
             if step <= steps and not step % (steps // REPORTS):
-                memory = f"{app.memory_info().rss / 2**20:.0f} MiB, {app.cpu_percent():.0f}% CPU"
+                # A busy system takes back the pages of libraries, which would hide any growth.
+                held = app.memory_info()
+                sizes = (
+                    f"{held.rss / 2**20:.0f} MiB ({(held.rss - held.shared) / 2**20:.0f} private)"
+                )
+                memory = f"{sizes}, {app.cpu_percent():.0f}% CPU"
                 handles = f"{app.num_threads()} threads, {app.num_fds()} files"
                 print(f"{time.monotonic() - start:5.0f} s: {memory}, {handles}", flush=True)
                 screen.notifications()

@@ -39,6 +39,8 @@ class Turns:
         # model was at work by then, as in a file that begins in mid-conversation.
         prompted = openings and not items[openings[0]].first
         begun: list[int | None] = [*openings] if prompted else [None, *openings]
+        if self._turns and self._turns[0].growth is None:  # no request had given a count yet
+            self._turns.clear()
         del self._turns[-1:]
         for position in range(len(self._turns), len(begun)):
             following = begun[position + 1] if position + 1 < len(begun) else None

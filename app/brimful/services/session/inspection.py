@@ -38,6 +38,7 @@ class Depth(Enum):
     """How much of a thread gets items. What is in context depends on its last two cycles alone."""
 
     WHOLE = "every cycle"
+    WHOLE_NO_TURNS = "the same, without the turns, which no MCP tool shows"
     RECENT = "the last two cycles of a long session, after an outline of the earlier ones"
     RECENT_TURNS = "the same, with the turns that the window shows"
     # These two read nothing else, so they have no cost or subagents. That is enough for alerts.

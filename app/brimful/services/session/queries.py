@@ -17,7 +17,7 @@ from brimful.services.history.history import Filter, History, Session
 from brimful.services.history.session_list import SessionList
 from brimful.services.session import inspection, meter
 from brimful.services.session.credit import index_rivals
-from brimful.services.session.inspection import Inspection
+from brimful.services.session.inspection import Depth, Inspection
 from brimful.services.workspace import Place, Workspace
 
 _KEPT_OPEN = 3
@@ -107,7 +107,7 @@ class Queries:
             opened.gauge.place = place
         else:
             list(index_rivals(self.workspace, place))
-            opened = inspection.inspect(self.workspace, place)
+            opened = inspection.inspect(self.workspace, place, depth=Depth.WHOLE_NO_TURNS)
         client = self.workspace.clients().get(place.session_id)
         opened.gauge.look(client, calling=place.session_id == self._calling_id())
         opened.advance()
