@@ -138,6 +138,16 @@ def test_the_command_says_what_will_change_and_asks(shop, agents):
     assert not shop.local.exists()
 
 
+def test_the_brief_line_keeps_to_the_project_that_is_asked_for(shop, tmp_path):
+    shop.later()
+    shop.clock -= 86_400
+    shop.sessions(agents=["pricer"])
+    shop.session(cwd=str(tmp_path / "other"))
+    assert run("savings", "--brief", "--project", "shop").stdout.startswith("1 saving")
+    assert not run("savings", "--brief", "--project", "other").stdout.strip()
+    assert "no dates" in run("savings", "--brief", "--since", "2020-01-01").stderr
+
+
 def test_an_applied_saving_outlives_the_ledger(shop, agents):
     apply(agents[0])
     for path in paths.data_file("").iterdir():

@@ -103,9 +103,11 @@ class Pricer:
 
     def __init__(self, prices: Prices) -> None:
         self._prices = prices
+        self.count = 0  # of the requests that it has priced
         self._tiers: dict[object, Tiers] = {}
 
     def price(self, request: Request) -> tuple[float, Tiers]:
+        self.count += 1
         rates = self._prices.rates(request)
         usd = usd_at(rates, request)
         key = request.model, rates, usd is None

@@ -1,6 +1,6 @@
 """`savings`."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from brimful.cli import output
 from brimful.cli.commands.history import add_filters, opened
@@ -75,8 +75,13 @@ def savings(parser: Parser) -> Run:
 
     def run(arguments: Arguments) -> None:
         if arguments.brief:
+            if arguments.since or arguments.until:
+                raise BrimfulError("--brief is about the last 30 days, and takes no dates")
+            month = replace(
+                proposals.last_month(), project=arguments.project, client=arguments.client
+            )
             with Workspace(arguments.root) as workspace:
-                past = output.finish(history.read(workspace, proposals.last_month()), "Reading")
+                past = output.finish(history.read(workspace, month), "Reading")
                 found = output.finish(proposals.propose(past), "Replaying sessions")
             print(found.headline("last month") or "")
         elif arguments.apply is None and arguments.undo is None:

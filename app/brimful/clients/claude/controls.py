@@ -176,10 +176,10 @@ def settings_files(
 
 def state_file(root: Path) -> Path:
     """`.claude.json` is inside a root that CLAUDE_CONFIG_DIR names, and beside the default one."""
-    inside, usual = root / ".claude.json", Path.home() / ".claude"
+    inside, usual = _inside(root, ".claude.json"), _inside(Path.home(), ".claude")
     if inside.exists():
         return inside
-    if root == Path(os.path.realpath(usual)):  # it may be a symlink to a folder of any name
+    if root == usual or root == Path(os.path.realpath(usual)):  # it may be a symlink
         return usual.with_name(".claude.json")
     return root.with_name(".claude.json") if root.name == ".claude" else inside
 

@@ -17,6 +17,7 @@ from brimful.store import found_savings, replays, totals
 from brimful.store.ledger import Ledger
 
 _LAYOUT = 3  # raise it when a timeline holds something else, or a replay comes out differently
+_QUICK = 1_000  # requests. To replay fewer once more takes less time than to write the file.
 Span = tuple[float | None, float | None]
 _Compacted = tuple[list[Compaction], dict[str, int]]  # with what was unsent at each
 
@@ -48,6 +49,7 @@ class Threads:
             kept = msgspec.msgpack.decode(found_savings.threads_file().read_bytes(), type=_File)
             if kept.stamp == self._file.stamp:
                 self._file = kept
+        self._is_new = not self._file.sessions
 
     def of(
         self, sessions: Sequence[Session], span: Span, loadouts: Mapping[str, Loadout]
@@ -72,6 +74,8 @@ class Threads:
 
     def keep(self) -> None:
         """With what their replays have given, and without sessions that the ledger has lost."""
+        if not self._is_new and self._pricer.count < _QUICK:
+            return
         known = {session for _, session in totals.roots_of_sessions(self._ledger)}
         self._file.sessions = {id: own for id, own in self._file.sessions.items() if id in known}
         with suppress(OSError, UnicodeError):
