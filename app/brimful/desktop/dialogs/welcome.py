@@ -24,6 +24,7 @@ _WHERE = {
     "darwin": "The pie is in the menu bar.",
     "win32": "The pie is in the notification area, perhaps behind the ^ arrow: drag it out.",
 }.get(sys.platform, "The pie is in the system tray.")
+_WHAT = "It fills as a session nears auto-compact. Click it to see every running session."
 _NO_TRAY = "This desktop has no tray, so the pie is in the window. Warnings still reach you."
 _GET_A_TRAY = " For a pie in GNOME's top bar, turn on the AppIndicator extension."
 
@@ -62,7 +63,7 @@ class Welcome(QDialog):
         foot.addWidget(done := button("Done", self.accept, "primary"))
         done.setDefault(True)
 
-        where = f"{_WHERE} It fills as a session nears auto-compact. Click it to see why."
+        where = f"{_WHERE} {_WHAT}"
         if not has_tray:
             where = _NO_TRAY + (_GET_A_TRAY if on_gnome() else "")
         column = QVBoxLayout(self)
