@@ -1,11 +1,14 @@
 """The worker takes a large history or a long session in parts, and the result is the same."""
 
+import weakref
+
 import pytest
 
 from brimful.demo.writer import Writer
 from brimful.services.history.history import History
 from brimful.services.monitor import backlog, listing
 from brimful.services.monitor import session as live_session
+from brimful.services.session import inspection
 from brimful.store import batches, reading
 from tests.helpers import LONG_AGO, report_of, use, wait_until
 from tests.monitoring import running
@@ -41,3 +44,13 @@ def test_a_long_session_that_is_saved_in_parts_costs_the_same(root, workspace, m
         tray.until(lambda glance: glance.shown and glance.indexed is None)
         wait_until(lambda: History(workspace).cost().requests == 40)
     assert History(workspace).cost().usd == pytest.approx(report_of(live).cost.usd)
+
+
+def test_dropped_evidence_is_freed_without_the_collector(session, workspace):
+    use(session, 20_000, "Read", "x = 1\n" * 100, file_path="/work/cart.py")
+    opened = inspection.inspect(workspace, workspace.locate(session.session_id))
+    opened.advance()
+    opened.report()
+    left = weakref.ref(opened)
+    del opened
+    assert left() is None

@@ -7,6 +7,7 @@ Every cycle must get one warning, one critical alert and one word of its compact
 
 import argparse
 import fcntl
+import re
 import subprocess
 import sys
 import time
@@ -30,7 +31,7 @@ from tests.helpers import BRIMFUL, use
 TEXT = "total = cart.price(item, 42)\n" * 20
 CYCLE = 120  # seconds from one compaction to about the next
 START = 20_000  # tokens after a compaction
-KINDS = "warning", "critical", "was auto-compacted"
+KINDS = "warning", "critical", "compacted"
 REPORTS = 20
 CALM = 0.6  # a fill at which no alert is near
 
@@ -102,9 +103,9 @@ def told(bus):
             return
         if len(body) == 8:
             title, urgent = body[3], body[6]["urgency"][1] == 2
-            name = " ".join(title.replace(":", "").split()[:2])
-            kind = "critical" if urgent else "warning" if "%" in title else title.removeprefix(name)
-            yield name, kind.strip()
+            name = re.search(r"Load \d+|$", f"{title} {body[4]}")[0]
+            compacted = "compacted" if "compacted" in title else title
+            yield name, "critical" if urgent else "warning" if "%" in title else compacted
 
 
 def run(sessions, seconds, rate, environment):
@@ -127,8 +128,8 @@ def run(sessions, seconds, rate, environment):
                 load.step()
             counts.update(told(bus))
             time.sleep(max(0, start + step / rate - time.monotonic()))
-            if step >= steps:  # a session that is nearly full finishes its cycle
-                working = [load for load in working if load.context > CALM * load.limit]
+            if step >= steps:  # each goes on until it is well within a cycle
+                working = [load for load in working if not START < load.context < CALM * load.limit]
             if step <= steps and not step % (steps // REPORTS):
                 # A busy system takes back the pages of libraries, which would hide any growth.
                 held = app.memory_info()

@@ -1,5 +1,6 @@
 """An opened thread: its evidence, subagents and cost, kept up to date as its files grow."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
@@ -79,7 +80,9 @@ class Inspection:
         main = gauge.place.source
         self._client, self._agent = clients.named(main.client), agent or main.agent
         own = Subagents(main).source_of(agent) if agent else None
-        self._fold = Fold(own or main, self._begin, within="" if own else agent)
+        # The tray seldom looks for cycles, so one would keep dropped evidence for minutes.
+        this = weakref.proxy(self)
+        self._fold = Fold(own or main, lambda: this._begin(), within="" if own else agent)
         self.path = self._fold.source.path
         self._earlier: EarlierCycles | None = None
         outlines = depth in _OUTLINED and not agent and main.size > LONG
