@@ -25,7 +25,7 @@ def test_a_history_of_many_slices_is_read_whole(root, workspace, monkeypatch):
         assert tray.glance.shown.session_id == max(writers, key=lambda w: w.clock).session_id
     writers[3].path.unlink()
     with running() as tray:
-        tray.until(lambda glance: glance.indexed is None)
+        tray.until(lambda glance: glance.indexed is None and glance.shown)
     found = {
         each.session_id: (each.requests, bool(each.path)) for each in History(workspace).sessions
     }
