@@ -6,7 +6,9 @@ import json
 import math
 import os
 import shutil
+import tempfile
 import uuid
+from pathlib import Path
 
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.context.outline import Notes, Outline
@@ -24,7 +26,8 @@ class InMemory:
     """A transcript that is on no disk, and yet is read as any other. It needs Linux."""
 
     def __init__(self, client):
-        self._file = os.memfd_create("transcript")
+        self._file, name = tempfile.mkstemp(dir="/dev/shm")  # some Pythons lack memfd_create
+        Path(name).unlink()
         path = f"/proc/self/fd/{self._file}"
         self._source = Source(path, "session", "", stamp="", size=0, modified=0, client=client)
 

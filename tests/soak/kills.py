@@ -27,12 +27,16 @@ def check(environment, kills, seed=1):
     takes = time.monotonic() - start
     while kills > 0:
         shutil.rmtree(home)
-        for _ in range(pick.randint(1, 4)):
+        for attempt in range(pick.randint(1, 4)):
             with subprocess.Popen(COST, env=environment, stdout=subprocess.PIPE) as process:
                 time.sleep(pick.uniform(0.1, 1) * takes)
                 process.kill()
                 process.communicate(timeout=20)  # ends only once no worker holds the pipe open
             kills -= process.returncode != 0
+            if not process.returncode:
+                # It ended first. If it had all the work to do, runs have become quicker.
+                takes *= 1 if attempt else 0.8
+                break
         assert subprocess.check_output(COST, env=environment) == expected
         assert not list(home.glob("*damaged*"))
         ledgers += 1
