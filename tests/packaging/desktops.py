@@ -59,8 +59,10 @@ def first_run(login):
 
 def choose(login, level, entry):
     login.click(wait_for_pie(login, level), button=3)
-    time.sleep(3)  # some desktops bring a menu up to date only once it is open
-    place = login.wait_for(entry)
+    earlier, place = None, login.wait_for(entry)
+    while place != earlier:  # some desktops bring a menu up to date only once it is open
+        time.sleep(2)
+        earlier, place = place, login.wait_for(entry)
     login.screenshot("menu")
     login.click(place)
 
@@ -139,8 +141,12 @@ def test_gnome_without_a_tray():
         first_run(login)
         login.wait_for(WINDOW)
         login.keys("alt+F4")
+        x, y = NOTIFICATION["gnome"]
+        wait_until(lambda: all(70 < part < 100 for part in login.pixels()[y, x, :3]), PATIENCE)
+        login.move((x, y))  # which keeps the grey banner open while it is read
         login.wait_for("Brimful keeps watching")
         login.screenshot("closed")
+        login.move((WIDTH // 2, 500))
         wait_until_gone(login, "Brimful keeps watching")
 
         click_warning(login, session, 0.88)

@@ -318,7 +318,7 @@ def run(
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Brimful.Brimful")
     instance = Instance()
-    QApplication.setDesktopFileName("brimful")  # first, since Qt tells the portal as it starts
+    QApplication.setDesktopFileName("brimful")
     with reaching_fcitx():
         application = QApplication(["brimful"])
     Interpreter(application)
