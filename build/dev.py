@@ -150,7 +150,11 @@ def test(arguments: "list[str]") -> None:
         "mypy": ["-m", "mypy"],
         "lint-imports": ["-X", "utf8", "-c", layers],
     }
-    steps = {**({} if arguments else checks), "pytest": ["-m", "pytest", *arguments]}
+    everything = ["--numprocesses=2", "--dist=worksteal"]
+    steps = {
+        **({} if arguments else checks),
+        "pytest": ["-m", "pytest", *(arguments or everything)],
+    }
     failed = []
     for name, step in steps.items():
         print(f"== {name}", flush=True)
