@@ -31,7 +31,8 @@ class Worker(QThread):
         super().__init__()
         self.glance = Glance(indexed=0.0)
         self.roots = roots = tuple(roots)  # those that were given
-        self._monitor = Monitor(roots, lambda news: self._arrived.emit(partial(self._tell, news)))
+        self._newest = self.glance  # set on the worker's thread
+        self._monitor = Monitor(roots, self._publish)
         self._scheduler, self._open = self._monitor.scheduler, OpenSession(self._monitor)
         self._jobs: dict[object, object] = {}
         self._arrived.connect(self.run_ahead)
@@ -87,13 +88,19 @@ class Worker(QThread):
         for path in paths - watched:
             self._live_files.addPath(path)
 
+    def _publish(self, news: Glance | Alert) -> None:
+        if isinstance(news, Glance):
+            self._newest = news
+        self._arrived.emit(partial(self._tell, news))
+
     def _tell(self, news: Glance | Alert) -> None:
+        """On a busy machine glances queue up. Drawing each would hold up the alerts behind them."""
         if isinstance(news, Alert):
             self.alerted.emit(news)
-        else:
-            self.glance = news
-            self.glanced.emit(news)
-            self._watch({status.path for status in news.live})
+        elif (newest := self._newest) is not self.glance:
+            self.glance = newest
+            self.glanced.emit(newest)
+            self._watch({status.path for status in newest.live})
 
     def ask(
         self,

@@ -1,12 +1,13 @@
 """A huge session shows its present first, and its earlier items only when they are asked for."""
 
 import json
+from functools import partial
 
 import pytest
 
 from brimful.services.monitor import open_session
 from brimful.services.session import earlier_cycles, inspection
-from tests.helpers import report_of, use
+from tests.helpers import report_of, use, wait_until
 
 
 @pytest.fixture
@@ -77,3 +78,21 @@ def test_a_rewind_to_a_row_that_was_let_go_is_followed(page, huge, wait):
     whole = report_of(huge)
     wait(lambda: page.report.status.context == whole.status.context)
     assert page.report.composition == whole.composition
+
+
+def test_glances_that_queued_up_are_drawn_once(show, wait, session):
+    session.register()
+    session.reply(20_000)
+    worker, drawn, read = show().worker, [], []
+    wait(lambda: worker.glance.live)
+    worker.glanced.connect(lambda glance: drawn.append(glance.shown.last_request_tokens))
+
+    def has_read(context):
+        worker.tell(lambda monitor: read.append(monitor.live.rows[0].status.last_request_tokens))
+        return read and read[-1] == context
+
+    for context in 21_000, 22_000, 23_000, 24_000:  # the interface handles no event meanwhile
+        session.reply(context, 0)
+        wait_until(partial(has_read, context))
+    wait(lambda: 24_000 in drawn)
+    assert 21_000 not in drawn
