@@ -1,5 +1,6 @@
 """Every test gets a scratch home, config folder and Brimful folder, and none of the user's."""
 
+import gc
 import os
 import sys
 import tarfile
@@ -29,6 +30,13 @@ def root(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("BRIMFUL_HOME", str(tmp_path / "brimful"))
     return tmp_path / "claude"
+
+
+@pytest.fixture(autouse=True)
+def thawed_heap():
+    """A command that ran in this process froze the heap, which misleads Hypothesis on 3.14."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture
