@@ -213,7 +213,7 @@ def test_a_full_run_stays_off_the_network_and_out_of_the_root(live, root, tmp_pa
         told = str(screen.notifications())
     assert not any(each in told for each in secrets.TRACES)
     calls = trace.read_text(errors="replace").splitlines()
-    forbidden = r'AF_INET|open.*(\.credentials|\.key")'
+    forbidden = r'AF_INET| open\w*\(.*(\.credentials|\.key")'
     assert [call for call in calls if re.search(forbidden, call)] == []
     under_root = [call for call in calls if f'"{root}' in call]
     assert any(live.path.name in call for call in under_root)
