@@ -234,3 +234,16 @@ def test_every_recording_has_its_limit_and_its_tokens(codex_data):
         for report in reports:
             assert sum(each.tokens for each in report.composition) == report.status.context.tokens
     assert len(folders) == 18
+
+
+def test_a_reply_on_its_prompts_line_is_still_held_after_a_restart(codex):
+    codex.prompt("Go")
+    codex.reply(20_000)
+    lines = codex.path.read_bytes().splitlines(keepends=True)
+    reply = next(n for n, line in enumerate(lines) if b'"output_text"' in line)
+    start = b"".join(lines[:reply]).rstrip() + lines[reply]
+    codex.path.write_bytes(start)
+    assert status_of(codex).requests == 0
+    with codex.path.open("ab") as stream:
+        stream.writelines(lines[reply + 1 :])
+    assert status_of(codex).last_request_tokens == 20_000

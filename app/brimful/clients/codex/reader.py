@@ -61,7 +61,7 @@ class _Progress(Struct, array_like=True):
     begun: bool = False
     left: int = 0  # bytes of history in other files that are still to be read
     base: Cursor = field(default_factory=Cursor)  # in the stretch that is being read
-    held: list[int] = []  # the refs of the translator's held rows, in a checkpoint
+    held: list[tuple[int, str | None]] = []  # the ref and time of each held row, in a checkpoint
 
 
 class Reader:
@@ -148,11 +148,16 @@ class Reader:
     def recall(self, refs: Iterable[int], sink: Sink) -> Iterator[Row]:
         return (row for ref in refs for row in self._past.rows_at(ref)[:1])
 
+    def held_rows(self, places: list[tuple[int, str | None]]) -> list[Row]:
+        """Two records can share a line, so a row is found by its time as well as its ref."""
+        lines = ([row for row in self._past.rows_at(ref) if row.time == at] for ref, at in places)
+        return [rows[0] for rows in lines if rows]
+
     def position(self) -> bytes:
         translator = self._translator
         billing = replace(translator.billing, billed=Billed())
         state = replace(translator, sink=None, path="", held=[], plans={}, billing=billing)
-        progress = replace(self._progress, held=[row.ref for row in translator.held])
+        progress = replace(self._progress, held=[(row.ref, row.time) for row in translator.held])
         return msgspec.msgpack.encode((self.cursor, state, progress))
 
 
@@ -170,7 +175,7 @@ def resume(source: Source, position: bytes) -> Reader:
     cursor, translator, progress = msgspec.msgpack.decode(position, type=stored)
     jsonl.check(source.path, cursor)
     reader = Reader(source.path, cursor, translator, progress)
-    translator.held = list(reader.recall(progress.held, Sink()))
+    translator.held = reader.held_rows(progress.held)
     return reader
 
 
