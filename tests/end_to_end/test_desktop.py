@@ -102,6 +102,8 @@ def test_the_demo_warns_and_compacts():
         wait_until(
             lambda: any("auto-compacted" in title for title, _ in screen.notifications()), 60
         )
+        # The plan's warning waits until it can name the sessions that use the plan.
+        wait_until(lambda: any("5-hour plan" in title for title, _ in screen.notifications()))
         titles = "\n".join(title for title, _ in screen.notifications())
         assert re.search(r"Demo · \d+% full: shop", titles) and "5-hour plan" in titles
         assert re.search("Finished: docs|sessions need you", titles)
