@@ -1,6 +1,7 @@
 """Brings Brimful's own windows to the front, where the system makes that hard."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,20 @@ _ANSWER_MS = 200  # within which the system has activated a window, if it is goi
 _OWN_DOING = 2.0  # seconds for which a launch, or a click on a notification, explains an activation
 
 
+def _app_has_focus() -> bool:
+    """On Wayland, Qt misses a loss of focus that comes while it is busy, as when a window opens.
+
+    With its own note cleared, it asks the Wayland plugin, which knows.
+    """
+    if (noted := QApplication.activeWindow()) is None:
+        return False
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        QApplication.setActiveWindow(None)  # type: ignore[arg-type]
+        has_focus = noted.isActiveWindow()
+        QApplication.setActiveWindow(noted)
+    return has_focus
+
+
 @contextmanager
 def raised(window: QWidget) -> Iterator[None]:
     """Wraps the call that presents a window.
@@ -22,7 +37,7 @@ def raised(window: QWidget) -> Iterator[None]:
     """
 
     def show_anew() -> None:
-        if window.isVisible() and QApplication.activeWindow() is None:
+        if window.isVisible() and not _app_has_focus():
             window.hide()
             window.show()
 
