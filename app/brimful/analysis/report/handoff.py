@@ -1,15 +1,32 @@
-"""A report's handoff, as a /compact command or as a note for a fresh session."""
+"""A handoff, as a /compact command or as a note for a fresh session."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from brimful.analysis.handoff.command import command, ticked
 from brimful.analysis.handoff.text import CLOSING, sections
-from brimful.model.report import Report
+from brimful.model.handoff import Entry
+from brimful.model.status import Status
+from brimful.model.words import Words
+
+if TYPE_CHECKING:
+    from brimful.model.report import Report
 
 
-def compact_command(report: Report, ending: str = CLOSING) -> str:
+class Handoff(Struct, frozen=True):
+    """The few fields of a report that its handoff is worded from."""
+
+    status: Status
+    words: Words
+    handoff: tuple[Entry, ...]
+
+
+def compact_command(report: "Report | Handoff", ending: str = CLOSING) -> str:
     return command(report.words, ticked(report.words, report.handoff, ending), ending)
 
 
-def note(report: Report) -> str:
+def note(report: "Report | Handoff") -> str:
     """Markdown, worded as facts: the model should not take an old note for new orders."""
     status = report.status
     where = ", on branch ".join(

@@ -36,12 +36,12 @@ def _about_thread(parser: Parser) -> None:
     )
 
 
-def _read(arguments: Arguments, recent: bool = False, handoff: bool = False) -> "Report":
-    from brimful.services.session import inspection
+def _read(arguments: Arguments, recent: bool = False, turns: bool = False) -> "Report":
+    from brimful.services.session.inspection import Depth, figures
 
-    depth = inspection.Depth.RECENT if recent else inspection.Depth.WHOLE
+    depth = Depth.RECENT if recent else Depth.WHOLE if turns else Depth.WHOLE_NO_TURNS
     with Workspace(arguments.root) as workspace:
-        return inspection.report(workspace, arguments.session, arguments.agent, depth, handoff)
+        return figures(workspace, arguments.session, arguments.agent, depth)
 
 
 def _emit(
@@ -56,7 +56,7 @@ def _emit(
 
 
 def report(parser: Parser) -> Run:
-    from brimful.services.session import serialize
+    from brimful.services.session import inspection, serialize
 
     _about_thread(parser)
     text = "in a session over 8 MB, itemise what earlier compactions dropped, as well as the last"
@@ -64,7 +64,10 @@ def report(parser: Parser) -> Run:
     parser.add_formats()
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments, recent=not arguments.full)
+        depth = inspection.Depth.WHOLE_NO_TURNS if arguments.full else inspection.Depth.RECENT
+        with Workspace(arguments.root) as workspace:
+            session, agent = arguments.session, arguments.agent
+            found = inspection.report(workspace, session, agent, depth, handoff=False)
         if arguments.json:
             output.print_json(serialize.report(found))
         else:
@@ -165,7 +168,7 @@ def turns(parser: Parser) -> Run:
     parser.add_formats(csv=True)
 
     def run(arguments: Arguments) -> None:
-        found, number = _read(arguments), arguments.turn
+        found, number = _read(arguments, turns=True), arguments.turn
         if number is None:
             chosen = found.turns[-(limit_of(arguments) or len(found.turns)) :]
         elif 0 < abs(number) <= len(found.turns):
@@ -205,7 +208,7 @@ def skills(parser: Parser) -> Run:
 
 
 def handoff(parser: Parser) -> Run:
-    from brimful.services.session.handoff import ask, compact_command, note, too_long
+    from brimful.services.session.handoff import ask, compact_command, note, read, too_long
 
     _about_thread(parser)
     parser.add_argument(
@@ -216,7 +219,8 @@ def handoff(parser: Parser) -> Run:
     )
 
     def run(arguments: Arguments) -> None:
-        found = _read(arguments, recent=True, handoff=True)
+        with Workspace(arguments.root) as workspace:
+            found = read(workspace, arguments.session, arguments.agent)
         text = compact_command(found) + "\n" if arguments.compact else note(found)
         if arguments.output:
             with paths.create(arguments.output) as stream:

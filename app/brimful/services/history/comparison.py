@@ -25,7 +25,7 @@ from brimful.model.report import Share
 from brimful.model.summary import Recurring, Spender, Start
 from brimful.services.history.history import History, Session
 from brimful.services.session.gauge import Gauge
-from brimful.services.session.inspection import Inspection
+from brimful.services.session.inspection import Depth, Inspection
 from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 from brimful.store import pool
@@ -65,7 +65,8 @@ class Stats(Struct, frozen=True):
 def _read(workspace: Workspace, place: Place) -> Iterator[Digest | None]:
     """None between slices, and then the digest of a transcript that can be read."""
     with suppress(BrimfulError):
-        inspection = Inspection(workspace, Gauge(workspace, place), trail=False)
+        gauge = Gauge(workspace, place)
+        inspection = Inspection(workspace, gauge, depth=Depth.WHOLE_NO_TURNS, trail=False)
         while not inspection.advance(SLICE):
             yield None
         yield digests.digest_of(inspection.report())

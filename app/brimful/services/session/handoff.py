@@ -4,25 +4,27 @@ from collections.abc import Generator
 from contextlib import nullcontext, suppress
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from brimful import paths
+from brimful import clients, paths
 from brimful.analysis.handoff.command import command, offered, ticked, too_long
 from brimful.analysis.handoff.gather import Gatherer
 from brimful.analysis.handoff.text import choose, reminder, verdict
 from brimful.analysis.handoff.trail import Trail
-from brimful.analysis.report.handoff import compact_command, note
+from brimful.analysis.report.handoff import Handoff, compact_command, note
 from brimful.errors import BrimfulError
 from brimful.fold import SLICE, Fold
 from brimful.model.events import Sink
 from brimful.model.handoff import Entry, Lost, Topic
-from brimful.model.report import Report
-from brimful.services.session import pins
+from brimful.services.session import meter, pins
 from brimful.services.session.trail import TrailReading, gatherer_of, remembering
 from brimful.services.workspace import Place, Workspace
 from brimful.store import handoffs
+
+if TYPE_CHECKING:
+    from brimful.model.report import Report
 
 __all__ = [
     "Carrier",
@@ -33,6 +35,7 @@ __all__ = [
     "note",
     "offered",
     "pinned",
+    "read",
     "read_report",
     "reminder",
     "save",
@@ -58,7 +61,7 @@ class Carrier:
         self._entries: list[Entry] = []
         self._chosen: tuple[Entry, ...] = ()
 
-    def add_to(self, report: Report, trail: Sink, fold: Fold[Any], wanted: bool) -> Report:
+    def add_to(self, report: "Report", trail: Sink, fold: Fold[Any], wanted: bool) -> "Report":
         """The handoff itself is left empty unless it is `wanted`."""
         if not isinstance(trail, Trail):
             return report
@@ -102,7 +105,30 @@ def last_lost(workspace: Workspace, place: Place) -> Generator[None, None, tuple
         return None
 
 
-def read_report(workspace: Workspace, session_id: str) -> Generator[None, None, Report]:
+def of_place(workspace: Workspace, place: Place) -> Handoff:
+    """A report's handoff without the report, from the checkpoints of the meter and the trail."""
+    status, source = meter.read_status(workspace, place, workspace.clients()), place.source
+    entries = [] if source.agent else pinned(workspace, place, status.project)
+    reading = TrailReading(workspace, place)
+    try:
+        reading.advance()
+        reading.save()
+        with reading.gatherer() as gatherer:
+            entries += gatherer.entries(status.project)
+    except OSError as error:
+        raise BrimfulError(f"Cannot read {source.path}: {error.strerror}") from None
+    return Handoff(status, clients.named(source.client).words, tuple(choose(entries)))
+
+
+def read(workspace: Workspace, session: str | None, agent: str) -> "Report | Handoff":
+    if agent:  # only a report can find a subagent whose rows are in its parent's file
+        from brimful.services.session import inspection
+
+        return inspection.report(workspace, session, agent)
+    return of_place(workspace, meter.find(workspace, session))
+
+
+def read_report(workspace: Workspace, session_id: str) -> Generator[None, None, "Report"]:
     """A report with the session's whole handoff, read in slices."""
     from brimful.services.session.inspection import Depth, inspect
 
@@ -112,7 +138,7 @@ def read_report(workspace: Workspace, session_id: str) -> Generator[None, None, 
     return inspection.report()
 
 
-def ask(report: Report) -> None:
+def ask(report: "Report | Handoff") -> None:
     """The user has asked for this session's note, so a /clear that follows soon carries one."""
     if not report.status.agent:
         with suppress(OSError):  # they have the note itself all the same

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from brimful import clients
-from brimful.analysis.clues import find_clues
 from brimful.analysis.context.evidence import Evidence
 from brimful.analysis.context.inventory import Inventory
 from brimful.analysis.cost.bill import Bill
@@ -39,7 +38,7 @@ class Depth(Enum):
     """How much of a thread gets items. What is in context depends on its last two cycles alone."""
 
     WHOLE = "every cycle"
-    WHOLE_NO_TURNS = "the same, without the turns, which no MCP tool shows"
+    WHOLE_NO_TURNS = "the same, without the turns"
     RECENT = "the last two cycles of a long session, after an outline of the earlier ones"
     RECENT_TURNS = "the same, with the turns that the window shows"
     # These two read nothing else, so they have no cost or subagents. That is enough for alerts.
@@ -126,6 +125,10 @@ class Inspection:
         self._earlier = None
         return True
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._fold.sink.items
+
     def _take(self, billed: Billed) -> None:
         self._credit.note(billed)
         self._bill.take(billed)
@@ -144,8 +147,8 @@ class Inspection:
             return done
         return done and self._subagents.advance(self._agent, self._take, budget)
 
-    def report(self, handoff: bool = True) -> Report:
-        """Without `handoff`, only a live session's report has one, for its clues to offer."""
+    def figures(self) -> Report:
+        """A report with no handoff, losses or clues, for those who only list and sum."""
         evidence, bill, workspace = self._fold.sink, self._bill, self.workspace
         thread, place, extensions = evidence.thread, self.gauge.place, self._client.extensions
         if bill.prices is not workspace.prices:
@@ -165,7 +168,7 @@ class Inspection:
         by_agent = bill.by_agent(self._agent_label)
         billed = sum(row.requests for row in by_agent if row.key == COMPACTION)
         subagents = tuple(self._subagent_rows({row.key: row for row in by_agent}.get))
-        report = Report(
+        return Report(
             status=status,
             composition=() if context is None else shares(evidence.fitted(context), held),
             items=tuple(evidence.items),
@@ -188,8 +191,15 @@ class Inspection:
             words=self._client.words,
             inheritance=bill.inheritance(),
         )
-        wanted = handoff or status.live
-        if self._has_trail and (wanted or thread.compactions or self._fold.source.size > LONG):
+
+    def report(self, handoff: bool = True) -> Report:
+        """Without `handoff`, only a live session's report has one, for its clues to offer."""
+        from brimful.analysis.clues import find_clues
+
+        report, evidence = self.figures(), self._fold.sink
+        workspace, place = self.workspace, self.gauge.place
+        wanted = handoff or report.status.live
+        if self._has_trail and (wanted or report.compactions or self._fold.source.size > LONG):
             from brimful.services.session import handoff as carrying  # most reports do without
 
             self._carrier = self._carrier or carrying.Carrier(workspace, place, bool(self._agent))
@@ -234,12 +244,33 @@ class Inspection:
 
 
 def inspect(
-    workspace: Workspace, place: Place, agent: str = "", depth: Depth = Depth.WHOLE
+    workspace: Workspace,
+    place: Place,
+    agent: str = "",
+    depth: Depth = Depth.WHOLE,
+    trail: bool = True,
 ) -> Inspection:
     gauge = Gauge(workspace, place)
     gauge.name_project()
     gauge.look(workspace.clients().get(place.session_id))
-    return Inspection(workspace, gauge, agent, depth)
+    return Inspection(workspace, gauge, agent, depth, trail)
+
+
+def _read(
+    workspace: Workspace, session: str | None, agent: str, depth: Depth, trail: bool
+) -> Inspection:
+    place = find(workspace, session)
+    with workspace.ledger.hurried():
+        list(index_rivals(workspace, place))
+    inspection = inspect(workspace, place, agent, depth, trail)
+    inspection.advance()
+    if agent and inspection.is_empty:
+        raise BrimfulError(f"The session has no subagent {shown(agent)}")
+    return inspection
+
+
+def figures(workspace: Workspace, session: str | None, agent: str, depth: Depth) -> Report:
+    return _read(workspace, session, agent, depth, trail=False).figures()
 
 
 def report(
@@ -249,12 +280,4 @@ def report(
     depth: Depth = Depth.WHOLE,
     handoff: bool = True,
 ) -> Report:
-    place = find(workspace, session)
-    with workspace.ledger.hurried():
-        list(index_rivals(workspace, place))
-    inspection = inspect(workspace, place, agent, depth)
-    inspection.advance()
-    found = inspection.report(handoff)
-    if agent and not found.items:
-        raise BrimfulError(f"The session has no subagent {shown(agent)}")
-    return found
+    return _read(workspace, session, agent, depth, trail=True).report(handoff)
