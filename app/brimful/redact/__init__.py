@@ -25,7 +25,8 @@ _CONTROLS = (
 
 def plain(text: str) -> str:
     """Drop terminal escapes and control characters. Newlines and tabs stay."""
-    return text if text.isprintable() else re.sub(_CONTROLS, "", text)
+    is_plain = text.isprintable() or text.replace("\n", " ").replace("\t", " ").isprintable()
+    return text if is_plain else re.sub(_CONTROLS, "", text)
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:
@@ -34,7 +35,7 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
     if hints.is_one_name(text):
         return sorted(spans)
     lowered = text.replace("İ", "i").lower()  # the one letter that grows when it is lowered
-    if found := list(filter(lowered.__contains__, hints.PLACES)):
+    if found := [hint for hint in hints.PLACES if hint in lowered]:
         from brimful.redact import places
 
         spans += places.find(text, lowered, found)

@@ -23,6 +23,7 @@ _NAMES = (
     *"secret token key cred auth bearer salt sig= signature cookie sessid sessionid".split(),
     *"appid login _pat pin_ pin: pin= pincode".split(),
 )
+_ASCII_NAMES = tuple(filter(str.isascii, _NAMES))
 _JOINERS = frozenset(" \t\n=:：,(>%@~")
 PLACES = (
     "@",
@@ -58,7 +59,7 @@ def is_one_name(text: str) -> bool:
 
 def names(text: str, lowered: str) -> list[str]:
     """The hints of telling names. Among plain words, only a password or a secret can be hiding."""
-    found = list(filter(lowered.__contains__, _NAMES))
+    found = [hint for hint in (_ASCII_NAMES if text.isascii() else _NAMES) if hint in lowered]
     if found and all(map(_is_plain_word, text.split(None, 40))):
         return [hint for hint in found if hint in _PASSWORDS or hint == "secret"]
     return found

@@ -26,13 +26,18 @@ _RESTS = {
     for prefix in prefixes.split()
 }
 _SHORTEST = 14  # no token is shorter
+# A text without a prefix's last mark cannot hold that prefix, which rules out most at a stroke.
+_BY_MARK: dict[str, list[str]] = {}
+for _prefix in _RESTS:
+    _BY_MARK.setdefault("" if _prefix[-1].isalnum() else _prefix[-1], []).append(_prefix)
 
 
 def find(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     if not (long_words := " ".join([word for word in text.split() if len(word) >= _SHORTEST])):
         return spans
-    for prefix in filter(long_words.__contains__, _RESTS):
+    possible = [group for mark, group in _BY_MARK.items() if mark in long_words]
+    for prefix in [each for group in possible for each in group if each in long_words]:
         at = text.find(prefix)
         while at >= 0:
             if _starts_a_word(text[max(0, at - 3) : at]) and (

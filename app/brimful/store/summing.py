@@ -15,7 +15,10 @@ SLOT = 900  # seconds
 # The columns that only priced requests add to.
 PRICED = (*(f"{charge}_usd" for charge in CHARGES), "misses", "missed", "missed_usd")
 _COLUMNS = ("session", "slot", "model", "requests", *BUCKETS, "unpriced", "usd", *PRICED)
-_MISSED = "min(cache_write_5m + cache_write_1h, min(cached, context) - cache_read)"  # as in Request
+_WRITTEN_AGAIN = "min(cache_write_5m + cache_write_1h, min(cached, context) - cache_read)"
+# As in Request. The first test is a quick one that rules out most requests.
+_MISSED = f"""iif(cached - cache_read > {SMALLEST_MISS} AND {_WRITTEN_AGAIN} > {SMALLEST_MISS},
+    {_WRITTEN_AGAIN}, 0)"""
 
 
 class _Alike(NamedTuple):
@@ -111,8 +114,7 @@ def sum_up(ledger: Ledger, prices: Prices) -> None:
                 count(*), sum(NOT extra), sum(searches), sum(missed > 0),
                 sum(missed * NOT hour), sum(missed * hour), {sums_of(BUCKETS)}
             FROM (
-                SELECT *, iif({_MISSED} > {SMALLEST_MISS}, {_MISSED}, 0) AS missed,
-                    cache_write_1h > cache_write_5m AS hour
+                SELECT *, {_MISSED} AS missed, cache_write_1h > cache_write_5m AS hour
                 FROM requests WHERE {stale}
             )
             GROUP BY 1, 2, 3, 4, 5, 6, 7{buckets_used} ORDER BY 1, 2, 3, 4, 5, 6, 7"""

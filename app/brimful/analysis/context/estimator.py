@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import lru_cache
 from operator import add, mul
 
 from brimful.analysis.context.characters import count
@@ -37,14 +38,25 @@ _IMAGE_FORMATS = (b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF")  # all that the API
 _PNG = "iVBORw0KGgo"
 _PDF_PAGE = 3_800  # about 2,250 tokens of text and one image
 _CHUNK = 1 << 14
+_NOTHING = count(b"")
+
+
+def _counts(text: str) -> tuple[int, ...]:
+    if not text:  # as most thinking is
+        return _NOTHING
+    data = text.encode(errors="replace")
+    counts = count(data[:_CHUNK])
+    for start in range(_CHUNK, len(data), _CHUNK):
+        counts = tuple(map(add, counts, count(data[start : start + _CHUNK])))
+    return counts
+
+
+_listed_counts = lru_cache(maxsize=512)(_counts)  # every session lists the same skills and agents
 
 
 def features(part: Part) -> tuple[int, ...]:
     """How many a part has of each thing in WEIGHTS."""
-    data = part.text.encode(errors="replace")
-    counts = count(data[:_CHUNK])
-    for start in range(_CHUNK, len(data), _CHUNK):
-        counts = tuple(map(add, counts, count(data[start : start + _CHUNK])))
+    counts = _listed_counts(part.text) if part.listed else _counts(part.text)
     if part.call:
         return *counts, 0, 1, len(part.call.arguments)
     return *counts, not part.listed, 0, 0  # the lines of a listing share one message's wrapping

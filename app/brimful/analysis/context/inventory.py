@@ -124,11 +124,12 @@ class Inventory:
         plugins |= {
             shown(each.name) or "": each.place for each in configured if each.kind == "plugin"
         }
+        parts: dict[str | None, list[Extension]] = {}
+        for extension in found.values():
+            parts.setdefault(plugin_of(extension.name, plugins), []).append(extension)
         for name, place in plugins.items():
-            members = [e for e in found.values() if plugin_of(e.name, (name,)) == name]
-            found["plugin", name] = _combine(
-                "plugin", name, members, shown(place) or "its skills and agents"
-            )
+            source = shown(place) or "its skills and agents"
+            found["plugin", name] = _combine("plugin", name, parts.get(name, ()), source)
         order = list(KINDS)
         return tuple(
             sorted(found.values(), key=lambda e: (order.index(e.kind), -(e.tokens or 0), e.name))

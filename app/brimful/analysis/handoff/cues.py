@@ -97,7 +97,8 @@ def corrects(sentence: str) -> bool:
 
 def length(text: str) -> int:
     """In words, where two characters of a script without spaces count as one."""
-    return len(text.split()) + (0 if text.isascii() else len(re.findall("[぀-鿿]", text)) // 2)
+    unspaced = 0 if text.isascii() else sum("぀" <= each <= "鿿" for each in text)
+    return len(text.split()) + unspaced // 2
 
 
 def _weight(sentence: str) -> Weight:

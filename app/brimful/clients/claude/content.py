@@ -226,6 +226,7 @@ def _message(record: Record, known_calls: Sequence[Call]) -> Iterator[Part]:
             yield _said(record, _text(typed(block.text)))
         elif kind.endswith("tool_use"):
             call = next(unsaid)
+            call.edits = tools.edits(call)
             yield Part(Kind.TOOL_CALL, _arguments(call.arguments), call.tool, call.id, call)
         elif kind.endswith("tool_result"):
             yield from _result(block)

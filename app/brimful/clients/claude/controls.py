@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from brimful.clients.decoding import typed
-from brimful.clients.files import is_blank, read_json
+from brimful.clients.files import entries, extended, is_blank, plain, read_json
 from brimful.clients.folders import project_folder
 from brimful.formats import parse_tokens
 from brimful.model.limit import Origin
@@ -162,7 +162,8 @@ def settings_files(
     root: Path | None, cwd: str | None, running: bool = False
 ) -> list[tuple[str, Path]]:
     """The settings files of a session with their names, strongest first. Some may not exist."""
-    parts = sorted(_inside(_MANAGED, "managed-settings.d").glob("*.json"), reverse=True)
+    drop_ins = (plain(entry.path) for entry in entries(f"{_MANAGED}/managed-settings.d"))
+    parts = sorted((Path(path) for path in drop_ins if path.endswith(".json")), reverse=True)
     parts.append(_inside(_MANAGED, "managed-settings.json"))
     files = [("managed settings", path) for path in parts]
     if folder := str(project_folder(cwd, running) or ""):
@@ -176,10 +177,10 @@ def settings_files(
 
 def state_file(root: Path) -> Path:
     """`.claude.json` is inside a root that CLAUDE_CONFIG_DIR names, and beside the default one."""
-    inside, usual = _inside(root, ".claude.json"), _inside(Path.home(), ".claude")
-    if inside.exists():
+    if (inside := _inside(root, ".claude.json")).exists():
         return inside
-    if root == usual or root == Path(os.path.realpath(usual)):  # it may be a symlink
+    usual = _inside(os.path.expanduser("~"), ".claude")  # noqa: PTH111
+    if root == usual or str(root) == os.path.realpath(usual):  # it may be a symlink
         return usual.with_name(".claude.json")
     return root.with_name(".claude.json") if root.name == ".claude" else inside
 
@@ -220,8 +221,9 @@ def read_controls(root: Path | None, cwd: str | None, launch: Launch | None = No
     unreadable: list[str] = []
     for name, path in settings_files(root, cwd, launch.variables_known or bool(launch.started)):
         with suppress(OSError):
+            edited = os.stat(extended(path)).st_mtime  # noqa: PTH116  (most do not exist)
             if file := read_json(path, _File):
-                edits[name] = max(edits.get(name, 0), path.stat().st_mtime)
+                edits[name] = max(edits.get(name, 0), edited)
                 files.append((name, file))
             elif not is_blank(path):
                 unreadable.append(name)

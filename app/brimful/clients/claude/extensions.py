@@ -134,4 +134,7 @@ def plugin_of(name: str, plugins: Collection[str]) -> str | None:
     """The plugin that a skill, agent or server comes from. A server's must be among `plugins`."""
     if ":" in name:
         return name.partition(":")[0]
-    return next((each for each in plugins if name.startswith(f"plugin_{each}_")), None)
+    if not name.startswith("plugin_"):
+        return None
+    fitting = (each for each in plugins if name.startswith(f"plugin_{each}_"))
+    return max(fitting, key=len, default=None)

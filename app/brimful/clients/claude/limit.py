@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -34,6 +35,12 @@ _CLOUD_RESPONSES = ("msg_bdrk_", "msg_vrtx_")
 _TABLE = "the bundled table"
 
 
+@lru_cache(maxsize=16)
+def _usual_under(controls: str) -> dict[object, Beliefs]:
+    """Most folders have the same controls, and share the beliefs that are worked out from them."""
+    return {}
+
+
 class Setup:
     """The flags, variables and settings files of one process, or only the files."""
 
@@ -53,7 +60,8 @@ class Setup:
         if self._at_start is not None:
             others = [window for window in controls.windows if not window.read_once]
             controls = replace(controls, windows=(*others, *self._at_start))
-        self._controls, self._usual = controls, {}
+        self._controls = controls
+        self._usual = _usual_under(repr((controls, self._launch.variables_known)))
 
     def beliefs(self, facts: LimitFacts, feed: Feed | None = None) -> Beliefs:
         controls, variables_known = self._controls, self._launch.variables_known

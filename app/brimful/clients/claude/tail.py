@@ -33,7 +33,7 @@ def last_row(path: str, size: int = 1 << 13) -> Record | None:
         start = max(0, os.fstat(stream.fileno()).st_size - size)
         stream.seek(start)
         lines = stream.read(size).split(b"\n")[bool(start) :]
-    for line in reversed(lines):
+    for line in filter(None, reversed(lines)):
         for record in reversed(LINES.records(line)):
             if record.uuid and record.timestamp:
                 return record

@@ -72,7 +72,9 @@ def _edit(file: str, change: dict[str, Any]) -> Edit:
     return Edit(file, _string(change, "old_string"), new)
 
 
-def _edits(call: Call) -> list[Edit]:
+def edits(call: Call) -> list[Edit]:
+    if not (call.file and call.action in CHANGES):
+        return []
     if isinstance(listed := call.arguments.get("edits"), list):
         return [_edit(call.file, change) for change in listed if isinstance(change, dict)]
     return [_edit(call.file, call.arguments)]
@@ -113,8 +115,6 @@ def read_call(id: str | None, tool: str, arguments: dict[str, Any]) -> Call:
             call.ranged = any(map(arguments.get, _RANGES))
             if "tool-results" in file or file.endswith(".output"):
                 call.spill = _spill_in(file)
-        elif action in CHANGES:
-            call.edits = _edits(call)
     elif action is _SHELL:
         note_reads(call)
     elif action is _DELEGATE:

@@ -36,8 +36,12 @@ def other_roots() -> Iterator[tuple[Path, str]]:
     return ((root, "another account") for root in found)
 
 
-@lru_cache(maxsize=256)  # it is asked after every append
 def root_of(path: str) -> Path | None:
     """The root that a rollout lies in."""
-    folders = Path(path).parents[:4]
+    return _root_above(os.path.dirname(path))  # noqa: PTH120
+
+
+@lru_cache(maxsize=256)
+def _root_above(folder: str) -> Path | None:
+    folders = Path(folder), *Path(folder).parents[:3]
     return next((each.parent for each in folders if each.name in (SESSIONS, ARCHIVE)), None)
