@@ -17,7 +17,7 @@ from brimful.model.source import Cursor, Replaced, Source
 from brimful.model.transcripts import Reader
 
 S = TypeVar("S", bound=Sink)
-State = TypeVar("State", bound=Struct)
+Saved = TypeVar("Saved", bound=Struct)
 SLICE = 400_000  # bytes read before other work gets a turn
 _LAYOUT = 3  # raise it when a stored sink's fields change their meaning
 
@@ -70,7 +70,7 @@ class Fold(Generic[S]):
         encode, version = msgspec.msgpack.encode, _version(self.source, type(state))
         return encode(_Checkpoint(version, self.reader.position(), Raw(encode(state))))
 
-    def resume(self, data: bytes | None, kind: type[State], sink: Callable[[State], S]) -> bool:
+    def resume(self, data: bytes | None, kind: type[Saved], sink: Callable[[Saved], S]) -> bool:
         """Go on from a checkpoint, unless it is of another version or of another file."""
         if not data:
             return False

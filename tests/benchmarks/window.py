@@ -26,7 +26,7 @@ from PySide6.QtWidgets import QApplication, QGraphicsView
 
 from brimful.demo.writer import Writer
 from brimful.desktop.interpreter import Interpreter
-from brimful.desktop.window.links import Scope
+from brimful.desktop.window.links import Selection
 from brimful.desktop.worker import Worker
 from tests.benchmarks import corpus
 
@@ -136,7 +136,7 @@ def use_tabs(page, name):
 
 
 def use_reader(page, name):
-    page.show_conversation(Scope())
+    page.show_conversation(Selection())
     tab, count = page.tab, len(page.report.items)
     view, bar, chance = tab.view, tab.view.verticalScrollBar(), random.Random(1)
     view.fold_all(False)

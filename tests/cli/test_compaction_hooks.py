@@ -23,8 +23,8 @@ def after(session):
 def test_nothing_piles_up_over_ten_compactions(session):
     session.prompt(f"Add the parcel tax to the cart. {RULE}")
     session.reply(20_000)
-    pins.add(pins.Scope("/work/shop"), PIN)
-    pins.add(pins.Scope("/work/blog"), "The blog is in Portuguese.")
+    pins.add(pins.PinOwner("/work/shop"), PIN)
+    pins.add(pins.PinOwner("/work/blog"), "The blog is in Portuguese.")
     given = set()
     for _ in range(10):
         told, back = before(session), after(session)  # the client writes the summary after both
@@ -44,7 +44,7 @@ def test_a_summary_that_can_be_read_spares_what_it_quotes_but_no_pin_or_correcti
     for words in RULE, "Always use tabs.", correction:
         session.prompt(words)
         session.reply(20_000)
-    pins.add(pins.Scope(None, session.session_id), PIN)
+    pins.add(pins.PinOwner(None, session.session_id), PIN)
     session.compact(367_000, f"The user said: {RULE} {correction} {PIN}")
     back = after(session)
     assert RULE not in back and PIN in back

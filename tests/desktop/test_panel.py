@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QSystemTrayIcon
 
 from brimful.demo.writer import Writer
 from brimful.desktop import raising
-from brimful.desktop.notifier import Action, Notification, Notifier
+from brimful.desktop.notifier import Click, Notification, Notifier
 from brimful.desktop.panel.panel import beside
 from brimful.desktop.panel.rows import Act
 from brimful.model.plan import FIVE_HOURS, PlanReading, PlanWindow
@@ -105,7 +105,7 @@ def test_sessions_that_need_the_user_at_once_share_a_notification(qtbot, app, ro
 
 def test_a_visit_takes_a_finished_session_off_the_list(qtbot, app, sessions, gone_to):
     id = sessions["Release notes"].session_id
-    app.notifier.clicked.emit(Action.GO_TO, id)
+    app.notifier.clicked.emit(Click.GO_TO, id)
     qtbot.waitUntil(lambda: gone_to == [id] and app.worker.glance.row(id).group == "Idle")
 
 
@@ -160,7 +160,7 @@ def test_a_balloon_that_could_be_of_either_session_opens_the_panel(qapp, monkeyp
     for id in "one", "two":
         notifier.notify(Notification(title="Full", body="", session_id=id))
         tray.messageClicked.emit()
-    assert clicks == [(Action.OPEN, "one"), (Action.PANEL, None)]
+    assert clicks == [(Click.OPEN, "one"), (Click.PANEL, None)]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its stand-in is a shell script")

@@ -13,7 +13,7 @@ from tests.helpers import LONG_AGO, run, run_json
 from tests.services.repositories import repository, worktree
 
 FIRST_FORMAT = Path(__file__).parents[1] / "fixtures" / "pins-1"
-SHOP = pins.Scope("/work/shop")
+SHOP = pins.PinOwner("/work/shop")
 
 
 def begin(root, cwd="/work/shop", session_id=None):
@@ -79,9 +79,9 @@ def test_a_pin_that_could_not_be_carried_is_refused():
 def test_forget_names_and_removes_the_pins_of_what_goes(root):
     shop, _ = begin(root), begin(root, "/work/blog")
     begin(root)
-    pins.add(pins.Scope("/work/shop", shop.session_id), "Of the session.")
+    pins.add(pins.PinOwner("/work/shop", shop.session_id), "Of the session.")
     pins.add(SHOP, "Of the shop.")
-    pins.add(pins.Scope("/work/blog"), "Of the blog.")
+    pins.add(pins.PinOwner("/work/blog"), "Of the blog.")
     for arguments, text, left in (
         ([shop.session_id], "Of the session.", 2),
         (["--project", "shop"], "Of the shop.", 1),

@@ -21,7 +21,7 @@ from brimful.desktop.instance import Instance
 from brimful.desktop.interpreter import Interpreter
 from brimful.desktop.linux import reaching_fcitx
 from brimful.desktop.messenger import Messenger
-from brimful.desktop.notifier import Action, Notification, Notifier
+from brimful.desktop.notifier import Click, Notification, Notifier
 from brimful.desktop.raising import Reopening, raised
 from brimful.desktop.tray import Tray
 from brimful.desktop.worker import Worker
@@ -116,10 +116,10 @@ class App(QObject):
     def pin(self, session_id: str | None) -> None:
         self.worker.tell(lambda monitor: monitor.pin(session_id))
 
-    def _notification_clicked(self, action: Action, session_id: str | None) -> None:
-        if action is Action.PANEL:
+    def _notification_clicked(self, action: Click, session_id: str | None) -> None:
+        if action is Click.PANEL:
             self.open_panel()
-        elif action is Action.GO_TO and session_id:
+        elif action is Click.GO_TO and session_id:
             self.go_to(session_id)
         else:
             self.open(session_id)

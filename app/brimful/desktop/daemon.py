@@ -20,7 +20,7 @@ _PIE_SIZE = 64
 Answer = Callable[[bool], object]  # hears, once, whether a notification was shown
 
 
-class Action(StrEnum):
+class Click(StrEnum):
     """What a click can do. Each value is a button's text."""
 
     OPEN = "Open"
@@ -32,7 +32,7 @@ class Notification(Struct, frozen=True, kw_only=True):
     title: str
     body: str
     session_id: str | None = None
-    actions: tuple[Action, ...] = (Action.OPEN,)  # a click on the text does the first
+    actions: tuple[Click, ...] = (Click.OPEN,)  # a click on the text does the first
     look: pie.Look | None = None  # without a pie, it carries the app's icon
     tag: str = ""  # it takes the place of an open one with the same tag
     urgent: bool = False  # it stays until it is closed or withdrawn
@@ -138,7 +138,7 @@ class Daemon(QObject):
         if signal == "ActivationToken":  # Qt shows it to Wayland when it next activates a window
             os.environ["XDG_ACTIVATION_TOKEN"] = value
         elif signal == "ActionInvoked":
-            self.clicked.emit(Action.__members__.get(value, shown.actions[0]), shown.session_id)
+            self.clicked.emit(Click.__members__.get(value, shown.actions[0]), shown.session_id)
         elif signal == "NotificationClosed":
             del self._shown[id]
 

@@ -5,7 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer
 
-from brimful.desktop.notifier import Action, Notification, Notifier
+from brimful.desktop.notifier import Click, Notification, Notifier
 from brimful.desktop.pie import Look
 from brimful.desktop.worker import Worker
 from brimful.model.alert import NEEDS_YOU, Alert, kind_of
@@ -30,13 +30,13 @@ class Messenger(QObject):
         worker.alerted.connect(self._alerted)
         worker.glanced.connect(self._glanced)
 
-    def _about(self, alert: Alert, *actions: Action) -> Notification:
+    def _about(self, alert: Alert, *actions: Click) -> Notification:
         row = self._worker.glance.row(alert.session_id)
         return Notification(
             title=self._lead + alert.title,
             body=alert.body,
             session_id=alert.session_id or None,
-            actions=actions if alert.session_id else (Action.PANEL,),
+            actions=actions if alert.session_id else (Click.PANEL,),
             look=Look.of(row.status) if row else None,
             urgent=alert.urgent,
             retry=alert.retry,
@@ -44,7 +44,7 @@ class Messenger(QObject):
 
     def _alerted(self, alert: Alert) -> None:
         if kind_of(alert.key) != NEEDS_YOU:
-            notification = self._about(alert, Action.OPEN, Action.GO_TO)
+            notification = self._about(alert, Click.OPEN, Click.GO_TO)
             self._notifier.notify(notification, partial(self._worker.answer, alert))
             return
         self._gathered.append(alert)
@@ -57,7 +57,7 @@ class Messenger(QObject):
         return [named[need] for need in self._worker.glance.needs if need in named]
 
     def _combined(self, alerts: list[Alert]) -> Notification:
-        notification = self._about(alerts[0], Action.GO_TO, Action.OPEN)
+        notification = self._about(alerts[0], Click.GO_TO, Click.OPEN)
         if len(alerts) > 1:
             rows = filter(None, (self._worker.glance.row(alert.session_id) for alert in alerts))
             lines = [f"{row.label}: {row.state_text}" for row in rows]
@@ -68,7 +68,7 @@ class Messenger(QObject):
                 title=f"{self._lead}{len(alerts)} sessions need you",
                 body="\n".join(lines),
                 session_id=None,
-                actions=(Action.PANEL,),
+                actions=(Click.PANEL,),
             )
         look = notification.look and replace(notification.look, badge=True)
         return replace(notification, tag=NEEDS_YOU, look=look)

@@ -15,9 +15,9 @@ from PySide6.QtCore import QObject, QProcess, Signal
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from brimful.desktop import pie
-from brimful.desktop.daemon import Action, Answer, Daemon, Notification
+from brimful.desktop.daemon import Answer, Click, Daemon, Notification
 
-__all__ = ["Action", "Notification", "Notifier"]
+__all__ = ["Click", "Notification", "Notifier"]
 log = logging.getLogger(__name__)
 _CLICKABLE = 8 * 3600  # seconds for which a notification is taken to stay in the system's list
 # The texts are arguments, so nothing in them can be read as AppleScript.
@@ -31,7 +31,7 @@ class Notifier(QObject):
         super().__init__()
         self._tray = tray
         self._daemon: Daemon | None = None
-        self._balloons: dict[str | None, tuple[float, Action]] = {}  # the latest of each session
+        self._balloons: dict[str | None, tuple[float, Click]] = {}  # the latest of each session
         tray.messageClicked.connect(self._balloon_clicked)
 
     def notify(self, notification: Notification, answer: Answer = lambda shown: None) -> None:
@@ -88,7 +88,7 @@ class Notifier(QObject):
         """Qt does not say which one. If they are of several sessions, the panel shows them all."""
         since = time.time() - _CLICKABLE
         recent = [(action, id) for id, (at, action) in self._balloons.items() if at > since]
-        self.clicked.emit(*(recent[0] if len(recent) == 1 else (Action.PANEL, None)))
+        self.clicked.emit(*(recent[0] if len(recent) == 1 else (Click.PANEL, None)))
 
     def is_open(self, tag: str) -> bool:
         """Whether a notification with this tag is known to be on screen."""

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class State(StrEnum):
+class SessionState(StrEnum):
     WAITING = "waiting"
     FAILED = "failed"
     DONE = "done"
@@ -31,7 +31,7 @@ class Ending(StrEnum):
 
 
 class Attention(Struct, frozen=True, kw_only=True):
-    state: State
+    state: SessionState
     since: float | None = None
     waiting_for: Wait | None = None
     ending: Ending | None = None  # None also where a turn stopped and the transcript does not tell

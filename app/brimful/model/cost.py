@@ -102,7 +102,7 @@ class Difference(Struct, frozen=True, kw_only=True):
         return f"{'−' if self.usd < 0 else '+'}${abs(self.usd):,.2f}"
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class Trend(Struct, frozen=True, kw_only=True):
     """A period beside the one before. Each of the three lists sums to `usd`, largest first."""
 
     period: Period
@@ -132,7 +132,7 @@ class Cost(Struct, frozen=True):
     prices_dated: str
     by_bucket: dict[str, float] = {}  # dollars for each of CHARGES
     cache_misses: Misses = Misses()
-    change: Change | None = None  # only for history, and only where there is a period to compare
+    change: Trend | None = None  # only for history, and only where there is a period to compare
 
 
 class Inheritance(Struct, frozen=True, kw_only=True):

@@ -59,7 +59,7 @@ def category_of(kind: Kind, server: str | None = None) -> Category:
     return Category.MCP_TOOLS if server and kind is Kind.TOOL_SCHEMA else _CATEGORY[kind]
 
 
-class State(StrEnum):
+class ItemState(StrEnum):
     IN_CONTEXT = "in_context"
     COMPACTED = "compacted"
     REWOUND = "rewound"
@@ -78,7 +78,7 @@ class Item(Struct, frozen=True, kw_only=True, gc=False):
     category: Category
     tokens: int
     basis: Basis
-    state: State
+    state: ItemState
     reason: str  # why it is believed to be in that state
     first: int  # the number of the first request that holds it, from 0
     end: int | None  # and of the first that no longer does

@@ -20,7 +20,7 @@ class Scope(Struct, frozen=True):
     one_project: bool  # it must leave the root's other projects as they are
 
 
-class Usage(Struct, frozen=True):
+class Uses(Struct, frozen=True):
     """What a root's sessions load and use."""
 
     loaded: dict[Key, set[str]]  # with the folders whose project's last session loaded each
@@ -86,7 +86,7 @@ class Levers:
         """`value` is one of those that `windows` gave."""
         raise NotImplementedError
 
-    def removals(self, scope: Scope, usage: Usage) -> Iterator[Removal | None]:
+    def removals(self, scope: Scope, usage: Uses) -> Iterator[Removal | None]:
         """What can safely be turned off. None comes between slices of the work."""
         return iter(())
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from brimful import formats
 from brimful.formats import short_id
-from brimful.model.attention import Attention, Ending, State, Wait
+from brimful.model.attention import Attention, Ending, SessionState, Wait
 from brimful.model.status import Level, Status
 
 _WAITS = {
@@ -60,23 +60,23 @@ class LiveRow(Struct, frozen=True, kw_only=True):
     @property
     def group(self) -> Group:
         status, attention = self.status, self.attention
-        if attention.state is State.WAITING and attention.waiting_for is not Wait.DIALOG:
+        if attention.state is SessionState.WAITING and attention.waiting_for is not Wait.DIALOG:
             return Group.WAITING
-        if attention.state is State.FAILED:
+        if attention.state is SessionState.FAILED:
             return Group.FAILED
         if status.level.rank >= Level.WARNING.rank:
             return Group.NEARLY_FULL
         if attention.ending is Ending.FINISHED and not (self.seen or status.headless):
             return Group.FINISHED
-        return Group.WORKING if attention.state is State.WORKING else Group.IDLE
+        return Group.WORKING if attention.state is SessionState.WORKING else Group.IDLE
 
     @property
     def state_text(self) -> str:
         """Such as "Asks to run npm test", "Finished" or "Working"."""
         attention = self.attention
-        if attention.state is State.WAITING:
+        if attention.state is SessionState.WAITING:
             return attention.asks or _WAITS[attention.waiting_for]
-        return "Working" if attention.state is State.WORKING else _ENDINGS[attention.ending]
+        return "Working" if attention.state is SessionState.WORKING else _ENDINGS[attention.ending]
 
     def time_text(self, now: float) -> str | None:
         """How long it has been in its state: "2 min", or "2 min ago" once it has stopped."""

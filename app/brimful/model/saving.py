@@ -15,14 +15,14 @@ SavingKind = Literal[
 LOSES_DETAIL = "Each compaction loses detail, and the replay cannot put a price on that."
 
 
-class State(StrEnum):
+class SavingState(StrEnum):
     PROPOSED = "proposed"
     APPLIED = "applied"  # and later sessions have not shown its effect yet
     CONFIRMED = "confirmed"
     REFUTED = "refuted"
 
 
-class Edit(Struct, frozen=True):
+class SettingEdit(Struct, frozen=True):
     """One value in one of a client's settings files."""
 
     path: str
@@ -35,11 +35,11 @@ class Switch(Struct, frozen=True):
     """How a change is made. One without edits is for the user to make, and `how` tells them."""
 
     how: str
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[SettingEdit, ...] = ()
     when: str = ""  # when it takes effect
 
 
-class Point(Struct, frozen=True):
+class CurvePoint(Struct, frozen=True):
     limit: int
     usd: float
     compactions: int
@@ -52,16 +52,16 @@ class Curve(Struct, frozen=True):
 
     model: str
     label: str
-    points: tuple[Point, ...]
-    today: Point
-    recommended: Point
+    points: tuple[CurvePoint, ...]
+    today: CurvePoint
+    recommended: CurvePoint
     source: str  # of today's limit
 
 
 class Effect(Struct, frozen=True, kw_only=True):
     """What the sessions since a change have shown."""
 
-    state: State
+    state: SavingState
     detail: str
     sessions: int = 0
     usd: float | None = None
@@ -92,7 +92,7 @@ class Saving(Struct, frozen=True, kw_only=True):
     share: float  # of the cost of the range
     tokens_per_request: int | None = None
     basis: Basis = Basis.ESTIMATED
-    state: State = State.PROPOSED
+    state: SavingState = SavingState.PROPOSED
     upper_bound: bool = False  # the most that it can save. Totals leave it out.
     detail: str = ""
     source: str = ""  # where the thing is set up
@@ -105,7 +105,7 @@ class Saving(Struct, frozen=True, kw_only=True):
 
     @property
     def can_apply(self) -> bool:
-        return self.state is State.PROPOSED and bool(self.switch.edits)
+        return self.state is SavingState.PROPOSED and bool(self.switch.edits)
 
 
 class ProjectStart(Struct, frozen=True):
@@ -131,7 +131,7 @@ class Savings(Struct, frozen=True, kw_only=True):
     @property
     def counted(self) -> list[Saving]:
         """The proposals that make up the total."""
-        return [s for s in self.savings if s.state is State.PROPOSED and not s.upper_bound]
+        return [s for s in self.savings if s.state is SavingState.PROPOSED and not s.upper_bound]
 
     @property
     def usd(self) -> float:

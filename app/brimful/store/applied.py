@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from brimful import paths
 from brimful.clients import rewrite
 from brimful.errors import BrimfulError
-from brimful.model.saving import Edit, Saving
+from brimful.model.saving import Saving, SettingEdit
 
 FORMAT = 1
 
@@ -22,7 +22,7 @@ FORMAT = 1
 class Made(Struct, frozen=True):
     """An edit that was made."""
 
-    edit: Edit
+    edit: SettingEdit
     previous: Any | UnsetType = UNSET  # the value that it replaced
     # How many of the edit's keys named something that was there before Brimful came. -1 means that
     # not even the file was.

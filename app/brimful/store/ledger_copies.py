@@ -12,7 +12,7 @@ from pathlib import Path
 
 from brimful.store import forgetting
 from brimful.store.forgetting import Contents, Selection, Stored
-from brimful.store.pages import Pages, Row
+from brimful.store.pages import Pages, RawRow
 
 _COMPANIONS = ("-wal", "-shm", "-journal")
 _SESSION_COLUMNS = 11  # in format 1. Later formats add theirs at the end.
@@ -22,7 +22,7 @@ def _is_folder(value: str | None) -> bool:
     return bool(value and re.match(r"[/\\]|[A-Za-z]:", value))
 
 
-def _salvage(rows: list[Row]) -> Contents:
+def _salvage(rows: list[RawRow]) -> Contents:
     """A page does not say which table it is of, so rows are told by their shape."""
     found = Contents({}, [], {})
     for values, _, _ in rows:

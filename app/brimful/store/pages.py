@@ -19,7 +19,7 @@ _NUMBER_WIDTHS = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)  # by a value's type code
 _SHORTEST_WORD = 4
 
 
-class Row(NamedTuple):
+class RawRow(NamedTuple):
     values: list[str | None]  # None for anything that is not text
     spans: list[tuple[int, int]]  # where its bytes are in the file
     header: int  # how many of them only describe the values
@@ -73,7 +73,7 @@ class Pages:
                 self._data.extend(bytes(max(0, start - len(self._data))))
                 self._data[start : start + size] = log[at + 24 : at + 24 + size]
 
-    def _rows(self, page: int) -> Iterator[Row]:
+    def _rows(self, page: int) -> Iterator[RawRow]:
         with suppress(struct.error):
             kind, _, count = struct.unpack_from(">BHH", self._data, page)
             if kind in (_TABLE_LEAF, _INDEX_LEAF, _INDEX_BRANCH):
@@ -82,7 +82,7 @@ class Pages:
                     with suppress(ValueError, IndexError):
                         yield self._row(kind, page + cell)
 
-    def _row(self, kind: int, at: int) -> Row:
+    def _row(self, kind: int, at: int) -> RawRow:
         data, size = self._data, self._size
         left, at = _varint(data, at + 4 if kind == _INDEX_BRANCH else at)
         if kind == _TABLE_LEAF:
@@ -102,9 +102,9 @@ class Pages:
             spans.append((link + 4, link + 4 + here))
             left -= here
         values, header = _values(b"".join(data[start:end] for start, end in spans))
-        return Row(values, spans, header)
+        return RawRow(values, spans, header)
 
-    def blank(self, rows: Iterable[Row], keys: Iterable[str], words: Iterable[str]) -> None:
+    def blank(self, rows: Iterable[RawRow], keys: Iterable[str], words: Iterable[str]) -> None:
         """Zero the values of some rows, and `words` wherever they lie outside any readable row."""
         for row in rows:
             (start, end), *more = row.spans

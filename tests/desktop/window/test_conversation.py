@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from brimful.demo.codex_writer import CodexWriter
 from brimful.demo.writer import Writer
 from brimful.desktop.dialogs.pin import PinDialog
-from brimful.desktop.window.links import Scope
+from brimful.desktop.window.links import Selection
 from brimful.model.part import Kind
 from tests.helpers import LONG_AGO, use, write_json
 
@@ -21,7 +21,7 @@ SECRET = "sk-ant-api03-" + "a1B2" * 12
 def read(show):
     def read(session):
         window = show(session)
-        window.session.show_conversation(Scope())
+        window.session.show_conversation(Selection())
         QApplication.processEvents()
         return window, window.session.tab.view
 
@@ -60,7 +60,7 @@ def names(view):
 
 def land(window, wanted):
     index = next(item.index for item in window.session.report.items if wanted(item))
-    window.links.reading_asked.emit(Scope(select=index))
+    window.links.reading_asked.emit(Selection(select=index))
 
 
 def image(data):
@@ -148,7 +148,7 @@ def test_a_link_lands_on_any_item_and_steps_through_several(read, busy):
         assert item.offset in [each.offset for each in tab.current.items]
         assert view.current in view.in_sight()
     reads = tuple(item.index for item in items if item.tool == "Read")
-    window.links.reading_asked.emit(Scope("Reads", reads))
+    window.links.reading_asked.emit(Selection("Reads", reads))
     tab.next.click()
     assert (tab.place.text().strip(), tab.current.subject) == ("Reads: 2 of 2", "big.lock")
     tab.evidence.click()

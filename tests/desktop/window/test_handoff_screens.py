@@ -50,11 +50,13 @@ def test_a_pin_is_added_reaches_the_open_report_and_is_removed(show, session, wa
     dialog.whose.choose("project")
     dialog.add.click()
     wait(lambda: dialog.list.count() and "in cents" in handoff.note(window.session.report))
-    assert [pin.text for pin in pins.listed(pins.Scope("/work/shop"))] == ["Prices are in cents."]
+    assert [pin.text for pin in pins.listed(pins.PinOwner("/work/shop"))] == [
+        "Prices are in cents."
+    ]
     dialog.list.setCurrentRow(0)
     dialog.remove.click()
     wait(lambda: not dialog.list.count())
-    assert pins.listed(pins.Scope("/work/shop")) == []
+    assert pins.listed(pins.PinOwner("/work/shop")) == []
 
 
 def test_the_tab_opens_on_what_was_lost_and_copies_a_reminder(show, session):

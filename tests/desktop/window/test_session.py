@@ -20,11 +20,11 @@ from PySide6.QtWidgets import (
 from brimful.demo.writer import Writer
 from brimful.desktop import theme
 from brimful.desktop.dialogs.compact import CompactDialog
-from brimful.desktop.window.links import Scope
+from brimful.desktop.window.links import Selection
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.tabs import TABS
 from brimful.desktop.worker import Worker
-from brimful.model.item import Category, State
+from brimful.model.item import Category, ItemState
 from brimful.model.report import Report
 from brimful.store import handoffs
 from tests.helpers import LONG_AGO, use, write_json, write_settings
@@ -203,7 +203,7 @@ def test_a_long_session_is_shown_in_part_then_whole(show, busy, monkeypatch):
     (deliver,) = followers
     deliver(replace(report, partial=True, pending=True))
     assert page.reading.isVisible()
-    page.show_evidence(Scope("Some", (1, 2)))
+    page.show_evidence(Selection("Some", (1, 2)))
     page.open(busy.session_id, offset=report.items[5].offset)
     assert len(page.tab.table.rows) == 2  # the link waits for the whole
     deliver(report)
@@ -235,7 +235,7 @@ def test_evidence_is_filtered_and_searched_beyond_previews(show, busy, wait):
     window.session.header.legend.chips[Category.TOOL_RESULTS].click()
     evidence = window.session.tab
     assert {(i.category, i.state) for i in evidence.table.rows} == {
-        (Category.TOOL_RESULTS, State.IN_CONTEXT)
+        (Category.TOOL_RESULTS, ItemState.IN_CONTEXT)
     }
     evidence.everything.click()
     evidence.search.setText("NEEDLE at")

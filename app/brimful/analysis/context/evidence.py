@@ -19,7 +19,7 @@ from brimful.analysis.meter.thread import START
 from brimful.model.catalog import Model, sizing_of
 from brimful.model.events import Boundary, Facts, NeedsPast, Row, Sink
 from brimful.model.figure import Basis
-from brimful.model.item import CATEGORIES, Category, Item, State, category_of
+from brimful.model.item import CATEGORIES, Category, Item, ItemState, category_of
 from brimful.model.part import Kind, Part
 from brimful.model.request import Request
 from brimful.model.time import seconds
@@ -35,7 +35,7 @@ _UNLOADED = "The client replaced or unloaded it."
 _NOTHING = (0,) * (len(CATEGORIES) - 1)
 _tokens_of = attrgetter("tokens")
 # Looking an enum's member up is slow, and these are needed for every item.
-_IN_CONTEXT, _ESTIMATED = State.IN_CONTEXT, Basis.ESTIMATED
+_IN_CONTEXT, _ESTIMATED = ItemState.IN_CONTEXT, Basis.ESTIMATED
 _PRESERVED = "The compaction lists it among the rows that it kept."
 
 
@@ -103,7 +103,7 @@ class Evidence(Observer):
                 thread.at, self._model = mark.at, sizing_of(mark.model)
                 for part in row.parts():
                     index = self._append(part, seconds(row.time), row.ref, mark.count, _ON_PATH, [])
-                    self._drop([index], State.COMPACTED, _REPLACED, mark.count)
+                    self._drop([index], ItemState.COMPACTED, _REPLACED, mark.count)
         thread.at, self._model = end, sizing_of(thread.model)
 
     def describe(self, facts: Facts) -> None:
@@ -177,7 +177,7 @@ class Evidence(Observer):
                 category=category,
                 tokens=tokens,
                 basis=_ESTIMATED,
-                state=_IN_CONTEXT if part.sent else State.NOT_SENT,
+                state=_IN_CONTEXT if part.sent else ItemState.NOT_SENT,
                 reason=reason if part.sent else _UNSENT,
                 first=first,
                 end=None if part.sent else first,
@@ -277,7 +277,9 @@ class Evidence(Observer):
             self.points[at], tokens=tokens, unrecorded=now.unrecorded, cleared=now.cleared
         )
 
-    def _drop(self, indexes: list[int], state: State, reason: str, end: int | None = None) -> None:
+    def _drop(
+        self, indexes: list[int], state: ItemState, reason: str, end: int | None = None
+    ) -> None:
         end = self.thread.count if end is None else end
         for index in indexes:
             item = self.items[index]
@@ -292,13 +294,15 @@ class Evidence(Observer):
     def _drop_thinking(self) -> None:
         self.size_output()
         thinking = [index for index in self.held if self.items[index].kind is Kind.THINKING]
-        self._drop(thinking, State.NOT_SENT, "This model drops its thinking at the next prompt.")
+        self._drop(
+            thinking, ItemState.NOT_SENT, "This model drops its thinking at the next prompt."
+        )
 
     def cleared(self, call_ids: Sequence[str]) -> None:
         ids = set(call_ids)
         results = (i for i in self._conversation() if i.kind in (Kind.TOOL_RESULT, Kind.IMAGE))
         cleared = [item.index for item in results if item.tool_use_id in ids]
-        self._drop(cleared, State.COMPACTED, "A micro-compaction emptied it.")
+        self._drop(cleared, ItemState.COMPACTED, "A micro-compaction emptied it.")
 
     def _keeps_outlined(self, boundary: Boundary) -> bool:
         """Whether a row with no items would stay in the context.
@@ -327,7 +331,7 @@ class Evidence(Observer):
         kept = [item.index for item in conversation if item.offset in offsets]
         dropped = [item.index for item in conversation if item.offset not in offsets]
         reason = f"Compaction {len(self.cuts) + 1} replaced it with a summary."
-        self._drop(dropped, State.COMPACTED, reason)
+        self._drop(dropped, ItemState.COMPACTED, reason)
         for index in kept:
             self.items[index] = replace(self.items[index], reason=_PRESERVED)
         self.cuts.append(Cut(self.thread.count, offset, tuple(kept), tuple(dropped)))
@@ -346,17 +350,17 @@ class Evidence(Observer):
         standing = set(self._standing.values())
         kept = set(self.cuts[START - at - 1].kept) if at < START else set()
         for item in self.items:
-            if item.step == at and item.state is not State.NOT_SENT:
+            if item.step == at and item.state is not ItemState.NOT_SENT:
                 if item.offset <= row or (item.kind in _OF_RESPONSE and item.tool):
                     kept.add(item.index)
             elif at >= 0 and item.held_by(at):
                 kept.add(item.index)
         gone = [index for index in self.held if index not in kept and index not in standing]
-        self._drop(gone, State.REWOUND, "The conversation went back to a point before it.")
+        self._drop(gone, ItemState.REWOUND, "The conversation went back to a point before it.")
         for item in [self.items[index] for index in kept - self.held.keys()]:
-            if item.reason is not _STANDING and item.state is not State.NOT_SENT:
+            if item.reason is not _STANDING and item.state is not ItemState.NOT_SENT:
                 self.items[item.index] = replace(
-                    item, state=State.IN_CONTEXT, reason=_ON_PATH, end=None
+                    item, state=ItemState.IN_CONTEXT, reason=_ON_PATH, end=None
                 )
                 self.composition.change(item.category, item.tokens)
                 self.held[item.index] = None
@@ -373,7 +377,7 @@ class Evidence(Observer):
         for name, index in list(self._standing.items()):
             changed = hash(parts[name].text) != self.items[index].digest if name in parts else whole
             if changed:
-                self._drop([self._standing.pop(name)], State.NOT_SENT, _UNLOADED, first)
+                self._drop([self._standing.pop(name)], ItemState.NOT_SENT, _UNLOADED, first)
                 self._reshaped = True
         # A snapshot names the tools only after the first request has held them.
         late = not whole and not had_tools and self.thread.last is not None

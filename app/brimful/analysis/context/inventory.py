@@ -6,7 +6,7 @@ from itertools import chain
 
 from brimful.analysis.context.evidence import Evidence
 from brimful.model.extension import KINDS, Configured, Extension, ExtensionKind, Loading
-from brimful.model.item import Item, State
+from brimful.model.item import Item, ItemState
 from brimful.model.part import Action, Kind
 from brimful.redact import shown
 
@@ -141,7 +141,7 @@ def _loading(items: list[Item], held: bool, deferred: bool) -> tuple[Loading, st
     if held:
         source = "the request's tool schemas" if items[0].tool else "the listing sent to the model"
         return Loading.LOADED, source
-    if deferred or (items and items[-1].tool and items[-1].state is State.COMPACTED):
+    if deferred or (items and items[-1].tool and items[-1].state is ItemState.COMPACTED):
         return Loading.DEFERRED, "only its name is sent, until it is needed"
     if items:
         return Loading.NOT_LOADED, "it was loaded earlier in this session, and is no longer"

@@ -2,7 +2,7 @@
 
 from brimful.analysis.meter.metered import metered
 from brimful.analysis.meter.thread import Thread
-from brimful.model.attention import Attention, Ending, State
+from brimful.model.attention import Attention, Ending, SessionState
 from brimful.model.status import Presence
 from brimful.model.time import seconds
 
@@ -15,12 +15,14 @@ def attention_of(thread: Thread, presence: Presence) -> Attention:
     began, ended = seconds(thread.turn_began_at), seconds(thread.turn_ended_at)
     if presence.activity == "waiting":
         since = presence.since or seconds(thread.updated)
-        return Attention(state=State.WAITING, since=since, waiting_for=presence.waiting_for)
+        return Attention(state=SessionState.WAITING, since=since, waiting_for=presence.waiting_for)
     if presence.activity == "busy" or (presence.activity is None and began and not thread.ending):
         # A client is busy anew after each permission, so the turn's start says more.
-        return Attention(state=State.WORKING, since=(None if ended else began) or presence.since)
+        return Attention(
+            state=SessionState.WORKING, since=(None if ended else began) or presence.since
+        )
     return Attention(
-        state=State.FAILED if thread.ending in _FAILURES else State.DONE,
+        state=SessionState.FAILED if thread.ending in _FAILURES else SessionState.DONE,
         since=ended or presence.since or seconds(thread.updated),
         ending=thread.ending,
         turn_seconds=max(0, ended - began) if began and ended else None,

@@ -2,7 +2,7 @@
 
 from brimful.formats import duration
 from brimful.model.alert import NEEDS_YOU, Alert
-from brimful.model.attention import Ending, State, Wait
+from brimful.model.attention import Ending, SessionState, Wait
 from brimful.model.now import LiveRow
 from brimful.settings import Notifications
 
@@ -22,12 +22,12 @@ def due_at(row: LiveRow, wanted: Notifications, now: float) -> float | None:
     attention, since = row.attention, row.attention.since
     if since is None or row.status.headless:
         return None
-    if attention.state is State.WAITING:
+    if attention.state is SessionState.WAITING:
         asks = attention.waiting_for is not Wait.DIALOG
         return since + PATIENCE if wanted.waiting and asks else None
     if row.seen:
         return None
-    if attention.state is State.FAILED:
+    if attention.state is SessionState.FAILED:
         return since if wanted.failed else None
     long = attention.ending is Ending.FINISHED and (attention.turn_seconds or 0) >= LONG_TURN
     return since if wanted.finished and long and now - since < _STILL_NEW else None
@@ -35,9 +35,9 @@ def due_at(row: LiveRow, wanted: Notifications, now: float) -> float | None:
 
 def alert_of(row: LiveRow) -> Alert:
     attention, label = row.attention, row.label
-    if attention.state is State.WAITING:
+    if attention.state is SessionState.WAITING:
         title, body = f"Needs you: {label}", row.state_text
-    elif attention.state is State.FAILED:
+    elif attention.state is SessionState.FAILED:
         title, body = f"Stopped: {label}", row.state_text
     else:
         title, body = f"Finished: {label}", f"Finished after {duration(attention.turn_seconds)}"
@@ -46,5 +46,5 @@ def alert_of(row: LiveRow) -> Alert:
         key=key_of(row),
         title=title,
         body=body,
-        until=None if attention.state is State.WAITING else (attention.since or 0) + _NEWS,
+        until=None if attention.state is SessionState.WAITING else (attention.since or 0) + _NEWS,
     )

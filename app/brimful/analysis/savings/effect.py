@@ -14,7 +14,7 @@ from brimful.analysis.savings.replay import HOUR, SLACK, Omission, Scenario, rep
 from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.loadout import Loadout
 from brimful.model.part import Action
-from brimful.model.saving import Check, Effect, Saving, State
+from brimful.model.saving import Check, Effect, Saving, SavingState
 
 _ENOUGH = 20  # requests, for a change whose effect no single one shows
 _ENOUGH_CALLS = 5
@@ -34,10 +34,12 @@ class Later(Struct, frozen=True):
         return len({each.session for each in self.timelines})
 
     def waiting(self, reason: str) -> Effect:
-        return Effect(state=State.APPLIED, detail=reason, sessions=self.sessions)
+        return Effect(state=SavingState.APPLIED, detail=reason, sessions=self.sessions)
 
     def refuted(self, reason: str) -> Effect:
-        return Effect(state=State.REFUTED, detail=reason, sessions=self.sessions, usd=0, share=0)
+        return Effect(
+            state=SavingState.REFUTED, detail=reason, sessions=self.sessions, usd=0, share=0
+        )
 
     def saved(self, undone: Mapping[Timeline, Scenario]) -> float:
         return sum(replay(t, setup, self.compacting).usd - t.usd for t, setup in undone.items())
@@ -45,7 +47,7 @@ class Later(Struct, frozen=True):
     def measured(self, worked: bool, detail: str, usd: float, tokens: int | None = None) -> Effect:
         without = sum(each.usd for each in self.timelines) + usd
         return Effect(
-            state=State.CONFIRMED if worked else State.REFUTED,
+            state=SavingState.CONFIRMED if worked else SavingState.REFUTED,
             detail=detail,
             sessions=self.sessions,
             usd=usd,
@@ -104,7 +106,7 @@ def of_cap(check: Check, later: Later) -> Effect:
     if (calls := sum(each.shell_calls for each in loadouts)) < _ENOUGH_CALLS:
         return later.waiting("Too few commands have run since.")
     detail = f"None of {formats.count(calls, 'command')} brought in more than the cap."
-    return Effect(state=State.CONFIRMED, detail=detail, sessions=later.sessions)
+    return Effect(state=SavingState.CONFIRMED, detail=detail, sessions=later.sessions)
 
 
 def _extensions(loadout: Loadout) -> int:

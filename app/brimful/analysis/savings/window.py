@@ -11,7 +11,7 @@ from brimful.analysis.savings.replay import SLACK
 from brimful.analysis.savings.stack import Slices, Stack, Trial
 from brimful.analysis.savings.timeline import Timeline, reached
 from brimful.model.limit import Compaction
-from brimful.model.saving import Point
+from brimful.model.saving import CurvePoint
 
 LEAST_ROOM = 100_000  # for a cycle's work. With less, a session thrashes.
 _LEAST_LIMIT = 120_000  # however little a session starts with
@@ -35,7 +35,7 @@ def room_at(stack: Stack, timelines: Sequence[Timeline], limit: int) -> int:
 
 def points(
     stack: Stack, timelines: Sequence[Timeline], model: str, limits: Collection[int]
-) -> Slices[dict[Point, Trial]]:
+) -> Slices[dict[CurvePoint, Trial]]:
     days = {day for each in timelines for day in each.days}
     # Most threads stay below every limit, and cost the same at each.
     lowest, found = min(limits), {}
@@ -44,7 +44,7 @@ def points(
     for limit in sorted(limits):
         trial = yield from with_limit(stack, long, model, limit)
         count = sum(outcome.compactions for outcome in trial.outcomes.values())
-        point = Point(
+        point = CurvePoint(
             limit=limit,
             usd=short_usd + sum(outcome.usd for outcome in trial.outcomes.values()),
             compactions=count,
@@ -55,7 +55,7 @@ def points(
     return found
 
 
-def recommend(curve: dict[Point, Trial], today: Point) -> Point:
+def recommend(curve: dict[CurvePoint, Trial], today: CurvePoint) -> CurvePoint:
     """The highest limit that costs nearly as little as any. Today's, if no change is worth it."""
     roomy = [point for point in curve if not point.thrashes]
     if not roomy:

@@ -10,7 +10,7 @@ from brimful.cli.options import Arguments, Parser, Run
 from brimful.errors import BrimfulError
 from brimful.model.client import Client
 from brimful.services.embedded import integration
-from brimful.services.embedded.integration import Change
+from brimful.services.embedded.integration import Rewiring
 from brimful.services.workspace import Workspace
 
 
@@ -52,7 +52,7 @@ def _for_each(roots: dict[Path, Client], act: Callable[[Path, Client], None]) ->
     return "; ".join(f"{' and '.join(products)}: {cause}" for cause, products in failures.items())
 
 
-def _carry_out(change: Change, arguments: Arguments) -> bool:
+def _carry_out(change: Rewiring, arguments: Arguments) -> bool:
     """Explain a change, ask and make it. False where there was nothing to do."""
     for text in *change.summary, *change.notes:
         output.paragraph(text)

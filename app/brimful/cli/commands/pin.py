@@ -13,14 +13,14 @@ from brimful.services.session import meter, pins
 from brimful.services.workspace import Workspace
 
 
-def _scope(workspace: Workspace, arguments: Arguments) -> pins.Scope:
+def _scope(workspace: Workspace, arguments: Arguments) -> pins.PinOwner:
     if arguments.project is None:
         return pins.scope_of(workspace, meter.find(workspace, arguments.session))
     output.finish(history.read(workspace, history.Filter(), parallel=True), "Reading transcripts")
     return pins.project_named(workspace, arguments.project)
 
 
-def _whose(owner: Pin | pins.Scope) -> str:
+def _whose(owner: Pin | pins.PinOwner) -> str:
     project = shown(basename(owner.project or "")) or "no project"
     return f"session {shown(short_id(owner.session))} of {project}" if owner.session else project
 
@@ -35,7 +35,7 @@ def _json(number: int, pin: Pin) -> dict[str, object]:
     }
 
 
-def _list(scope: pins.Scope, as_json: bool) -> None:
+def _list(scope: pins.PinOwner, as_json: bool) -> None:
     found = list(enumerate(pins.listed(scope), 1))
     if as_json:
         output.print_json([_json(number, pin) for number, pin in found])

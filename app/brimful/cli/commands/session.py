@@ -80,12 +80,12 @@ def report(parser: Parser) -> Run:
 
 def evidence(parser: Parser) -> Run:
     from brimful.cli.text import report as report_text
-    from brimful.model.item import Category, State
+    from brimful.model.item import Category, ItemState
     from brimful.services.session import serialize
 
     _about_thread(parser)
     parser.add_argument(
-        "--state", choices=[str(state) for state in State], help="only items in this state"
+        "--state", choices=[str(state) for state in ItemState], help="only items in this state"
     )
     parser.add_argument(
         "--category",

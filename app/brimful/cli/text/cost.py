@@ -2,7 +2,7 @@
 
 from brimful.cli.output import heading, say, table
 from brimful.formats import dollars, percent, tokens
-from brimful.model.cost import CHARGES, LIST_PRICES, Change, Cost, Tokens
+from brimful.model.cost import CHARGES, LIST_PRICES, Cost, Tokens, Trend
 from brimful.services.history.periods import PERIODS
 
 _MOST_NAMED = 3
@@ -24,7 +24,7 @@ def _buckets(cost: Cost) -> None:
     say(cost.cache_misses.text)
 
 
-def _change(change: Change) -> None:
+def _change(change: Trend) -> None:
     heading("Beside the period before")
     say(change.headline)
     if not (change.before.requests and change.period.requests):

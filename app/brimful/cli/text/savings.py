@@ -7,14 +7,14 @@ from brimful.model.saving import (
     Curve,
     Saving,
     Savings,
-    State,
+    SavingState,
     explanation,
     grounds,
     share_text,
     worth,
 )
 
-_STYLES = {State.APPLIED: "cyan", State.CONFIRMED: "green", State.REFUTED: "red"}
+_STYLES = {SavingState.APPLIED: "cyan", SavingState.CONFIRMED: "green", SavingState.REFUTED: "red"}
 
 
 def _saving(saving: Saving) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from brimful.cli.output import Cell, heading, say, table
 from brimful.formats import UNKNOWN, count, dollars, duration, moment
-from brimful.model.item import Item, State
+from brimful.model.item import Item, ItemState
 from brimful.model.report import CompactionView, Report
 from brimful.model.turn import Turn
 from brimful.redact import shown
@@ -19,7 +19,9 @@ _NO_PROMPT = "(before the first prompt)"
 
 def _rows(report: Report, turns: Sequence[Turn]) -> Iterator[Sequence[Cell]]:
     for turn in turns:
-        gone = turn.prompt is not None and report.items[turn.prompt].state is not State.IN_CONTEXT
+        gone = (
+            turn.prompt is not None and report.items[turn.prompt].state is not ItemState.IN_CONTEXT
+        )
         yield (
             str(turn.number),
             moment(turn.time, "%m-%d %H:%M"),
@@ -61,7 +63,7 @@ def _passage(passage: Passage, full: bool) -> None:
 
 def _entry(report: Report, title: str, items: Sequence[Item], full: bool) -> None:
     state = items[0].state
-    note = "" if state is State.IN_CONTEXT else f"  ({state.label.lower()})"
+    note = "" if state is ItemState.IN_CONTEXT else f"  ({state.label.lower()})"
     say("\n", (title, "bold"), (note, "dim"))
     for passage in passages.read(report.status, items):
         _passage(passage, full)

@@ -11,11 +11,11 @@ from brimful.clients.claude.removals import Tracer
 from brimful.clients.claude.rule import LONG, REACTIVE_SINCE, Rule
 from brimful.clients.claude.switches import Files, Json, switch
 from brimful.model.catalog import base_model, find_model, names_model
-from brimful.model.levers import Cap, Levers, Removal, Scope, Usage
+from brimful.model.levers import Cap, Levers, Removal, Scope, Uses
 from brimful.model.limit import LimitFacts, Origin
 from brimful.model.loadout import Key, Stretch
 from brimful.model.part import Action
-from brimful.model.saving import Edit, Switch
+from brimful.model.saving import SettingEdit, Switch
 
 _WINDOWS = (100_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000, LONG)
 _SMALL_LISTING, _LARGE_LISTING = 8_000, 30_000  # the skills' characters, by the model's window
@@ -65,7 +65,7 @@ class ClaudeLevers(Levers):
 
     def _window_edit(
         self, scope: Scope, folder: str, model: str, value: int, hidden: bool
-    ) -> list[Edit]:
+    ) -> list[SettingEdit]:
         rules = self._controls_of(scope.root, folder).windows
         now = next((r for r in rules if r.model is None or names_model(r.model, model)), None)
         if hidden or (now and not now.read_once):  # only the variable overrides a variable or flag
@@ -75,7 +75,9 @@ class ClaudeLevers(Levers):
         layer = now.source.partition(" in ")[2] if now and now.origin is Origin.SETTINGS else None
         path = self._files.target(scope, folder, layer, local=False)
         return (
-            [Edit(str(path), ("modelSettings", name, "autoCompactWindow"), value)] if path else []
+            [SettingEdit(str(path), ("modelSettings", name, "autoCompactWindow"), value)]
+            if path
+            else []
         )
 
     def set_window(self, scope: Scope, model: str, value: int, hidden: bool) -> Switch:
@@ -91,7 +93,7 @@ class ClaudeLevers(Levers):
         )
         return switch(edits, how, by_hand, "It takes effect when Claude Code is next started.")
 
-    def removals(self, scope: Scope, usage: Usage) -> Iterator[Removal | None]:
+    def removals(self, scope: Scope, usage: Uses) -> Iterator[Removal | None]:
         return Tracer(self._files, scope, usage).removals()
 
     def refills(self, stretch: Stretch, model: str) -> bool:
@@ -139,7 +141,7 @@ class ClaudeLevers(Levers):
 
     def set_cache_hour(self, scope: Scope, hour: bool) -> Switch | None:
         files, root, value = self._files, scope.root, "1h" if hour else "5m"
-        edits: dict[object, Edit] = {}
+        edits: dict[object, SettingEdit] = {}
         for folder in scope.folders:
             if (forced := files.strongest(root, folder, *_FORCED_5M)) and _is_on(forced.value):
                 return Switch(f"Take {_FORCED_5M[1]} out of {forced.path}.")

@@ -11,9 +11,9 @@ from brimful.clients.claude.switches import Files, switch
 from brimful.clients.claude.tools import mcp_server, server_name
 from brimful.clients.folders import project_folder
 from brimful.model.extension import Configured
-from brimful.model.levers import Removal, Scope, Usage
+from brimful.model.levers import Removal, Scope, Uses
 from brimful.model.loadout import Key
-from brimful.model.saving import Edit
+from brimful.model.saving import SettingEdit
 
 # Denying any other built-in tool saves only its name, stops the client working, or backfires.
 _OPTIONAL_TOOLS = ("Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents")
@@ -27,7 +27,7 @@ _BUNDLED = "Claude Code itself, or a file that is not on this disk"
 
 
 class Tracer:
-    def __init__(self, files: Files, scope: Scope, usage: Usage) -> None:
+    def __init__(self, files: Files, scope: Scope, usage: Uses) -> None:
         self._files, self._scope, self._root, self._usage = files, scope, scope.root, usage
         self._loaded, self._used = usage.loaded, set(usage.used)
         # A server's prompts are typed as commands.
@@ -83,7 +83,7 @@ class Tracer:
     def _is_projects(self, source: Configured | None) -> bool:
         return source is not None and not Path(source.place).is_relative_to(self._root)
 
-    def _denials(self, key: Key, rule: str) -> list[Edit] | None:
+    def _denials(self, key: Key, rule: str) -> list[SettingEdit] | None:
         """None where the rule is in force already."""
         files, root = self._files, self._root
         folders = [f for f in self._loaded[key] if rule not in files.entries(root, f, *_DENY)]
@@ -156,7 +156,7 @@ class Tracer:
             ),
         )
 
-    def _server_edits(self, name: str, folder: str) -> list[Edit] | None:
+    def _server_edits(self, name: str, folder: str) -> list[SettingEdit] | None:
         """None where the server is off already."""
         files, root = self._files, self._root
         source = self._configured["mcp_server", name].get(folder)
@@ -218,7 +218,7 @@ class Tracer:
     def _skills(self, keys: list[Key]) -> Iterator[Removal]:
         """Each of the user's own skills is a saving, and the bundled ones together are one."""
         groups: dict[str, list[Key]] = defaultdict(list)
-        edits: dict[str, list[Edit]] = defaultdict(list)
+        edits: dict[str, list[SettingEdit]] = defaultdict(list)
         for key in keys:
             setting, source = ("skillOverrides", key[1]), self._source(key)
             folders = [

@@ -12,7 +12,7 @@ from brimful.clients.claude.controls import settings_files
 from brimful.clients.files import read_json
 from brimful.clients.folders import project_folder
 from brimful.model.levers import Scope
-from brimful.model.saving import Edit, Switch
+from brimful.model.saving import SettingEdit, Switch
 
 NEW_SESSIONS = "It takes effect in new sessions. A running one keeps what it has."
 _USER, _LOCAL, _MANAGED = "user settings", "local settings", "managed settings"
@@ -91,15 +91,17 @@ class Files:
         *,
         adds: bool = False,
         local: bool = False,
-    ) -> list[Edit]:
+    ) -> list[SettingEdit]:
         """Edits that give the keys a value in each of the folders. `local` keeps it to those."""
         found = []
         for folder in sorted(folders):
             now = None if adds else self.strongest(scope.root, folder, *keys)
             if path := self.target(scope, folder, now.layer if now else None, local):
                 found.append(str(path))
-        return [Edit(path, keys, value, adds) for path in dict.fromkeys(found)]
+        return [SettingEdit(path, keys, value, adds) for path in dict.fromkeys(found)]
 
 
-def switch(edits: Sequence[Edit], how: str, by_hand: str, when: str = NEW_SESSIONS) -> Switch:
+def switch(
+    edits: Sequence[SettingEdit], how: str, by_hand: str, when: str = NEW_SESSIONS
+) -> Switch:
     return Switch(how, tuple(edits), when) if edits else Switch(by_hand)

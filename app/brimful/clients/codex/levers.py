@@ -11,7 +11,7 @@ from brimful import formats
 from brimful.clients.codex import config, limit
 from brimful.model.levers import Levers, Scope
 from brimful.model.limit import LimitFacts
-from brimful.model.saving import Edit, Switch
+from brimful.model.saving import SettingEdit, Switch
 
 _LIMITS = (100_000, 125_000, 150_000, 175_000, 200_000, 300_000, 400_000, 600_000)
 
@@ -69,6 +69,6 @@ class CodexLevers(Levers):
             return Switch(f"Set {limit.LIMIT_KEY} to {value} in {where}.")
         return Switch(
             f"Codex compacts at {formats.tokens(value)}, with every model.",
-            (Edit(str(file), (limit.LIMIT_KEY,), value),),
+            (SettingEdit(str(file), (limit.LIMIT_KEY,), value),),
             "It takes effect in new sessions.",
         )

@@ -93,7 +93,7 @@ class Payload(Struct, frozen=True, gc=False):
     compaction_response_id: str | None = None
 
 
-class Notes(Struct, gc=False):
+class Metadata(Struct, gc=False):
     fallback_token_limit_override: Count = None  # the most of a tool's output that is sent
 
 
@@ -101,7 +101,7 @@ class Record(Struct, gc=False):
     timestamp: str | None = None
     type: str | None = None
     payload: Payload | None = None
-    metadata: Notes | None = None
+    metadata: Metadata | None = None
 
 
 class _Kind(Struct):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
 from brimful import formats
-from brimful.desktop.window.inputs import Choice
+from brimful.desktop.window.inputs import Options
 from brimful.desktop.window.widgets import Button, Label, column, fill, row
 from brimful.desktop.worker import Worker
 from brimful.model.handoff import LONGEST_PIN, Pin
@@ -31,7 +31,7 @@ class PinDialog(QDialog):
         self.text.setAccessibleName("The sentence to pin")
         self.text.setFixedHeight(88)
         self.text.textChanged.connect(self._check)
-        self.whose = Choice("Pin to", {"session": "This session", "project": "Whole project"})
+        self.whose = Options("Pin to", {"session": "This session", "project": "Whole project"})
         self.add = Button("Pin", self._add, "primary")
         self.add.setShortcut("Ctrl+Return")
         self.problem, self._heading = Label(role="error", wrap=True), Label(role="heading")
@@ -69,7 +69,7 @@ class PinDialog(QDialog):
         self.problem.say(f"Shorten it by {over}." if length > LONGEST_PIN else None)
 
     def _change(
-        self, change: Callable[[pins.Scope], object], done: Callable[[], object] | None = None
+        self, change: Callable[[pins.PinOwner], object], done: Callable[[], object] | None = None
     ) -> None:
         """Make a change on the worker's thread, and then show the pins as they are."""
         session_id = self._session_id
@@ -101,7 +101,7 @@ class PinDialog(QDialog):
     def _add(self) -> None:
         text, alone = self.text.toPlainText(), self.whose.value == "session"
         self._change(
-            lambda scope: pins.add(scope if alone else pins.Scope(scope.project), text),
+            lambda scope: pins.add(scope if alone else pins.PinOwner(scope.project), text),
             self.text.clear,
         )
 

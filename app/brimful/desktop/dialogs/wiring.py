@@ -20,7 +20,7 @@ from brimful.desktop.dialogs.controls import Binder, button, label
 from brimful.desktop.window.widgets import row
 from brimful.model.wiring import Feature
 from brimful.services.embedded import integration
-from brimful.services.embedded.integration import Change
+from brimful.services.embedded.integration import Rewiring
 from brimful.services.monitor.loop import Monitor
 
 _WIDTH = 560
@@ -117,7 +117,7 @@ class IntegrationSwitches(QWidget):
         plan = integration.plan_install if install else integration.plan_uninstall
         self._ask(lambda _: plan(root), self._confirm, failed=self._fail)
 
-    def _confirm(self, change: Change) -> None:
+    def _confirm(self, change: Rewiring) -> None:
         if not change.diff:
             self.refresh()
             return

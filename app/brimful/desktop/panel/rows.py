@@ -23,7 +23,7 @@ class Act(StrEnum):
     COMPACT = "/compact…"
 
 
-class Session(Struct, frozen=True, kw_only=True):
+class Listed(Struct, frozen=True, kw_only=True):
     row: LiveRow
     look: pie.Look
     client: str | None  # named only where the list has sessions of several
@@ -66,7 +66,7 @@ class Artist:
         self._fill_width = metrics.horizontalAdvance("100% full") + 4
         self.heading_height, self.row_height = self._line + 6, 2 * self._line + 14
 
-    def buttons(self, box: QRect, session: Session) -> dict[Act, QRect]:
+    def buttons(self, box: QRect, session: Listed) -> dict[Act, QRect]:
         left, height = box.right() - MARGIN - self._button_width + 1, self._line
         if len(session.acts) == 1:
             top = box.center().y() - height // 2
@@ -81,7 +81,7 @@ class Artist:
         write(painter, box.adjusted(MARGIN, 8, 0, 0), group.upper(), _TONES.get(group, "muted"))
 
     def session(
-        self, painter: QPainter, box: QRect, session: Session, back: str | None, hovered: Act | None
+        self, painter: QPainter, box: QRect, session: Listed, back: str | None, hovered: Act | None
     ) -> None:
         """`back` is the colour behind a row that is selected or under the pointer."""
         row = session.row
@@ -108,7 +108,7 @@ class Artist:
             primary = act is Act.GO_TO and row.group is Group.WAITING
             self._button(painter, place, act, primary, act is hovered)
 
-    def _name(self, painter: QPainter, box: QRect, session: Session) -> None:
+    def _name(self, painter: QPainter, box: QRect, session: Listed) -> None:
         status = session.row.status
         project, title = status.project_name, status.label.removeprefix(status.project_name)
         painter.setFont(self._bold)
@@ -119,7 +119,7 @@ class Artist:
         used += write(painter, box.adjusted(used, 0, -kept, 0), title, "text")
         write(painter, box.adjusted(used, 0, 0, 0), ending, "muted")
 
-    def _state(self, painter: QPainter, box: QRect, session: Session) -> None:
+    def _state(self, painter: QPainter, box: QRect, session: Listed) -> None:
         """The time always shows. The other details show where they fit whole."""
         painter.setFont(self._small)
         row, width = session.row, painter.fontMetrics().horizontalAdvance
@@ -132,7 +132,7 @@ class Artist:
                 break
             used += write(painter, box.adjusted(used, 0, 0, 0), detail, "muted")
 
-    def _trail(self, painter: QPainter, box: QRectF, session: Session) -> None:
+    def _trail(self, painter: QPainter, box: QRectF, session: Listed) -> None:
         """The latest requests' contexts. The top of the box is the limit."""
         row = session.row
         if len(row.trail) < 2:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate
 
 from brimful.desktop import theme
-from brimful.desktop.panel.rows import Act, Artist, Session
+from brimful.desktop.panel.rows import Act, Artist, Listed
 from brimful.desktop.pie import Look
 from brimful.desktop.steady import Hover, in_place
 from brimful.desktop.window.table import SELECTED
@@ -17,7 +17,7 @@ from brimful.model.now import Group, LiveRow, grouped
 from brimful.services.monitor.glance import Glance
 from brimful.services.roots import products_if_mixed
 
-Entry = Group | Session
+Entry = Group | Listed
 
 
 def _key(entry: Entry) -> str:
@@ -27,9 +27,9 @@ def _key(entry: Entry) -> str:
 def _entries(glance: Glance) -> list[Entry]:
     products = products_if_mixed(status.client for status in glance.live)
 
-    def session(row: LiveRow) -> Session:
+    def session(row: LiveRow) -> Listed:
         look = Look.of(row.status, glance.stale, badge=glance.is_needed(row))
-        return Session(row=row, look=look, client=products.get(row.status.client))
+        return Listed(row=row, look=look, client=products.get(row.status.client))
 
     return [each if isinstance(each, Group) else session(each) for each in grouped(glance.rows)]
 
@@ -79,9 +79,9 @@ class SessionList(QListWidget):
     def _height(self, entry: Entry) -> int:
         return self.artist.heading_height if isinstance(entry, Group) else self.artist.row_height
 
-    def _session(self, number: int) -> Session | None:
+    def _session(self, number: int) -> Listed | None:
         entry = self.entries[number] if 0 <= number < len(self.entries) else None
-        return entry if isinstance(entry, Session) else None
+        return entry if isinstance(entry, Listed) else None
 
     def show_glance(self, glance: Glance) -> None:
         """The selection stays with its session."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 from brimful import formats, palette
 from brimful.desktop.window import words
 from brimful.desktop.window.table_model import Cell, Column
-from brimful.model.item import Item, State
+from brimful.model.item import Item, ItemState
 from brimful.model.part import Kind
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def item_name(item: Item) -> Cell:
         label,
         words.lines(item.file or label, item.category.label, preview),
         preview,
-        "danger" if item.error else "text" if item.state is State.IN_CONTEXT else "muted",
+        "danger" if item.error else "text" if item.state is ItemState.IN_CONTEXT else "muted",
         palette.CATEGORY[item.category],
     )
 

@@ -14,7 +14,7 @@ from brimful.desktop.dialogs.pin import PinDialog
 from brimful.desktop.window import words
 from brimful.desktop.window.composition import Bar, Legend
 from brimful.desktop.window.flow import Flow
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.sidebar import presence
 from brimful.desktop.window.widgets import Button, Label, column, fill, row, tip
 from brimful.model.cost import LIST_PRICES
@@ -258,7 +258,7 @@ class Header(QWidget):
             self._links.settings_asked.emit(f"limits/{self._report.status.model or ''}")
 
     def _show_category(self, category: Category) -> None:
-        self._links.evidence_asked.emit(Scope(category=category, request=self._moment))
+        self._links.evidence_asked.emit(Selection(category=category, request=self._moment))
 
     def _copy_compact(self) -> None:
         if report := self._report:

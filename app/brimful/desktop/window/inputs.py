@@ -16,7 +16,7 @@ from brimful.desktop.window.widgets import Button, fill, row
 T = TypeVar("T")
 
 
-class Choice(QWidget, Generic[T]):
+class Options(QWidget, Generic[T]):
     """A few options side by side, one of them chosen."""
 
     changed = Signal()

@@ -7,7 +7,7 @@ from brimful.desktop.worker import Worker
 from brimful.model.item import Category
 
 
-class Scope(Struct, frozen=True):
+class Selection(Struct, frozen=True):
     """The evidence that a link leads to."""
 
     label: str = ""
@@ -18,9 +18,9 @@ class Scope(Struct, frozen=True):
     sought: str = ""  # words to mark in that item
 
 
-def to_items(label: str, items: tuple[int, ...]) -> Scope:
+def to_items(label: str, items: tuple[int, ...]) -> Selection:
     """One item is shown among its neighbours, and several on their own."""
-    return Scope(select=items[0]) if len(items) == 1 else Scope(label, items)
+    return Selection(select=items[0]) if len(items) == 1 else Selection(label, items)
 
 
 class Links(QObject):

@@ -8,10 +8,10 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from brimful.desktop.window.header import Header
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.tabs import TABS
 from brimful.desktop.window.tabs.conversation import Conversation
-from brimful.desktop.window.tabs.evidence import Evidence
+from brimful.desktop.window.tabs.evidence import EvidenceTab
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Label, Lazy, Notice, column, fill, row, tab_strip
 from brimful.model.report import Report
@@ -137,7 +137,7 @@ class SessionPage(QStackedWidget):
             later = (item for item in report.items if item.offset >= offset)
             found = min(later, key=attrgetter("offset"), default=None)
             self.show_conversation(
-                Scope(select=found.index if found else None, sought=self._sought)
+                Selection(select=found.index if found else None, sought=self._sought)
             )
             self._sought = ""
         self._show_tab()
@@ -170,17 +170,17 @@ class SessionPage(QStackedWidget):
             self._moment = request
             self._show(report)
 
-    def show_conversation(self, scope: Scope) -> None:
+    def show_conversation(self, scope: Selection) -> None:
         self.tabs.setCurrentIndex(TABS.index(Conversation))
         self._show_tab()
         if isinstance(tab := self.tab, Conversation) and tab.report:
             tab.lead_to(scope)
 
-    def show_evidence(self, scope: Scope | None) -> None:
+    def show_evidence(self, scope: Selection | None) -> None:
         """With no scope, this goes to the search box."""
-        self.tabs.setCurrentIndex(TABS.index(Evidence))
+        self.tabs.setCurrentIndex(TABS.index(EvidenceTab))
         self._show_tab()
-        if isinstance(tab := self.tab, Evidence) and tab.report:
+        if isinstance(tab := self.tab, EvidenceTab) and tab.report:
             if scope is None:
                 tab.search.setFocus()
             else:

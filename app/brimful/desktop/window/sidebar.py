@@ -15,7 +15,7 @@ from brimful.desktop.steady import Hover, in_place
 from brimful.desktop.window import words
 from brimful.desktop.window.inputs import search_box
 from brimful.desktop.window.table import FOCUSED, SELECTED, Table, swatch, write
-from brimful.desktop.window.table_model import Cell, Column, Index, Model
+from brimful.desktop.window.table_model import Cell, Column, Index, TableModel
 from brimful.desktop.window.widgets import Button, Frame, column, fill
 from brimful.model.now import LiveRow
 from brimful.model.status import Status, level_of
@@ -59,7 +59,7 @@ def _group(updated: float | None, today: date) -> str:
 
 
 class _Rows(QStyledItemDelegate):
-    def __init__(self, model: Model[Listed]) -> None:
+    def __init__(self, model: TableModel[Listed]) -> None:
         super().__init__(model)
         self._model = model
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from brimful.desktop import pie, theme
-from brimful.desktop.window.table_model import LEFT, RIGHT, Column, Index, Model
+from brimful.desktop.window.table_model import LEFT, RIGHT, Column, Index, TableModel
 
 T = TypeVar("T")
 SELECTED, FOCUSED = QStyle.StateFlag.State_Selected.value, QStyle.StateFlag.State_HasFocus.value
@@ -43,7 +43,7 @@ def swatch(painter: QPainter, box: QRectF, colour: str, radius: float = 2.5) -> 
 class _Cells(QStyledItemDelegate):
     """Paints a cell in one call. Qt's own delegate would ask the model seven times for each."""
 
-    def __init__(self, model: Model[Any]) -> None:
+    def __init__(self, model: TableModel[Any]) -> None:
         super().__init__(model)
         self._model = model
 
@@ -87,11 +87,11 @@ class Table(QTableView, Generic[T]):
         columns: Sequence[Column[T]],
         key: Callable[[T], Hashable],
         links: bool = False,
-        delegate: Callable[[Model[Any]], QAbstractItemDelegate] = _Cells,
+        delegate: Callable[[TableModel[Any]], QAbstractItemDelegate] = _Cells,
         selectable: Callable[[T], bool] = lambda _: True,
     ) -> None:
         super().__init__()
-        self.source, self._key = Model(columns, self, selectable), key
+        self.source, self._key = TableModel(columns, self, selectable), key
         self._given: Sequence[T] = ()
         self._order: tuple[int, bool] | None = None  # the column, and whether it descends
         self._updating = False

@@ -42,7 +42,7 @@ class Column(NamedTuple, Generic[T]):
     hover: str = ""
 
 
-class Model(QAbstractTableModel, Generic[T]):
+class TableModel(QAbstractTableModel, Generic[T]):
     """Cells are made only when they are looked at, since redacting a preview takes time."""
 
     def __init__(

@@ -36,7 +36,7 @@ _REMOVED = {
 _LOCAL = "These run on this computer and send nothing. `brimful uninstall` takes them out again."
 
 
-class Change(Rewrite, frozen=True):
+class Rewiring(Rewrite, frozen=True):
     notes: tuple[str, ...]
     installs: bool
     summary: tuple[str, ...]  # what it does and why, in plain words, for the user's consent
@@ -89,8 +89,8 @@ class _File:
             return (f"Brimful will add to {self.path}:", *items, _LOCAL, *ending)
         return (f"Brimful will remove from {self.path}:", *items, *ending)
 
-    def change(self, after: bytes | None, notes: list[str], installs: bool) -> Change:
-        return Change(
+    def change(self, after: bytes | None, notes: list[str], installs: bool) -> Rewiring:
+        return Rewiring(
             path=self.path,
             before=self.data,
             after=after,
@@ -144,14 +144,14 @@ def obstacles(root: Path, cwd: str | None = None) -> list[Obstacle]:
     return file.installer.obstacles(root, file.text, cwd)
 
 
-def plan_install(root: Path) -> Change:
+def plan_install(root: Path) -> Rewiring:
     launch.require_lasting_place()
     file = _File(root)
     notes = file.installer.notes_on_adding(root, file.text, launch.command_line())
     return file.change(file.installed(file.data), notes, installs=True)
 
 
-def plan_uninstall(root: Path) -> Change:
+def plan_uninstall(root: Path) -> Rewiring:
     file = _File(root)
     left = file.installer.remove(file.text)
     notes = [
@@ -164,7 +164,7 @@ def plan_uninstall(root: Path) -> Change:
     return file.change(after, notes, installs=False)
 
 
-def apply(change: Change) -> Path | None:
+def apply(change: Rewiring) -> Path | None:
     """Make a planned change, and give the backup where there was a file to back up."""
     backup = rewrite.apply(change)
     known, root = installed_roots(), change.path.parent.resolve()

@@ -5,7 +5,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from brimful.analysis.cost import difference
-from brimful.model.cost import Change, Cost, Period
+from brimful.model.cost import Cost, Period, Trend
 from brimful.services.history import periods
 from brimful.services.history.history import UNKNOWN, By, History
 
@@ -34,7 +34,7 @@ def _period(days: tuple[date, date], cost: Cost) -> Period:
     )
 
 
-def _change(history: History, days: tuple[date, date]) -> Change | None:
+def _change(history: History, days: tuple[date, date]) -> Trend | None:
     """None where the dollars of either period are not known."""
     earlier = periods.before(*days)
     now = history if history.filter.since else history.between(*days)
@@ -43,7 +43,7 @@ def _change(history: History, days: tuple[date, date]) -> Change | None:
     old_projects = then.cost("project")
     if projects.usd is None or old_projects.usd is None:
         return None
-    return Change(
+    return Trend(
         period=_period(days, projects),
         before=_period(earlier, old_projects),
         usd=round(projects.usd - old_projects.usd, 9),

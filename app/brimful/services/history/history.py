@@ -19,7 +19,7 @@ from brimful.model.catalog import model_key
 from brimful.model.cost import Cost, CostRow, Sums, Tokens
 from brimful.services.history.filter import Filter, parse_day, parse_last_day
 from brimful.services.history.periods import PERIODS, key_of
-from brimful.services.history.projects import UNKNOWN, Projects, Start
+from brimful.services.history.projects import UNKNOWN, Launched, Projects
 from brimful.services.history.upkeep import prune_cache, refresh, roots_in_view, tidy, troubles
 from brimful.services.presence import RECENT_WRITE
 from brimful.services.workspace import Workspace, live_places
@@ -149,7 +149,7 @@ class History:
 
     @cached_property
     def _projects(self) -> Projects:
-        starts = [Start(s.id, s.cwd, bool(s.branch)) for s in self._sessions.values() if s.cwd]
+        starts = [Launched(s.id, s.cwd, bool(s.branch)) for s in self._sessions.values() if s.cwd]
         return Projects(self.workspace.ledger, starts)
 
     @property

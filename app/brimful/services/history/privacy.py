@@ -10,7 +10,7 @@ from brimful.services.finding import LATEST, session_name
 from brimful.services.history import traces
 from brimful.services.history.git import Checkout
 from brimful.services.history.history import History
-from brimful.services.history.projects import UNKNOWN, Projects, Start
+from brimful.services.history.projects import UNKNOWN, Launched, Projects
 from brimful.services.history.upkeep import roots_in_view
 from brimful.services.workspace import Workspace
 from brimful.store.forgetting import Selection
@@ -59,7 +59,7 @@ class Planner:
     def _projects_of(self, ids: Collection[str]) -> Projects:
         sessions, _, checkouts = self._stores.contents
         starts = [
-            Start(id, folder, bool(branch))
+            Launched(id, folder, bool(branch))
             for id, (folder, branch, _) in sessions.items()
             if folder and id in ids
         ]

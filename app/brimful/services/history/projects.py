@@ -20,7 +20,7 @@ UNKNOWN = "unknown"
 _HOME = r"(?i)(?:[a-z]:)?(?:[/\\](?:home|users)[/\\][^/\\]+|[/\\]root|[/\\]?)"
 
 
-class Start(NamedTuple):
+class Launched(NamedTuple):
     """Where a session was started."""
 
     session_id: str
@@ -47,7 +47,7 @@ def note_new(ledger: Ledger, session_id: str | None = None) -> None:
         repositories.save(ledger, {id: _look(disk, folder) for id, folder in new})
 
 
-def _checkouts(ledger: Ledger, disk: Disk, starts: Collection[Start]) -> dict[str, Checkout]:
+def _checkouts(ledger: Ledger, disk: Disk, starts: Collection[Launched]) -> dict[str, Checkout]:
     """Each session's checkout, from the ledger and from the disk."""
     known = {id: Checkout(*row) for id, row in repositories.known(ledger).items()}
     looks = {folder: _look(disk, folder) for folder in {start.folder for start in starts}}
@@ -74,7 +74,7 @@ def _upwards(folder: str) -> Iterator[str]:
         yield folder[: match.start()]
 
 
-def _guess(disk: Disk, starts: Collection[Start], tops: dict[str, str]) -> dict[str, str]:
+def _guess(disk: Disk, starts: Collection[Launched], tops: dict[str, str]) -> dict[str, str]:
     """The projects of folders that were in git, but cannot be looked at and never were.
 
     Each goes to the nearest repository above it, or else to the outermost folder of its own kind.
@@ -113,7 +113,10 @@ class Projects:
     """The projects of some sessions. A project's key is its folder."""
 
     def __init__(
-        self, ledger: Ledger, starts: Collection[Start], earlier: dict[str, Checkout] | None = None
+        self,
+        ledger: Ledger,
+        starts: Collection[Launched],
+        earlier: dict[str, Checkout] | None = None,
     ) -> None:
         """`earlier` is what copies of the ledger know."""
         disk, self._starts = Disk(), starts
@@ -197,8 +200,8 @@ def of_session(ledger: Ledger, session_id: str, folder: str) -> str:
     if not Disk().real(folder):
         with suppress(StoreError):
             rows = ledger.query("SELECT id, project, branch FROM sessions WHERE project NOT NULL")
-            starts = {id: Start(id, start, bool(branch)) for id, start, branch in rows}
-            starts.setdefault(session_id, Start(session_id, folder, in_git=False))
+            starts = {id: Launched(id, start, bool(branch)) for id, start, branch in rows}
+            starts.setdefault(session_id, Launched(session_id, folder, in_git=False))
             return Projects(ledger, starts.values()).of(session_id)
     return of_folder(folder)
 

@@ -29,7 +29,7 @@ from brimful.services.monitor.problems import Problems, explain
 from brimful.services.monitor.scheduler import Priority, Scheduler, Timing
 from brimful.services.monitor.sent_alerts import SentAlerts
 from brimful.services.monitor.session import read_status
-from brimful.services.monitor.usage import Usage
+from brimful.services.monitor.usage import UsageWatch
 from brimful.services.workspace import Place, Workspace
 from brimful.settings import Settings
 from brimful.store import cache, feed, shown_alerts
@@ -63,7 +63,7 @@ class Monitor:
         self.changes = Changes()
         self.live = LiveSessions(self.workspace, self.scheduler, self._problems.report)
         self.needs = Needs(self.workspace, self.live, self.scheduler)
-        self._usage = Usage(self.workspace, self.live)
+        self._usage = UsageWatch(self.workspace, self.live)
         sent = SentAlerts(self.workspace)
         self.outbox = Outbox(self.live, sent, self.scheduler, publish, self._other_alerts)
         self._discovery = Discovery(self.workspace, self.scheduler, self)

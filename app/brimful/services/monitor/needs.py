@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from brimful.analysis.meter import needs
 from brimful.model.alert import Alert
-from brimful.model.attention import State
+from brimful.model.attention import SessionState
 from brimful.model.now import LiveRow, by_urgency
 from brimful.services.monitor.live import LiveSessions
 from brimful.services.monitor.scheduler import Scheduler
@@ -80,7 +80,7 @@ class Needs:
                 self._note_seen(row)
 
     def _note_seen(self, row: LiveRow) -> None:
-        if row.attention.state in (State.DONE, State.FAILED):
+        if row.attention.state in (SessionState.DONE, SessionState.FAILED):
             self._seen.record(needs.alert_of(row), time.time())
 
     def _look_if_due(self, row: LiveRow, look: _Look) -> None:

@@ -42,7 +42,7 @@ def _key(outlook: PlanOutlook) -> tuple[str, str]:
     return outlook.root, outlook.window.name
 
 
-class Usage:
+class UsageWatch:
     def __init__(self, workspace: Workspace, live: LiveSessions) -> None:
         self._workspace, self._live = workspace, live
         self._allowances: dict[Path, list[Allowance]] = {}

@@ -15,7 +15,7 @@ from brimful.clients import rewrite
 from brimful.clients.rewrite import Rewrite
 from brimful.errors import BrimfulError
 from brimful.model.levers import Syntax
-from brimful.model.saving import Edit, Saving, State
+from brimful.model.saving import Saving, SavingState, SettingEdit
 from brimful.redact import preview, redact
 from brimful.services.savings import edits, git
 from brimful.services.savings.material import levers_of
@@ -88,7 +88,7 @@ def in_force(record: Applied) -> bool:
     """False once the user has taken the change back by hand."""
     syntax = levers_of(record.client).syntax
 
-    def holds(edit: Edit) -> bool:
+    def holds(edit: SettingEdit) -> bool:
         try:
             path = Path(edit.path)
             return edits.holds(syntax, _text(syntax, path, rewrite.read(path)), edit)
@@ -99,7 +99,7 @@ def in_force(record: Applied) -> bool:
 
 
 def plan_apply(saving: Saving) -> Change:
-    if saving.state is not State.PROPOSED:
+    if saving.state is not SavingState.PROPOSED:
         raise BrimfulError(f"{saving.id} has been applied already")
     if not saving.switch.edits:
         raise BrimfulError(f"Brimful cannot make this change for you. {saving.switch.how}")

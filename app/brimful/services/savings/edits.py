@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from brimful.model.levers import Syntax
-from brimful.model.saving import Edit
+from brimful.model.saving import SettingEdit
 from brimful.store.applied import Made
 
 
@@ -19,14 +19,14 @@ def _walk(value: Any, keys: Sequence[str]) -> tuple[int, Any]:
     return len(keys), value
 
 
-def holds(syntax: Syntax, text: str, edit: Edit) -> bool:
+def holds(syntax: Syntax, text: str, edit: SettingEdit) -> bool:
     depth, value = _walk(syntax.parse(text), edit.keys)
     if depth < len(edit.keys):
         return False
     return isinstance(value, list) and edit.value in value if edit.adds else value == edit.value
 
 
-def make(syntax: Syntax, text: str, edit: Edit) -> tuple[str, Made]:
+def make(syntax: Syntax, text: str, edit: SettingEdit) -> tuple[str, Made]:
     keys, (depth, found) = edit.keys, _walk(syntax.parse(text), edit.keys)
     if depth < len(keys):
         if not isinstance(found, dict):
@@ -42,7 +42,7 @@ def make(syntax: Syntax, text: str, edit: Edit) -> tuple[str, Made]:
     return syntax.put(text, (*keys, len(found)), edit.value), Made(edit, UNSET, depth)
 
 
-def shared_keys(a: Edit, b: Edit) -> int:
+def shared_keys(a: SettingEdit, b: SettingEdit) -> int:
     """How many keys two edits begin with alike."""
     pairs = zip(a.keys, b.keys, strict=False)
     return next((n for n, (x, y) in enumerate(pairs) if x != y), min(len(a.keys), len(b.keys)))

@@ -9,7 +9,7 @@ from brimful.analysis.savings import standing
 from brimful.analysis.savings.stack import Slices, Stack
 from brimful.analysis.savings.standing import Portion
 from brimful.analysis.savings.timeline import Timeline
-from brimful.model.levers import Removal, Usage
+from brimful.model.levers import Removal, Uses
 from brimful.model.loadout import Key, Loadout, Stretch
 from brimful.model.saving import Saving, Switch
 from brimful.redact import shown
@@ -63,7 +63,7 @@ class Unused:
                 yield
         return {(kind, name) for kind, names in doubtful.items() for name in names}
 
-    def _usage(self) -> Slices[Usage]:
+    def _usage(self) -> Slices[Uses]:
         site, folders = self._site, defaultdict(set)
         for timeline in reversed(self._mains):
             folders[project := site.project_of(timeline)].add(site.folder_of(timeline))
@@ -77,7 +77,7 @@ class Unused:
                 if key not in seldom:
                     loaded[key] |= folders[project]
         read = site.sessions.keys() & site.loadouts.keys()
-        return Usage(dict(loaded), newest, {key for id in read for key in site.loadouts[id].used})
+        return Uses(dict(loaded), newest, {key for id in read for key in site.loadouts[id].used})
 
     def _is_large(self, removal: Removal) -> bool:
         sizes = (sum(each.get(key, 0) for key in removal.items) for each in self._sizes.values())

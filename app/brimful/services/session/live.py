@@ -9,7 +9,7 @@ from brimful import clients
 from brimful.analysis.meter import needs
 from brimful.analysis.meter.attention import attention_of
 from brimful.errors import BrimfulError
-from brimful.model.attention import Attention, State
+from brimful.model.attention import Attention, SessionState
 from brimful.model.now import LiveRow, by_urgency
 from brimful.model.status import Status
 from brimful.services.session.asking import with_question
@@ -31,7 +31,7 @@ class Rows:
     def row(self, status: Status) -> LiveRow:
         reading, gauge = self._meter.reading, self._meter.gauge
         attention = attention_of(reading.thread, gauge.presence)
-        if attention.state is State.WAITING:
+        if attention.state is SessionState.WAITING:
             key = attention, reading.cursor.offset
             # A subagent's call may be written a moment after its client begins to wait.
             young = time.time() - (attention.since or 0) < _WRITTEN_BY

@@ -36,12 +36,12 @@ def _plain_name(folder: str, known: list[Folder]) -> str | None:
 
 
 def _name_in_history(workspace: Workspace, own: Folder, known: list[Folder]) -> str:
-    from brimful.services.history.projects import Projects, Start
+    from brimful.services.history.projects import Launched, Projects
     from brimful.services.history.upkeep import roots_in_view
 
     wanted = roots_in_view(workspace, {each.root for each in known})
     folders = (*(each for each in known if each.root in wanted), own)
-    projects = Projects(workspace.ledger, [Start(f.session, f.path, f.in_git) for f in folders])
+    projects = Projects(workspace.ledger, [Launched(f.session, f.path, f.in_git) for f in folders])
     return projects.labels[projects.of(own.session)]
 
 

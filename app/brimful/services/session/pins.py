@@ -15,49 +15,49 @@ ROOM = 3_000
 _BULLET = 8  # bytes that a handoff adds to each
 
 
-class Scope(NamedTuple):
+class PinOwner(NamedTuple):
     """A session with its project, or a project alone."""
 
     project: str | None
     session: str | None = None
 
 
-def scope_of(workspace: Workspace, place: Place, folder: str | None = None) -> Scope:
+def scope_of(workspace: Workspace, place: Place, folder: str | None = None) -> PinOwner:
     """`folder` stands in where the transcript does not yet say where the session began."""
     from brimful.services.history import projects
 
     folder = shown(clients.named(place.source.client).resuming.folder(place.source) or folder)
     project = projects.of_session(workspace.ledger, place.session_id, folder) if folder else None
-    return Scope(project, place.session_id)
+    return PinOwner(project, place.session_id)
 
 
-def project_named(workspace: Workspace, name: str) -> Scope:
+def project_named(workspace: Workspace, name: str) -> PinOwner:
     """A project of the history, or the folder of one that has no session yet."""
     from brimful.services.history import history, projects
 
     sessions = history.History(workspace).sessions
-    starts = [projects.Start(s.session_id, s.cwd, bool(s.branch)) for s in sessions if s.cwd]
+    starts = [projects.Launched(s.session_id, s.cwd, bool(s.branch)) for s in sessions if s.cwd]
     try:
         folder = projects.Projects(workspace.ledger, starts).only(name)
-        return Scope(None if folder == projects.UNKNOWN else folder)
+        return PinOwner(None if folder == projects.UNKNOWN else folder)
     except BrimfulError:
         if not (name.strip() and paths.expand(name).is_dir()):
             raise
-        return Scope(projects.of_folder(str(paths.real(name))))
+        return PinOwner(projects.of_folder(str(paths.real(name))))
 
 
-def _holds(pin: Pin, scope: Scope) -> bool:
+def _holds(pin: Pin, scope: PinOwner) -> bool:
     return pin.session == scope.session if pin.session else pin.project == scope.project
 
 
-def listed(scope: Scope) -> list[Pin]:
+def listed(scope: PinOwner) -> list[Pin]:
     """Oldest first. A session has its own pins and its project's."""
     return [pin for pin in store.load()[0] if _holds(pin, scope)]
 
 
 def of_session(workspace: Workspace, place: Place, folder: str | None = None) -> list[Pin]:
     """The same as `listed`, but it looks for the project only if some project has pins."""
-    found, scope = store.load()[0], Scope(None, place.session_id)
+    found, scope = store.load()[0], PinOwner(None, place.session_id)
     if any(pin.session is None for pin in found):
         scope = scope_of(workspace, place, folder)
     return [pin for pin in found if _holds(pin, scope)]
@@ -68,7 +68,7 @@ def problems() -> list[str]:
     return store.load()[1]
 
 
-def add(scope: Scope, text: str) -> Pin:
+def add(scope: PinOwner, text: str) -> Pin:
     """Pinning the same sentence twice gives the first pin."""
     text = " ".join(redact(text).split())
     if not text:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from brimful import formats
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import Starts, step_text
-from brimful.desktop.window.inputs import Choice
+from brimful.desktop.window.inputs import Options
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
@@ -47,7 +47,7 @@ class Project(QWidget):
             self.plot.reset_button(),
             foot=self.steps,
         )
-        self.files = Choice("Costliest", {False: "Tools", True: "Files"})
+        self.files = Options("Costliest", {False: "Tools", True: "Files"})
         self.files.changed.connect(self._show)
         self.spenders = Table("Costliest tools and files", _SPENDERS, lambda each: each.name)
         self.spenders.opened.connect(lambda each: search(formats.basename(each.name)))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from brimful import formats
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.history.charts import SERIES, Bars
-from brimful.desktop.window.inputs import Choice, search_box
+from brimful.desktop.window.inputs import Options, search_box
 from brimful.desktop.window.links import Links
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
@@ -63,8 +63,8 @@ class Spend(QWidget):
         self._bar: CostRow | None = None
         self._ids: set[str] | None = None  # of the sessions behind that bar
         self.by, self.dollars = (
-            Choice("Group by", _BY),
-            Choice("Show", {True: "Cost", False: "Tokens"}),
+            Options("Group by", _BY),
+            Options("Show", {True: "Cost", False: "Tokens"}),
         )
         self.dollars.changed.connect(self._show_chart)
         self.days, self.ranked, self._charts = Bars(days=True), Bars(days=False), QStackedWidget()

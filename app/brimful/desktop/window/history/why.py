@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from brimful import formats, palette
 from brimful.desktop.window import cells, words
-from brimful.desktop.window.inputs import Choice
+from brimful.desktop.window.inputs import Options
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, split
@@ -45,7 +45,7 @@ class Why(QWidget):
         super().__init__()
         self._cost: Cost | None = None
         self.headline, self.misses = Label(role="heading", wrap=True), Label(wrap=True)
-        self.by = Choice(
+        self.by = Options(
             "Difference by", {"causes": "Cause", "projects": "Project", "models": "Model"}
         )
         self.by.changed.connect(self._show_differences)

@@ -9,7 +9,7 @@ from brimful import formats
 from brimful.desktop.window import words
 from brimful.desktop.window.reader.rows import Role, Rows, parts_of
 from brimful.model.catalog import display_name
-from brimful.model.item import Category, Item, State
+from brimful.model.item import Category, Item, ItemState
 from brimful.model.part import CHANGES, Kind
 from brimful.model.report import Report
 from brimful.model.turn import Turn
@@ -18,7 +18,11 @@ from brimful.services.session import conversation
 _PROMPT_WIDTH = 280
 _LOOK_BACK = 30  # items, for a folded turn's last reply
 _MARKDOWN = r"\*\*|`|#{2,} |[-|]{3,} ?"
-_GONE = {State.COMPACTED: "compacted", State.REWOUND: "rewound", State.NOT_SENT: "not sent"}
+_GONE = {
+    ItemState.COMPACTED: "compacted",
+    ItemState.REWOUND: "rewound",
+    ItemState.NOT_SENT: "not sent",
+}
 
 
 class Block(Struct, frozen=True, kw_only=True):
@@ -110,7 +114,7 @@ def _turn(report: Report, turn: Turn, unfolded: bool, moment: int | None) -> Blo
             "Its cost counts under the session that this one was forked from."
             if turn.inherited
             else "The cost includes its subagents and compactions, at API list prices.",
-            items and items[0].state is not State.IN_CONTEXT and items[0].reason,
+            items and items[0].state is not ItemState.IN_CONTEXT and items[0].reason,
         ),
     )
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF
 from brimful import formats, palette
 from brimful.desktop import theme
 from brimful.desktop.window.plot import Plot, short_dollars, short_tokens
-from brimful.model.saving import Curve, Point
+from brimful.model.saving import Curve, CurvePoint
 
 _FARTHEST = (
     5  # times as many compactions as any sound limit has. Such a point would squash the rest.
@@ -18,11 +18,11 @@ HOLLOW = "A hollow point leaves a cycle too little room."
 _MOST = 12  # points
 
 
-def _shown(curve: Curve) -> list[Point]:
+def _shown(curve: Curve) -> list[CurvePoint]:
     """Of limits that come to the same, the one that matters or else the lowest."""
     marked = curve.today, curve.recommended
     sound = max(p.compactions for p in curve.points if p in marked or not p.thrashes)
-    found: dict[tuple[int, float], Point] = {}
+    found: dict[tuple[int, float], CurvePoint] = {}
     for point in (*marked, *curve.points):
         if point.compactions <= _FARTHEST * max(1, sound):
             found.setdefault((point.compactions, round(point.usd, 4)), point)
@@ -32,7 +32,7 @@ def _shown(curve: Curve) -> list[Point]:
 class CurvePlot(Plot):
     def __init__(self) -> None:
         self.curve: Curve | None = None
-        self.points: list[Point] = []
+        self.points: list[CurvePoint] = []
         super().__init__("Cost against compactions a day, for each limit")
         self.box.setMouseEnabled(x=False, y=False)
         self.y_axis.word(short_dollars)
@@ -47,21 +47,21 @@ class CurvePlot(Plot):
         self.setAccessibleDescription("\n".join(map(self._text, self.points)))
         self.draw()
 
-    def _role(self, point: Point) -> str:
+    def _role(self, point: CurvePoint) -> str:
         roles = {
             "today": self.curve and point == self.curve.today,
             "recommended": self.curve and point == self.curve.recommended,
         }
         return ", ".join(role for role, fits in roles.items() if fits)
 
-    def _text(self, point: Point) -> str:
+    def _text(self, point: CurvePoint) -> str:
         notes = self._role(point) or ("too little room" if point.thrashes else "")
         return (
             f"Compact at {short_tokens(point.limit)}: {formats.dollars(point.usd)}, "
             f"{point.compactions_per_day:.1f} compactions a day" + (f" ({notes})" if notes else "")
         )
 
-    def _pixels(self, a: Point, x: float, y: float) -> tuple[float, float]:
+    def _pixels(self, a: CurvePoint, x: float, y: float) -> tuple[float, float]:
         width, height = self.box.viewPixelSize()
         return abs(a.compactions_per_day - x) / width, abs(a.usd - y) / height
 
@@ -96,9 +96,9 @@ class CurvePlot(Plot):
         self._dots.setData(spots)
         self._name(sorted(points, key=lambda point: not self._role(point)))
 
-    def _name(self, points: list[Point]) -> None:
+    def _name(self, points: list[CurvePoint]) -> None:
         """Label the points in this order, leaving out one that would cover another's label."""
-        named: list[Point] = []
+        named: list[CurvePoint] = []
         for point in points:
             gaps = (self._pixels(other, point.compactions_per_day, point.usd) for other in named)
             if self._role(point) or all(x > 110 or y > 14 for x, y in gaps):
@@ -112,7 +112,7 @@ class CurvePlot(Plot):
             label.setPos(point.compactions_per_day, point.usd)
 
     def describe(self, at: QPointF) -> str:
-        def distance(point: Point) -> float:
+        def distance(point: CurvePoint) -> float:
             return math.hypot(*self._pixels(point, at.x(), at.y()))
 
         near = min(self.points, key=distance, default=None)

@@ -13,14 +13,14 @@ from brimful.desktop.window.savings.curve import HOLLOW, CurvePlot
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill, row, split
-from brimful.model.saving import Saving, State, explanation, share_text, worth
+from brimful.model.saving import Saving, SavingState, explanation, share_text, worth
 from brimful.services.savings import changes
 from brimful.services.savings.changes import Change
 
 _STATES = {
-    State.APPLIED: Cell("Applied", "Waiting for later sessions", tone="accent"),
-    State.CONFIRMED: Cell("✓ Confirmed", "Later sessions show it", tone="accent"),
-    State.REFUTED: Cell("✗ Refuted", "Later sessions do not show it", tone="danger"),
+    SavingState.APPLIED: Cell("Applied", "Waiting for later sessions", tone="accent"),
+    SavingState.CONFIRMED: Cell("✓ Confirmed", "Later sessions show it", tone="accent"),
+    SavingState.REFUTED: Cell("✗ Refuted", "Later sessions do not show it", tone="danger"),
 }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from brimful import formats
 from brimful.desktop.pie import Look
 from brimful.desktop.window import words
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
@@ -133,4 +133,4 @@ class Agents(Tab):
 
     def _open_result(self) -> None:
         if node := self.table.current:
-            self.links.evidence_asked.emit(Scope(select=node.agent.result))
+            self.links.evidence_asked.emit(Selection(select=node.agent.result))

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from brimful import formats
 from brimful.desktop.window import cells
-from brimful.desktop.window.inputs import Choice
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.inputs import Options
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Column
 from brimful.desktop.window.tabs.detail import Detail
@@ -76,12 +76,14 @@ class Compactions(Tab):
         super().__init__(links)
         self.list = Table("Compactions", _COLUMNS, lambda view: view.number)
         self.list.picked.connect(lambda: self._show_items(top=True))
-        self.side = Choice("Show", {"missing": "Missing", "dropped": "Dropped", "kept": "Kept"})
+        self.side = Options("Show", {"missing": "Missing", "dropped": "Dropped", "kept": "Kept"})
         self.side.changed.connect(lambda: self._show_items(top=True))
         self.items = Table(
             "Items, largest first", [cells.ITEM, cells.TOKENS], lambda i: i.index, links=True
         )
-        self.items.opened.connect(lambda item: links.evidence_asked.emit(Scope(select=item.index)))
+        self.items.opened.connect(
+            lambda item: links.evidence_asked.emit(Selection(select=item.index))
+        )
         self.missing, self._sides = _Missing(), QStackedWidget()
         self._sides.addWidget(self.missing)
         self._sides.addWidget(self.items)

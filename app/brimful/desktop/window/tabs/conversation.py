@@ -7,7 +7,7 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QMenu
 
 from brimful.desktop.dialogs.pin import PinDialog
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.reader.entries import Block
 from brimful.desktop.window.reader.view import View
 from brimful.desktop.window.tabs.tab import Tab
@@ -23,7 +23,7 @@ class Conversation(Tab):
     def __init__(self, links: Links) -> None:
         super().__init__(links)
         self._stops: list[int] = []  # the items that a clue leads to
-        self._stop, self._scope = 0, Scope()
+        self._stop, self._scope = 0, Selection()
         self._landed: int | None = None  # the moment that was last scrolled to
         self.view = View(links)
         self.unfold = Button("Unfold all", lambda: self.view.fold_all(True), "link")
@@ -54,7 +54,7 @@ class Conversation(Tab):
         self.view.customContextMenuRequested.connect(self._show_menu)
         QShortcut("F3", self, lambda: self._visit(1))
         QShortcut("Shift+F3", self, lambda: self._visit(-1))
-        self.lead_to(Scope())
+        self.lead_to(Selection())
         self._offer()
 
     def show_report(self, report: Report) -> None:
@@ -63,7 +63,7 @@ class Conversation(Tab):
             self.view.land_on_request(self.moment)
         self._landed = self.moment
 
-    def lead_to(self, scope: Scope) -> None:
+    def lead_to(self, scope: Selection) -> None:
         """Land on the scope's first item, and offer to step through the others."""
         self._stops = [] if scope.select is None else [scope.select]
         if scope.items and self.report:
@@ -132,10 +132,10 @@ class Conversation(Tab):
     def _open_evidence(self) -> None:
         if (entry := self.current) and entry.items:
             largest = max(entry.items, key=lambda item: item.tokens)
-            self.links.evidence_asked.emit(Scope(select=largest.index))
+            self.links.evidence_asked.emit(Selection(select=largest.index))
 
     def clear(self) -> None:
         self.links.worker.cancel(self)
         self._landed = None
-        self.lead_to(Scope())
+        self.lead_to(Selection())
         self.view.show_report(None)

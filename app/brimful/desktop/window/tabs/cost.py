@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from brimful import formats, palette
 from brimful.desktop.window import cells, words
-from brimful.desktop.window.inputs import Choice
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.inputs import Options
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.tab import Tab
@@ -80,14 +80,14 @@ class Costs(Tab):
         self.plot, self.note = Spending(), Label(role="caption", wrap=True)
         self.prices = Button("Set prices…", self._set_prices, "link")
         self._chart = Card("", self.plot, self.plot.reset_button(), self.prices, foot=self.note)
-        self.by = Choice("Cost by", {name: name for name in ("Bucket", "Model", "Agent")})
+        self.by = Options("Cost by", {name: name for name in ("Bucket", "Model", "Agent")})
         self.by.changed.connect(self._show_lines)
         self.lines = Table("Cost", _LINES, lambda line: line.key)
         self.lines.empty = "No request has been made yet."
         self.misses = Table("Cache misses", _MISSES, lambda miss: miss.request, links=True)
         self.misses.empty = "Nothing that was cached had to be written again."
         self.misses.opened.connect(
-            lambda miss: links.evidence_asked.emit(Scope(request=miss.request))
+            lambda miss: links.evidence_asked.emit(Selection(request=miss.request))
         )
         self._misses = Card("", self.misses)
         below = split("cost-below", {Card("Cost by", self.lines, self.by): 1, self._misses: 1})

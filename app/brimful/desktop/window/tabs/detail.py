@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 from brimful import formats
 from brimful.desktop.window import words
 from brimful.desktop.window.images import decoded
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.widgets import Button, Card, Frame, Label, column, fill
 from brimful.model.item import Item
 from brimful.model.part import Kind
@@ -98,7 +98,7 @@ class Detail(Card):
             )
 
     def _read(self) -> None:
-        self._links.reading_asked.emit(Scope(select=self._index, sought=self._query))
+        self._links.reading_asked.emit(Selection(select=self._index, sought=self._query))
 
     def _say(self, message: str) -> None:
         self._full, self.picture.image = FullText(""), QImage()

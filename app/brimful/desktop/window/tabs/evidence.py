@@ -8,13 +8,13 @@ from PySide6.QtCore import QTimer
 from brimful import formats
 from brimful.desktop.window import cells, words
 from brimful.desktop.window.inputs import Picker, search_box
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.detail import Detail
 from brimful.desktop.window.tabs.tab import Tab
 from brimful.desktop.window.widgets import Button, Card, Label, column, fill, row, split
-from brimful.model.item import CATEGORIES, Category, Item, State
+from brimful.model.item import CATEGORIES, Category, Item, ItemState
 from brimful.model.report import Report
 from brimful.services.session.fulltext import search_items
 
@@ -34,12 +34,12 @@ _COLUMNS: list[Column[Item]] = [
 ]
 
 
-class Evidence(Tab):
+class EvidenceTab(Tab):
     title = "Evidence"
 
     def __init__(self, links: Links) -> None:
         super().__init__(links)
-        self._scope = Scope()
+        self._scope = Selection()
         self._found: set[int] | None = None  # None while there is no query
         self._searched = 0  # how many items the search has been through
         self.searching = False
@@ -52,7 +52,7 @@ class Evidence(Tab):
         )
         self.category.setMinimumContentsLength(13)
         self.tool = Picker("Tool", {"": "All tools"})
-        self.state = Picker("State", {"": "All states"} | {s: s.label for s in State})
+        self.state = Picker("State", {"": "All states"} | {s: s.label for s in ItemState})
         for picker in self.category, self.tool, self.state:
             picker.activated.connect(lambda: self._list(top=True))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
@@ -63,7 +63,7 @@ class Evidence(Tab):
         self.table = Table("Evidence", _COLUMNS, _INDEX)
         self.table.picked.connect(self._show_detail)
         self.summary = Label(role="muted")
-        self.everything = Button("Clear filters", lambda: self.narrow(Scope()), "link")
+        self.everything = Button("Clear filters", lambda: self.narrow(Selection()), "link")
         self._card = Card("", self.table, self.summary, self.everything)
         self.detail = Detail(
             links, "Select an item to read it, and to see why it is in the window."
@@ -83,15 +83,15 @@ class Evidence(Tab):
         self._search_on()
         self._list()
 
-    def narrow(self, scope: Scope) -> None:
+    def narrow(self, scope: Selection) -> None:
         self._scope = scope
         self.search.clear()
         self._stop_search()
         self.category.choose(scope.category or "")
         self.tool.choose("")
-        self.state.choose(State.IN_CONTEXT if scope.category and scope.request is None else "")
+        self.state.choose(ItemState.IN_CONTEXT if scope.category and scope.request is None else "")
         self._list(top=True)
-        if scope != Scope() and (rows := self.table.rows):
+        if scope != Selection() and (rows := self.table.rows):
             self.table.choose(
                 max(rows, key=_TOKENS).index if scope.select is None else scope.select
             )
@@ -110,7 +110,7 @@ class Evidence(Tab):
         if tool := self.tool.key:
             items = [item for item in items if item.tool == tool]
         if self.state.key:
-            state = State(self.state.key)
+            state = ItemState(self.state.key)
             items = [item for item in items if item.state is state]
         if scope.request is not None:
             items = [item for item in items if item.held_by(scope.request)]
@@ -190,5 +190,5 @@ class Evidence(Tab):
     def clear(self) -> None:
         super().clear()
         self._tools, self._seen = set(), 0
-        self.narrow(Scope())
+        self.narrow(Selection())
         self._show_detail()

@@ -2,8 +2,8 @@
 
 from brimful import formats, palette
 from brimful.desktop.window import cells, words
-from brimful.desktop.window.inputs import Choice
-from brimful.desktop.window.links import Links, Scope, to_items
+from brimful.desktop.window.inputs import Options
+from brimful.desktop.window.links import Links, Selection, to_items
 from brimful.desktop.window.table import Table
 from brimful.desktop.window.table_model import Cell, Column
 from brimful.desktop.window.tabs.clues import Clues
@@ -29,12 +29,12 @@ class Overview(Tab):
     title = "Overview"
 
     def __init__(self, links: Links) -> None:
-        from brimful.desktop.window.tabs.trajectory import Trajectory
+        from brimful.desktop.window.tabs.trajectory import TrajectoryChart
 
         super().__init__(links)
         self._context = 1
-        self.plot = Trajectory(links)
-        self.by_time = Choice("Axis", {False: "Requests", True: "Time"})
+        self.plot = TrajectoryChart(links)
+        self.by_time = Options("Axis", {False: "Requests", True: "Time"})
         self.by_time.changed.connect(self._show_plot)
         reset = self.plot.reset_button()
         self.habits, self.cause = Label(role="caption"), Button("", self._open_cause, "link")
@@ -42,7 +42,7 @@ class Overview(Tab):
             "Context", self.plot, reset, self.by_time, foot=row(self.habits, None, self.cause)
         )
 
-        self.grouping = Choice("Group by", _GROUPINGS)
+        self.grouping = Options("Group by", _GROUPINGS)
         self.grouping.changed.connect(self._show_largest)
         columns: list[Column[Hog]] = [
             Column("Name", self._name),
@@ -109,7 +109,7 @@ class Overview(Tab):
 
     def _open_cause(self) -> None:
         if self.report and self.moment is not None:
-            self.links.reading_asked.emit(Scope(select=self.report.steps[self.moment].cause))
+            self.links.reading_asked.emit(Selection(select=self.report.steps[self.moment].cause))
 
     def clear(self) -> None:
         super().clear()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent
 from brimful import formats, palette
 from brimful.desktop import theme
 from brimful.desktop.window import words
-from brimful.desktop.window.links import Links, Scope
+from brimful.desktop.window.links import Links, Selection
 from brimful.desktop.window.plot import DASHED, Areas, Array, Plot, thinned
 from brimful.model.item import CATEGORIES
 from brimful.model.report import Report, Step
@@ -27,7 +27,7 @@ def _row(step: Step) -> tuple[float, ...]:
     return (step.time or 0, step.context, jump, *step.tokens)
 
 
-class Trajectory(Plot):
+class TrajectoryChart(Plot):
     def __init__(self, links: Links) -> None:
         self._report: Report | None = None
         super().__init__(
@@ -239,7 +239,7 @@ class Trajectory(Plot):
 
     def _open_cause(self, number: int) -> None:
         if self._report and (cause := self._report.steps[number].cause) is not None:
-            self._links.reading_asked.emit(Scope(select=cause))
+            self._links.reading_asked.emit(Selection(select=cause))
 
     def step(self, by: int) -> None:
         last = len(self._x) - 1
