@@ -1,8 +1,8 @@
 """Options that several commands share."""
 
 import argparse
+import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,11 +16,21 @@ SESSION = "an id, a unique prefix, `latest` or a transcript's path"
 vars(argparse)["_"] = lambda message: message
 
 
+class _Unshown(argparse.RawDescriptionHelpFormatter):
+    """argparse checks each option with a formatter, which need not look at the terminal."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=80)
+
+    if sys.version_info[:2] == (3, 14):
+
+        def _set_color(self, color: bool) -> None:
+            """Importing its colours would add a sixth to a short command."""
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        # argparse makes a formatter for each option. Asking for the terminal's width is slow.
-        unsized = partial(argparse.RawDescriptionHelpFormatter, width=80)
-        super().__init__(formatter_class=unsized, allow_abbrev=False, **options)
+        super().__init__(formatter_class=_Unshown, allow_abbrev=False, **options)
 
     def format_help(self) -> str:
         self.formatter_class = argparse.RawDescriptionHelpFormatter
