@@ -1,5 +1,7 @@
 """What a handoff carries, and what a compaction is said to have lost."""
 
+import time
+
 import pytest
 
 from brimful import paths
@@ -90,6 +92,7 @@ def test_every_way_of_reading_gives_one_answer_and_stores_no_words(decided, work
         with pytest.raises(StopIteration) as done:
             next(handoff.last_lost(workspace, workspace.place_at(path)))
         assert done.value.value == whole.compactions[-1].lost
+        assert handoff.note(handoff.read(workspace, path, "")) == handoff.note(whole)
     stored = b"".join(file.read_bytes() for file in paths.cache_file("").glob("*.db*"))
     assert b"cart.py" in stored and b"migrations" not in stored and b"Postgres" not in stored
 
@@ -210,6 +213,29 @@ def test_the_work_in_hand(session):
             assert dropped not in each
     use(session, 20_800, "Bash", "3 passed", command="pytest -q")
     assert carried(session, Topic.FAILURE) == []
+
+
+def test_a_task_that_a_subagent_closed_is_over_until_it_is_opened_again(session, root):
+    session.prompt("Fix the cart total so that coupons come before tax.")
+    for number, subject in enumerate(["Move the coupon", "Add tests", "Ship parcels"], 1):
+        use(session, 20_000 + number, "TaskCreate", f"Task #{number} created", subject=subject)
+    helper = Writer(root, session.session_id, session.cwd, agent="a1")
+    helper.clock = session.clock = session.clock or time.time()
+
+    def update(writer, id, status):
+        writer.clock = max(helper.clock, session.clock)
+        use(writer, 21_000, "TaskUpdate", "ok", taskId=id, status=status)
+        helper.clock = session.clock = writer.clock
+
+    update(helper, "1", "completed")
+    update(helper, "2", "in_progress")
+    session.compact(23_000)
+    session.reply(20_000)
+    update(helper, "3", "completed")
+    assert carried(session, Topic.TASK) == ["Add tests"]
+    assert lost(session) == [("task", "Add tests"), ("task", "Ship parcels")]
+    update(session, "1", "pending")
+    assert carried(session, Topic.TASK) == ["Move the coupon", "Add tests"]
 
 
 def test_rules_outlast_remarks_within_the_cap(session):

@@ -64,7 +64,7 @@ def recent(workspace, session="latest", budget=None):
 
 def present(report):
     agents = [(a.id, a.status, a.cost, a.last_words) for a in report.subagents]
-    return report.status, report.composition, report.cost, report.open_tasks, agents
+    return report.status, report.composition, report.cost, report.handoff, agents
 
 
 def stored():
@@ -75,7 +75,7 @@ def stored():
 def test_it_gives_the_same_present_as_a_whole_reading(long, workspace, budget):
     found, whole = recent(workspace, budget=budget), report_of(long)
     assert found.partial and len(found.items) < len(whole.items)
-    assert present(found) == present(whole) and found.open_tasks == ("Fix tax",)
+    assert present(found) == present(whole) and "Fix tax" in [e.text for e in found.handoff]
     assert found.extensions == whole.extensions
     assert [c.paste for c in found.clues] == [c.paste for c in whole.clues]
     assert [s.lost for s in found.steps] == [s.lost for s in whole.steps]

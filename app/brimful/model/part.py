@@ -52,6 +52,10 @@ class Task(Struct, frozen=True):
     text: str | None
     status: str | None  # "pending", "in_progress", or anything else once it is over
 
+    @property
+    def is_over(self) -> bool:
+        return self.status not in (None, "pending", "in_progress")
+
 
 class Edit(Struct, frozen=True, gc=False):
     """A change to a file: the text before and after, or else a diff that the client made."""

@@ -122,7 +122,6 @@ class Report(Struct, frozen=True):
     cost_by_bucket: dict[str, float]
     cost_over_time: tuple[tuple[float, float], ...]
     unbilled_compactions: int  # older clients do not record what writing a summary cost
-    open_tasks: tuple[str, ...]
     words: Words
     inheritance: Inheritance | None  # where it holds requests that another session made
     clues: tuple[Clue, ...] = ()  # most at stake first

@@ -1,6 +1,6 @@
 """How a client's transcripts are read."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Protocol
 
 from brimful.model.events import Facts, Row, Sink
@@ -52,6 +52,14 @@ class Transcripts(Protocol):
 
     def parts_at(self, path: str, refs: Iterable[int]) -> Iterator[list[Part]]:
         """The full content of each of these rows."""
+
+    def closed_by_subagents(
+        self, main: Source, tasks: Mapping[str, int], before: int | None
+    ) -> set[str]:
+        """Those of a session's `tasks` that a subagent closed, before the row at `before`.
+
+        Each task's id comes with the ref of the last row that tells of it in the main thread.
+        """
 
     def anonymized(self, source: Source) -> Iterator[bytes]:
         """The file's lines with the same structure, usage and times, and none of its text."""

@@ -49,7 +49,7 @@ def test_the_last_cycles_alone_give_the_same_present(tmp_path, monkeypatch, vers
         for depth in Depth.RECENT, Depth.RECENT, Depth.RECENT_TURNS:  # the second from a checkpoint
             part = inspection.report(workspace, str(session.path), depth=depth)
             assert part.partial and part.status.context == whole.status.context
-            assert (part.cost, part.open_tasks) == (whole.cost, whole.open_tasks)
+            assert (part.cost, part.handoff) == (whole.cost, whole.handoff)
             assert len(part.prompts) == len(whole.prompts)
             assert in_context(part) == in_context(whole)
 

@@ -1,8 +1,7 @@
-"""What ties a thread's items together: calls and their results, tasks, and what is on offer."""
+"""What ties a thread's items together: calls and their results, and what is on offer."""
 
 from msgspec import Struct
 
-from brimful.analysis.context.tasks import Tasks
 from brimful.model.part import Action, Call, Kind, Part
 from brimful.redact import head, shown
 
@@ -25,7 +24,6 @@ _NAMELESS = Identity()
 
 class Calls:
     def __init__(self) -> None:
-        self.tasks = Tasks()
         self.prompts: list[int] = []
         self.deferred: dict[str, str | None] = {}  # tools offered by name alone, and their servers
         self.withdrawn: set[tuple[Kind, str]] = set()
@@ -55,9 +53,7 @@ class Calls:
             spilled=bool(call.spill),
         )
         self.by_id[call.id or ""] = index, identity
-        if call.tasks or call.replaces_tasks:
-            self.tasks.called(call)
-        elif call.starts:
+        if call.starts:
             self.started[index] = call.starts
             self._name_in_full(call.starts)
             self.described[name] = call.id or ""
@@ -72,9 +68,7 @@ class Calls:
             identity = self.by_id[part.tool_use_id][1]
             if part.spill:
                 self._spills.setdefault(part.spill, identity.name or identity.tool or "a call")
-            if identity.action is Action.TASK:
-                self.tasks.answered(part)
-            elif identity.action is Action.DELEGATE:
+            if identity.action is Action.DELEGATE:
                 self.handed_back.setdefault(part.tool_use_id, index)
             return identity
         if part.finished:

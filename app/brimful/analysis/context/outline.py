@@ -10,7 +10,7 @@ from brimful.model.part import Action
 from brimful.model.request import Request
 from brimful.redact import shown
 
-_LASTING = (Action.TASK, Action.DELEGATE, Action.SKILL)
+_LASTING = (Action.DELEGATE, Action.SKILL)
 
 
 class Bookmark(Struct, array_like=True, gc=False):
@@ -35,7 +35,7 @@ class Notes(Struct, array_like=True, gc=False):
 
 
 class Outline(Observer):
-    """Bookmarks prompts, tasks, skills and subagents, and only counts other calls."""
+    """Bookmarks prompts, skills and subagents, and only counts other calls."""
 
     def __init__(self, thread: Thread, notes: Notes | None = None) -> None:
         super().__init__(thread)

@@ -1,17 +1,18 @@
 """Makes a handoff, and the list of what each compaction lost, from a trail and its transcript."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from brimful.analysis.context.tasks import Tasks
 from brimful.analysis.handoff import loss, work
 from brimful.analysis.handoff.sayings import PartsAt
 from brimful.analysis.handoff.standing import Memo, Standing
+from brimful.analysis.handoff.tasks import Tasks
 from brimful.analysis.handoff.trail import Handover, Saying, Trail, checksum
 from brimful.model.handoff import NO_ROW, Entry, Lost, Topic, Weight
 from brimful.model.part import Action, Kind, Part
 from brimful.redact import preview, shown
 
+Closed = Callable[[Mapping[str, int], int | None], set[str]]  # see `closed_by_subagents`
 _FILES, _READS, _TASKS = 15, 8, 15
 _END = 2**62  # a ref after every row
 _ATTACHED = (Kind.INJECTED, Kind.MEMORY)
@@ -33,12 +34,14 @@ class Gatherer:
     The prompts of a `subagent` are not the user's words, so they are left out.
     """
 
-    def __init__(self, trail: Trail, parts_at: PartsAt, memo: Memo, subagent: bool) -> None:
+    def __init__(
+        self, trail: Trail, parts_at: PartsAt, closed: Closed, memo: Memo, subagent: bool
+    ) -> None:
         self.trail, self.memo = trail, memo
-        self._parts_at, self._subagent = parts_at, subagent
+        self._parts_at, self._closed, self._subagent = parts_at, closed, subagent
         self._standing = Standing(parts_at, memo)
         self._last_said: tuple[object, list[Entry]] = None, []
-        self._open_tasks: tuple[object, list[Entry]] = None, []
+        self._listed: tuple[object, Tasks] = None, Tasks()
         self._lost: dict[str, tuple[Lost, ...] | None] = {}
         self._recent: dict[int, list[Part]] = {}
 
@@ -48,16 +51,18 @@ class Gatherer:
     def _parts(self, refs: Sequence[int]) -> list[Part]:
         return [part for parts in self._parts_at(refs) for part in parts] if refs else []
 
-    def _tasks(self, rows: list[int]) -> list[Entry]:
-        if self._open_tasks[0] != rows:
+    def _tasks(self, rows: list[int], before: int | None = None) -> list[Entry]:
+        if not rows:
+            return []
+        if self._listed[0] != rows:
             tasks = Tasks()
-            for part in self._parts(rows):
-                if part.call:
-                    tasks.called(part.call)
-                elif part.kind is Kind.TOOL_RESULT:
-                    tasks.answered(part)
-            self._open_tasks = rows, [Entry(Topic.TASK, text) for text in tasks.open()[:_TASKS]]
-        return self._open_tasks[1]
+            for ref, parts in zip(rows, self._parts_at(rows), strict=True):
+                for part in parts:
+                    tasks.take(part, ref)
+            self._listed = rows, tasks
+        tasks = self._listed[1]
+        closed = () if self._subagent else self._closed(tasks.refs, before)
+        return [Entry(Topic.TASK, text) for text in tasks.open(closed)[:_TASKS]]
 
     def _latest(self, said: Sequence[Saying], project: str | None) -> list[Entry]:
         """The files in hand, the last failure and the last reply."""
@@ -120,7 +125,7 @@ class Gatherer:
             return None
         said = self._standing.entries(self._said(cut.ref))
         rules = [e for e in said if e.weight is Weight.RULE and e.ref not in cut.kept]
-        candidates = (*rules, *self._tasks(cut.tasks), *self._edited(cut, project))
+        candidates = (*rules, *self._tasks(cut.tasks, cut.ref), *self._edited(cut, project))
         return [
             entry
             for entry in filter(remains.lacks, candidates)
@@ -134,7 +139,7 @@ class Gatherer:
         refs = {ref for ref, _ in marks}
         found = [e for s in self._said() if s.ref in refs for e in self._standing.entries_of(s)]
         if NO_ROW in refs:  # a task or a file
-            found += (*self._tasks(cut.tasks), *self._edited(cut, project))
+            found += (*self._tasks(cut.tasks, cut.ref), *self._edited(cut, project))
         by_mark = {_mark(entry): entry for entry in found}
         return [by_mark[mark] for mark in marks if mark in by_mark]
 

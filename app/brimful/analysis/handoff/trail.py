@@ -142,7 +142,7 @@ class Trail(Struct, Sink, gc=False):
         for task in call.tasks:
             if task.id == call.id:
                 self.tasks[task.id], self.awaited[call.id] = [ref], []
-            elif task.status not in (None, "pending", "in_progress"):
+            elif task.is_over:
                 self.tasks.pop(task.id, None)
             elif task.id in self.tasks:
                 self.tasks[task.id].append(ref)

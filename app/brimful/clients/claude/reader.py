@@ -1,6 +1,6 @@
 """Reads Claude Code's transcripts: the `Transcripts` of its entry in the table of clients."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -92,6 +92,12 @@ def parts_at(path: str, refs: Iterable[int]) -> Iterator[list[Part]]:
                     record = inner[1]
                 found += content.parts(record) or content.standing(record)
             yield found
+
+
+def closed_by_subagents(main: Source, tasks: Mapping[str, int], before: int | None) -> set[str]:
+    from brimful.clients.claude.tasks import closed_by_subagents
+
+    return closed_by_subagents(main, tasks, before)
 
 
 def anonymized(source: Source) -> Iterator[bytes]:

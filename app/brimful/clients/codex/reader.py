@@ -5,7 +5,7 @@ stretches are read first. A row's ref is its offset, and in them it is negative,
 the end of the last one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import msgspec
@@ -186,6 +186,10 @@ def cycle_start(source: Source, back: int) -> int:
 def parts_at(path: str, refs: Iterable[int]) -> Iterator[list[Part]]:
     past = _Past(path)
     return ([part for row in past.rows_at(ref) for part in row.parts()] for ref in refs)
+
+
+def closed_by_subagents(main: Source, tasks: Mapping[str, int], before: int | None) -> set[str]:
+    return set()  # each thread has a plan of its own
 
 
 def anonymized(source: Source) -> Iterator[bytes]:

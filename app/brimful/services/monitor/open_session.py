@@ -39,7 +39,6 @@ def _present_of(report: Report, title: str | None) -> Report:
         cost_by_bucket={},
         cost_over_time=(),
         unbilled_compactions=0,
-        open_tasks=(),
         words=report.words,
         inheritance=None,
         partial=True,

@@ -187,7 +187,6 @@ class Inspection:
             cost_over_time=bill.over_time(),
             unbilled_compactions=max(0, sum(not c.copied for c in thread.compactions) - billed),
             partial=self.partial,
-            open_tasks=evidence.calls.tasks.open(),
             words=self._client.words,
             inheritance=bill.inheritance(),
         )

@@ -1,7 +1,8 @@
 """A session's trail alone, for the hooks and the tray, going on from a stored checkpoint."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,7 +13,6 @@ from brimful.analysis.handoff.standing import Memo
 from brimful.analysis.handoff.trail import Trail
 from brimful.errors import StoreError
 from brimful.fold import Fold
-from brimful.model.part import Part
 from brimful.model.source import Source
 from brimful.services.workspace import Place, Workspace
 from brimful.store.cache import MEMOS, TRAILS, Cache
@@ -37,10 +37,10 @@ def _save(workspace: Workspace, place: Place, table: str, stamp: str, data: byte
 
 
 def gatherer_of(trail: Trail, source: Source, subagent: bool = False) -> Gatherer:
-    def parts_at(refs: Iterable[int]) -> Iterator[list[Part]]:
-        return clients.named(source.client).transcripts.parts_at(source.path, refs)
-
-    return Gatherer(trail, parts_at, Memo(), subagent)
+    transcripts = clients.named(source.client).transcripts
+    parts_at = partial(transcripts.parts_at, source.path)
+    closed = partial(transcripts.closed_by_subagents, source)
+    return Gatherer(trail, parts_at, closed, Memo(), subagent)
 
 
 @contextmanager
