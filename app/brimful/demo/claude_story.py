@@ -24,6 +24,7 @@ _TOOLS = {
 
 
 class _Session(Story):
+    writer: Writer
     limit = 367_000
 
     def __init__(self, root: Path, title: str, seed: int, start: float, **options: Any) -> None:
@@ -70,16 +71,6 @@ class _Session(Story):
         self.context += output
         self.writer.result(call, self.sent(result), error)
         return str(call["id"])
-
-    def set_clock(self, later: int | None) -> None:
-        self.writer.clock = self.writer.clock and later and self.writer.clock + later
-
-    def prompt(self, text: str) -> None:
-        self.writer.prompt(self.sent(text))
-
-    def answer(self, text: str) -> None:
-        self.writer.reply(self.context, 150, text)
-        self.context += 150
 
     def read(self, file: str, text: str) -> None:
         self.use("Read", text, file_path=file)

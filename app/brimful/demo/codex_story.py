@@ -11,6 +11,7 @@ _LONGEST_OUTPUT = 36_000  # characters; Codex cuts a command's output at about 1
 
 
 class _Session(Story):
+    writer: CodexWriter
     limit = 244_800
 
     def __init__(self, root: Path, title: str, seed: int, start: float) -> None:
@@ -30,16 +31,6 @@ class _Session(Story):
         self.writer.reply(self.context, thinking + 60, [call], thinking)
         self.context += thinking + 60
         self.writer.result(call, self.sent(output))
-
-    def set_clock(self, later: int | None) -> None:
-        self.writer.clock = self.writer.clock and later and self.writer.clock + later
-
-    def prompt(self, text: str) -> None:
-        self.writer.prompt(self.sent(text))
-
-    def answer(self, text: str) -> None:
-        self.writer.reply(self.context, 150, text)
-        self.context += 150
 
     def read(self, file: str, text: str) -> None:
         self.run(f"cat -n {file}", text[:_LONGEST_OUTPUT], failed=False)

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
 from brimful.analysis.context.estimator import estimate
+from brimful.demo.codex_writer import CodexWriter
+from brimful.demo.writer import Writer
 from brimful.model.part import Kind, Part
 
 PROJECT = "/demo/shop"
@@ -24,19 +26,23 @@ class Story(ABC):
     """Keeps the API's counts in step with the text that it writes."""
 
     limit: int
+    writer: Writer | CodexWriter
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.context = self.steps = 0
 
-    @abstractmethod
     def set_clock(self, later: int | None) -> None:
         """Let so many seconds pass in a past session. None makes it go on in the present."""
+        self.writer.clock = self.writer.clock and later and self.writer.clock + later
 
-    @abstractmethod
-    def prompt(self, text: str) -> None: ...
-    @abstractmethod
-    def answer(self, text: str) -> None: ...
+    def prompt(self, text: str) -> None:
+        self.writer.prompt(self.sent(text))
+
+    def answer(self, text: str) -> None:
+        self.writer.reply(self.context, 150, text)
+        self.context += 150
+
     @abstractmethod
     def read(self, file: str, text: str) -> None: ...
     @abstractmethod
