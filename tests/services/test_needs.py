@@ -1,6 +1,7 @@
 """Who needs the user, and when a plan runs out, from the worker and from the command line."""
 
 import json
+import shutil
 import subprocess
 import time
 
@@ -128,6 +129,7 @@ def test_no_two_rows_read_the_same(root):
         assert "shop · Cart work · fix" in [row.label for row in tray.glance.rows]
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_project_has_one_name_everywhere(root, tmp_path):
     def git(*words):
         identity = "-c", "user.name=a", "-c", "user.email=a@example.com"
