@@ -236,6 +236,10 @@ def test_a_task_that_a_subagent_closed_is_over_until_it_is_opened_again(session,
     assert lost(session) == [("task", "Add tests"), ("task", "Ship parcels")]
     update(session, "1", "pending")
     assert carried(session, Topic.TASK) == ["Move the coupon", "Add tests"]
+    update(helper, "2", "completed")
+    assert carried(session, Topic.TASK) == ["Move the coupon"]
+    helper.path.write_bytes(b"")
+    assert carried(session, Topic.TASK) == ["Move the coupon", "Add tests", "Ship parcels"]
 
 
 def test_rules_outlast_remarks_within_the_cap(session):

@@ -12,7 +12,6 @@ DECODE_ERRORS = (ValueError, RecursionError)
 _MOST_TORN = 64  # unclosed objects in one line; each costs a scan of it
 _LARGEST = 10**11  # above any count of tokens, and any time in seconds
 _SURROGATE = rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
-_decode_any = msgspec.json.Decoder().decode
 _decoder = cache(msgspec.json.Decoder)
 
 
@@ -27,7 +26,7 @@ def typed(data: Raw | bytes, kind: Any = Any) -> Any:
     if not data:
         return None
     try:
-        return _decode_any(data) if kind is Any else _decoder(kind).decode(data)
+        return _decoder(kind).decode(data)
     except msgspec.ValidationError:
         return None
     except DECODE_ERRORS:

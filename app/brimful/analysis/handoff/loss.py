@@ -37,10 +37,8 @@ def _terms(text: str) -> frozenset[str]:
     """The stems of the words that carry a text's meaning."""
     pairs: list[str] = []
     if not text.isascii():
-        text = re.sub(r"[^\w\x00-\x7f]", " ", text)
-        if not text.isascii():  # often only marks were not, and the next two are slow to compile
-            pairs = re.findall(f"(?=({_UNSPACED}{{2}}))", text)
-            text = re.sub(_UNSPACED, " ", text)
+        pairs = re.findall(f"(?=({_UNSPACED}{{2}}))", text)
+        text = re.sub(rf"{_UNSPACED}|[^\w\x00-\x7f]", " ", text)
     words = set(text.lower().translate(_BLANK_OUT).split()) - _COMMON
     return frozenset([*pairs, *[w.rstrip("s")[:_STEM] if w.isalpha() else w for w in words]])
 

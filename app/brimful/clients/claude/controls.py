@@ -162,8 +162,8 @@ def settings_files(
     root: Path | None, cwd: str | None, running: bool = False
 ) -> list[tuple[str, Path]]:
     """The settings files of a session with their names, strongest first. Some may not exist."""
-    drop_ins = (plain(entry.path) for entry in entries(f"{_MANAGED}/managed-settings.d"))
-    parts = sorted((Path(path) for path in drop_ins if path.endswith(".json")), reverse=True)
+    drop_ins = (Path(plain(entry.path)) for entry in entries(f"{_MANAGED}/managed-settings.d"))
+    parts = sorted((path for path in drop_ins if path.match("*.json")), reverse=True)
     parts.append(_inside(_MANAGED, "managed-settings.json"))
     files = [("managed settings", path) for path in parts]
     if folder := str(project_folder(cwd, running) or ""):
@@ -180,7 +180,7 @@ def state_file(root: Path) -> Path:
     if (inside := _inside(root, ".claude.json")).exists():
         return inside
     usual = _inside(os.path.expanduser("~"), ".claude")  # noqa: PTH111
-    if root == usual or str(root) == os.path.realpath(usual):  # it may be a symlink
+    if root == usual or root == Path(os.path.realpath(usual)):  # it may be a symlink
         return usual.with_name(".claude.json")
     return root.with_name(".claude.json") if root.name == ".claude" else inside
 

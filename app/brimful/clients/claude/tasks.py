@@ -8,21 +8,36 @@ from brimful.clients.claude import content, roots
 from brimful.clients.claude.records import LINES, Record
 from brimful.clients.files import open_shared
 from brimful.model.part import Task
-from brimful.model.source import Cursor, Source, is_thread
+from brimful.model.source import Cursor, Replaced, Source, is_thread
 
 
-@lru_cache(maxsize=512)
-def _updates(path: str, stamp: str) -> list[tuple[str, Task]]:
-    """Each change of a task's status, with its time. `stamp` only ends the cached answer's life."""
-    found: list[tuple[str, Task]] = []
+class _Updates:
+    """Each change of a task's status in one file, with its time. Only new lines are read."""
 
-    def add(record: Record, ref: int) -> None:
+    def __init__(self, path: str) -> None:
+        self._path, self._cursor = path, Cursor()
+        self._found: list[tuple[str, Task]] = []
+
+    def _add(self, record: Record, ref: int) -> None:
         tasks = (task for call in content.calls(record) for task in call.tasks)
-        found.extend((record.timestamp or "", task) for task in tasks if task.status)
+        self._found += [(record.timestamp or "", task) for task in tasks if task.status]
 
-    with suppress(OSError):
-        LINES.read(path, Cursor(), add, wanted=lambda line: b'"TaskUpdate"' in line)
-    return found
+    def up_to(self, stamp: str) -> list[tuple[str, Task]]:
+        if stamp != self._cursor.stamp:
+            with suppress(OSError):
+                try:
+                    LINES.read(self._path, self._cursor, self._add, wanted=_may_update)
+                except Replaced:
+                    self._cursor, self._found = Cursor(), []
+                    return self.up_to(stamp)
+        return self._found
+
+
+def _may_update(line: bytes) -> bool:
+    return b'"TaskUpdate"' in line
+
+
+_updates_in = lru_cache(maxsize=512)(_Updates)
 
 
 def _time_at(path: str, ref: int) -> str:
@@ -31,8 +46,10 @@ def _time_at(path: str, ref: int) -> str:
 
 
 def closed_by_subagents(main: Source, tasks: Mapping[str, int], before: int | None) -> set[str]:
+    if not any(map(str.isdigit, tasks)):  # only numbered tasks are shared, and not a to-do list
+        return set()
     files = (source for source in roots.side_sources(main) if is_thread(source.agent))
-    updates = [each for source in files for each in _updates(source.path, source.stamp)]
+    updates = [each for source in files for each in _updates_in(source.path).up_to(source.stamp)]
     if updates and before is not None:
         until = _time_at(main.path, before)
         updates = [each for each in updates if each[0] <= until]

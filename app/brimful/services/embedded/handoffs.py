@@ -14,7 +14,7 @@ from brimful.analysis.handoff import loss, text
 from brimful.model.handoff import Entry
 from brimful.model.process import Registration
 from brimful.services.embedded import caller
-from brimful.services.session.handoff import ASKED, note, pinned
+from brimful.services.session.handoff import ASKED, note, of_place, pinned
 from brimful.services.session.trail import TrailReading
 from brimful.services.workspace import Place, Workspace
 from brimful.store import handoffs
@@ -24,13 +24,10 @@ _CLEAR_TAKES = 60  # seconds at most from the end of one session to the start of
 
 
 def _note(workspace: Workspace, place: Place) -> str:
-    from brimful.services.session import inspection
-
     if not place.source.size:
         return ""
-    opened = inspection.inspect(workspace, place, depth=inspection.Depth.RECENT)
-    opened.advance()
-    return note(report) if (report := opened.report()).steps else ""
+    found = of_place(workspace, place)
+    return note(found) if found.status.requests else ""
 
 
 def _read(workspace: Workspace, place: Place) -> TrailReading:

@@ -33,6 +33,7 @@ __all__ = [
     "compact_command",
     "last_lost",
     "note",
+    "of_place",
     "offered",
     "pinned",
     "read",
@@ -124,7 +125,7 @@ def read(workspace: Workspace, session: str | None, agent: str) -> "Report | Han
     if agent:  # only a report can find a subagent whose rows are in its parent's file
         from brimful.services.session import inspection
 
-        return inspection.report(workspace, session, agent)
+        return inspection.report(workspace, session, agent, inspection.Depth.RECENT)
     return of_place(workspace, meter.find(workspace, session))
 
 
