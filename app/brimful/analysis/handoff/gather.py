@@ -3,11 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 
+from brimful.analysis.checksum import checksum
 from brimful.analysis.handoff import loss, work
 from brimful.analysis.handoff.sayings import PartsAt
 from brimful.analysis.handoff.standing import Memo, Standing
 from brimful.analysis.handoff.tasks import Tasks
-from brimful.analysis.handoff.trail import Handover, Saying, Trail, checksum
+from brimful.analysis.handoff.trail import Handover, Saying, Trail
 from brimful.model.handoff import NO_ROW, Entry, Lost, Topic, Weight
 from brimful.model.part import Action, Kind, Part
 from brimful.redact import preview, shown

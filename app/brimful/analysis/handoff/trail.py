@@ -1,9 +1,8 @@
 """Bookmarks the rows that a handoff is made from. It holds no conversation, so it can be stored."""
 
-from zlib import crc32
-
 from msgspec import Struct
 
+from brimful.analysis.checksum import checksum
 from brimful.model.events import ROOT, Boundary, Row, Sink
 from brimful.model.handoff import NO_ROW
 from brimful.model.part import CHANGES, Action, Call
@@ -15,10 +14,6 @@ _OPEN_CALLS = 8  # rows of calls that one result may answer
 _READS = 12
 _ATTACHED = 60  # rows after a compaction that may bring something back
 _TASK, _READ = Action.TASK, Action.READ  # looking an enum's member up is slow
-
-
-def checksum(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
 
 
 class Saying(Struct, array_like=True, gc=False):

@@ -1,11 +1,11 @@
 """Work habits: an inferred reading of how tools are used. It says nothing of answer quality."""
 
-import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
+from brimful.analysis.checksum import checksum
 from brimful.formats import basename
 from brimful.model.habits import SIGNALS
 from brimful.model.part import Action, Call, Outcome
@@ -23,13 +23,9 @@ _LOOKS = (Action.READ, Action.SEARCH)
 _MOST = tuple(SIGNALS.values())
 
 
-def _digest(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
-
-
 @lru_cache(maxsize=512)
 def _file_digest(file: str) -> int:
-    return _digest(basename(file))
+    return checksum(basename(file))
 
 
 class Habits(Struct, array_like=True, gc=False):
@@ -56,7 +52,7 @@ class Habits(Struct, array_like=True, gc=False):
         elif action is _EDIT:
             self._edit(edited := _file_digest(call.file), rewrite=False, new=False)
         elif action is _SHELL:
-            self._await(call.id, True, _digest(call.subject))
+            self._await(call.id, True, checksum(call.subject))
             if call.reads:
                 self._read(call.reads)
         elif action in _LOOKS:

@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from brimful.analysis.checksum import checksum
 from brimful.analysis.savings.sizing import Size, Sizing, size_of
-from brimful.analysis.savings.watching import Listings, Rereads, digest
+from brimful.analysis.savings.watching import Listings, Rereads
 from brimful.model.catalog import find_model, model_key
 from brimful.model.events import Boundary, Facts, Row, Sink
 from brimful.model.limit import Remark
@@ -86,7 +87,7 @@ class LoadoutSink(Struct, Sink):
         for part in row.parts():
             self._use("skill", part.command)
             if part.kind is Kind.HOOK and not self._request:
-                self._hook_words.update(map(digest, re.findall(r"[\w-]{4,}", part.text.lower())))
+                self._hook_words.update(map(checksum, re.findall(r"[\w-]{4,}", part.text.lower())))
             elif part.deferred:
                 self._defer(part)
             elif part.kind is Kind.SKILL and not (part.listed or part.removed):
@@ -131,7 +132,7 @@ class LoadoutSink(Struct, Sink):
         if not self._request:
             # A plugin may put a skill to work through a hook, with no call to show for it.
             for kind, name in self._now.listed:
-                if ":" in name and digest(name.rpartition(":")[2].lower()) in self._hook_words:
+                if ":" in name and checksum(name.rpartition(":")[2].lower()) in self._hook_words:
                     self._use(kind, name)
         self._request, self._unsent, self._rows = request.key, _NOTHING, []
         if self._remark and not self._agent:

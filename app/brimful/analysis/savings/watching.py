@@ -1,19 +1,14 @@
 """What the loadout's sink keeps watch on: a thread's listings, and the files that it reads."""
 
-import zlib
 from functools import reduce
 
 from msgspec import Struct
 
+from brimful.analysis.checksum import checksum
 from brimful.analysis.savings.compacting import WATCHED
 from brimful.analysis.savings.sizing import Size
 from brimful.model.loadout import Key, Rereading
 from brimful.model.part import Action, Call
-
-
-def digest(text: str) -> int:
-    """Stands for a file's name or a word, since a sink is stored."""
-    return zlib.crc32(text.encode(errors="replace"))
 
 
 class Listings(Struct):
@@ -60,7 +55,7 @@ class Rereads(Struct):
 
     def called(self, call: Call) -> None:
         reads = call.action is Action.READ
-        file = digest(call.file) if reads else 0
+        file = checksum(call.file) if reads else 0
         if again := reads and file in self._dropped:
             self._dropped.remove(file)
             self.calls.add(call.id)

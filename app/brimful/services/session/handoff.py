@@ -45,7 +45,6 @@ __all__ = [
     "verdict",
 ]
 ASKED = "asked"
-_LONG = 8_000_000  # bytes of a session that a hook should not have to read from the top
 
 
 def pinned(workspace: Workspace, place: Place, folder: str | None = None) -> list[Entry]:
@@ -67,7 +66,7 @@ class Carrier:
         if not isinstance(trail, Trail):
             return report
         source = fold.source
-        if source.size > _LONG and not self._subagent:
+        if source.size > meter.LONG and not self._subagent:  # to spare the hooks a long read
             self._stored = self._stored or TrailReading(self._workspace, self._place)
             self._stored.save_from(fold, trail)
         if self._gatherer is None or self._gatherer.trail is not trail:
