@@ -18,7 +18,7 @@ from brimful.model.report import Report
 
 _READ_ALL = (
     "This session is very long. Its cost and its chart cover all of it, but earlier cycles list "
-    "only their prompts, tasks and subagents. Reading all their items takes time and memory."
+    "only their prompts, skills and subagents. Reading all their items takes time and memory."
 )
 
 
